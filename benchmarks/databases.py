@@ -1,0 +1,28 @@
+"""Rows or columns in a database: SQLite against DuckDB."""
+
+from layoutbench.suite import (
+    MEASURE,
+    THREADS,
+    TIME,
+    WRITE_SLICE,
+    Database,
+    FileBytes,
+    Insert,
+    Lookup,
+    MeanByMonth,
+    Parquet,
+    Write,
+    timed,
+    tracked,
+)
+
+DATABASES = {engine: (engine, Database(engine)) for engine in ("sqlite", "duckdb")}
+PARQUET = {"parquet rewrite": ("pyarrow", Parquet())}
+
+
+class Databases:
+    track_file_bytes = tracked(FileBytes(), engine=DATABASES)
+    time_load = timed(Write(), WRITE_SLICE, engine=DATABASES)
+    time_lookup = timed(Lookup(), engine=DATABASES)
+    time_mean_by_month = timed(MeanByMonth(TIME, MEASURE), engine=DATABASES, threads=THREADS)
+    time_insert = timed(Insert(), engine=DATABASES | PARQUET)

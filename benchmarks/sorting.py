@@ -1,0 +1,39 @@
+"""What does the order of the rows do to a file's size, and to filters?"""
+
+from layoutbench.suite import (
+    COLD,
+    FILE_ENGINES,
+    KEY,
+    MEASURE,
+    TIME,
+    FileBytes,
+    GroupsToRead,
+    Mean,
+    Parquet,
+    Shuffled,
+    SortedBy,
+    one_day,
+    one_value,
+    timed,
+    tracked,
+)
+
+ORDERS = {
+    "published": Parquet(groups=10),
+    "by time": Parquet(groups=10, order=SortedBy(TIME)),
+    "shuffled": Parquet(groups=10, order=Shuffled()),
+    "by key": Parquet(groups=10, order=SortedBy(KEY)),
+}
+EXTREMES = {label: ORDERS[label] for label in ("by time", "shuffled")}
+ONE_DAY, ONE_KEY = one_day(TIME), one_value(KEY)
+
+
+class Sorting:
+    track_file_bytes = tracked(FileBytes(), order=ORDERS)
+    track_one_day_groups = tracked(GroupsToRead(ONE_DAY), order=ORDERS)
+    track_one_key_groups = tracked(GroupsToRead(ONE_KEY), order=ORDERS)
+    time_one_day = timed(Mean(MEASURE, where=ONE_DAY), order=ORDERS, engine=FILE_ENGINES)
+    time_one_key = timed(Mean(MEASURE, where=ONE_KEY), order=ORDERS, engine=FILE_ENGINES)
+    time_one_day_cold = timed(
+        Mean(MEASURE, where=ONE_DAY), COLD, order=EXTREMES, engine=FILE_ENGINES
+    )

@@ -1,0 +1,1 @@
+"""From a source to a dataset. `sources` imports only the standard library."""

@@ -1,0 +1,170 @@
+"""Checking an answer against a reference that no adapter had a hand in.
+
+Answers are compared as summaries: a row count and a digest for rows, a number for each mean.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, reduce
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .. import sql
+from ..data.dataset import Dataset
+from ..errors import WrongAnswer
+from ..layouts.databases import ROW_NUMBER, numbered
+from ..naming import short_hash
+from .operation import Answer
+from .queries import CountRows, Insert, Lookup, Mean, MeanBy, MeanByMonth, Query, Read, Scan, Write
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+Summary = dict[str, Any]
+# Engines add floats in different orders. That moves a mean of a billion rows by far less.
+TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Reference:
+    query: Query
+    dataset: Dataset
+    in_database: bool  # where rows carry their numbers
+
+    @property
+    def name(self) -> str:
+        # Digests are DuckDB's hashes, which may change with its version.
+        return f"answer-{short_hash(self.query, self.in_database, _duckdb_version())}"
+
+    def summary(self) -> Summary:
+        return self.dataset.remember(self.name, self._compute)
+
+    def check(self, answer: Answer) -> None:
+        expected = self.summary()
+        try:
+            found = self._summarise(answer)
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+            raise WrongAnswer("The answer's columns or types differ from the reference") from error
+        if found.keys() != expected.keys():
+            raise WrongAnswer("The answer's groups differ from the reference")
+        if found.get("rows") != expected.get("rows"):
+            raise WrongAnswer(f"The answer has {found['rows']} rows, not {expected['rows']}")
+        if not all(_same(found[key], value) for key, value in expected.items()):
+            raise WrongAnswer("The answer's values differ from the reference")
+
+    def _compute(self) -> Summary:
+        dataset = self.dataset
+        match query := self.query:
+            case Mean():
+                tables = (t.add_column(0, "", pa.nulls(len(t))) for t in _matching(query, dataset))
+                return {"mean": next(iter(_means(tables).values()), None)}
+            case MeanBy():
+                return _means(_matching(query, dataset))
+            case MeanByMonth():
+                return _means(
+                    table.set_column(0, "", pc.floor_temporal(table[0], unit="month"))
+                    for table in _matching(query, dataset)
+                )
+            case Read():
+                return _digest(_matching(query, dataset))
+            case Write():
+                return _digest(numbered(dataset) if self.in_database else dataset.batches())
+            case Lookup():
+                return _digest(_looked_up(dataset))
+            case Insert():  # answered by every row after the old last one, with its number
+                first = next(numbered(dataset)).slice(0, 1)
+                return _digest([first.set_column(0, ROW_NUMBER, pa.array([dataset.rows]))])
+            case CountRows():
+                return {"rows": sum(map(len, dataset.batches(dataset.schema.names[:1])))}
+        raise NotImplementedError(query)
+
+    def _summarise(self, answer: Answer) -> Summary:
+        schema = self.dataset.schema
+        match query := self.query:
+            case Mean():
+                return {"mean": answer}
+            case CountRows():
+                return {"rows": answer}
+            case MeanBy((group, _)) | MeanByMonth((group, _)):
+                table = _conform(answer, pa.schema([schema.field(group), ("", pa.float64())]))
+                means = dict(zip(_labels(table[0]), table[1].to_pylist(), strict=True))
+                if len(means) != len(table):
+                    raise WrongAnswer("The answer holds a group twice")
+                return means
+            case Read():
+                schema = pa.schema(map(schema.field, query.columns))
+            case _ if self.in_database or isinstance(query, Insert):
+                schema = numbered(self.dataset).schema
+        return _digest([_conform(answer, schema)])
+
+
+def _conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """Columns go by position, and may have any type that converts without loss."""
+    return table.rename_columns(schema.names).cast(schema)
+
+
+def _matching(query: Scan, dataset: Dataset) -> Iterator[pa.Table]:
+    """Every row is read and tested, so that no statistics can mislead."""
+    tests = [condition.test(pc.field(condition.column)) for condition in query.where]
+    for batch in dataset.batches(query.inputs):
+        table = reduce(pa.Table.filter, tests, pa.table(batch))
+        yield table.select(query.columns)
+
+
+def _looked_up(dataset: Dataset) -> Iterator[pa.RecordBatch]:
+    numbers = Lookup.row_numbers(dataset.rows)
+    for batch in numbered(dataset):
+        first = batch[0][0].as_py()
+        places = [number - first for number in numbers if 0 <= number - first < len(batch)]
+        yield batch.take(pa.array(places, pa.int64()))
+
+
+def _means(tables: Iterable[pa.Table]) -> Summary:
+    """The mean of the second column for each value of the first."""
+    sums: dict[str, list[float]] = defaultdict(list)
+    counts: dict[str, int] = defaultdict(int)
+    for table in tables:
+        groups = table.rename_columns(["group", "x"]).group_by("group")
+        parts = groups.aggregate([("x", "sum"), ("x", "count")])
+        for label, part in zip(_labels(parts["group"]), parts.to_pylist(), strict=True):
+            sums[label].append(part["x_sum"] or 0)
+            counts[label] += part["x_count"]
+    return {label: math.fsum(sums[label]) / n if n else None for label, n in counts.items()}
+
+
+def _labels(groups: pa.ChunkedArray) -> list[str]:
+    return [repr(text) for text in groups.cast(pa.string()).to_pylist()]
+
+
+def _digest(tables: Iterable[pa.Table | pa.RecordBatch]) -> Summary:
+    """A sum of row hashes: blind to the rows' order, but not to which values share a row."""
+    rows = digest = 0
+    with _hasher().cursor() as connection:
+        for table in tables:
+            # As a bare stream, for which DuckDB doesn't import pandas.
+            relation = connection.from_arrow(table.__arrow_c_stream__())
+            digest += relation.aggregate("sum(hash(*COLUMNS(*)))").fetchall()[0][0] or 0
+            rows += len(table)
+    return {"rows": rows, "digest": digest}
+
+
+@cache
+def _hasher() -> "DuckDBPyConnection":
+    return sql.connect()
+
+
+@cache
+def _duckdb_version() -> str:
+    return version("duckdb")
+
+
+def _same(found: Any, expected: Any) -> bool:
+    if isinstance(expected, float) and isinstance(found, float):
+        both_nan = math.isnan(expected) and math.isnan(found)
+        return both_nan or math.isclose(found, expected, rel_tol=TOLERANCE, abs_tol=TOLERANCE**2)
+    return found == expected

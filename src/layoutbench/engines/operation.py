@@ -1,0 +1,73 @@
+"""What an adapter is given, and what it returns."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..data.dataset import Dataset
+from ..errors import Unsupported
+from ..files import remove
+from ..layouts.csv import read_csv
+from ..layouts.layout import Layout, Parquet
+from ..layouts.parquet import require_layout
+from .queries import Lookup, Query
+
+Answer = pa.Table | float | None
+
+
+@dataclass(frozen=True)
+class Target:
+    dataset: Dataset
+    layout: Layout
+    path: Path  # the stored file; for a query that writes, a path of its own
+    threads: int
+
+
+@dataclass(frozen=True)
+class Operation:
+    """Only `call` is timed."""
+
+    call: Callable[[], Any]
+    answer: Callable[[Any], Answer] = lambda result: result  # from what `call` returned
+    reset: Callable[[], object] | None = None  # before each call
+
+
+Adapter = Callable[[Query, Target], Operation]
+
+
+def no_such_query(engine: str, query: Query, target: Target) -> Unsupported:
+    kind = type(target.layout).__name__
+    return Unsupported(f"{engine} has no {type(query).__name__} query on {kind}")
+
+
+def writing(target: Target, write: Callable[[], object]) -> Operation:
+    """The answer to a write is what pyarrow reads back."""
+
+    def read_back(_: object) -> pa.Table:
+        if isinstance(target.layout, Parquet):
+            require_layout(target.path, target.layout)
+            return pq.ParquetFile(target.path).read()
+        return read_csv(target.path, target.dataset.schema)
+
+    # Overwriting would time the release of the old file too.
+    return Operation(write, read_back, reset=lambda: remove(target.path))
+
+
+def looking_up(target: Target, execute: Callable[..., Any], statement: Any) -> Operation:
+    """`execute` is a DB-API connection's. The answer is every row of one turn of the numbers."""
+    numbers = [(number,) for number in Lookup.row_numbers(target.dataset.rows)]
+    next_number = itertools.cycle(numbers).__next__
+
+    def call() -> Any:
+        return execute(statement, next_number()).fetchone()
+
+    return Operation(call, lambda first: rows_table([first, *(call() for _ in numbers[1:])]))
+
+
+def rows_table(rows: list[tuple[Any, ...]]) -> pa.Table:
+    return pa.table({str(n): column for n, column in enumerate(zip(*rows, strict=True))})

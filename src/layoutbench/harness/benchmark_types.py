@@ -1,0 +1,134 @@
+"""asv_runner's benchmark types, taught to run our cases.
+
+A stock benchmark with a `setup` is timed one call at a time, with the setup run before each, which
+doubles a microsecond lookup. These open the case once, check its answer, and then hand a stopwatch
+to asv's own sampler. They also leave an outcome, for what asv's protocol can't carry.
+"""
+
+import json
+import math
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from asv_runner import benchmarks as registry
+from asv_runner.benchmarks._base import Benchmark, _get_first_attr
+from asv_runner.benchmarks.time import TimeBenchmark
+from asv_runner.benchmarks.track import TrackBenchmark
+
+from ..cases.case import BoundCase, Case
+from ..cases.declare import Unknown
+from ..cases.facts import Fact
+from ..data.dataset import Dataset
+from ..data.roles import Role
+from ..engines.operation import Operation
+from ..engines.queries import Scan, Write
+from ..errors import Unsupported
+from ..files import size_of
+from ..layouts.layout import Csv, Database
+from ..measure.clock import Stopwatch
+from ..measure.load import other_programs
+from ..measure.memory import peak_memory
+from .outcomes import OUTCOME_FILE, Outcome, outcome_of
+from .watchdog import watchdog
+
+# Enough to start an engine's threads and lazy imports, and too little to grow its heap.
+WARM_UP_ROWS = 1_000
+
+
+def register() -> None:
+    registry.benchmark_types[:0] = [TimedCases, TrackedCases]
+
+
+class Cases(Benchmark):
+    def case(self, labels: tuple[str, ...]) -> Case:
+        if not hasattr(self.func, "_cases"):
+            raise Unsupported("Benchmarks must be declared with layoutbench.suite")
+        case = self.func._cases[labels]
+        if isinstance(case, Unknown):
+            raise Unsupported(f"This commit doesn't have {case.name}")
+        return case
+
+    def outcome(self) -> Outcome:
+        """Run the selected case, in the current folder."""
+        _settle_allocator()
+        with watchdog(self._setting("timeout")):
+            return outcome_of(self.measure)
+
+    def run(self, *labels: str) -> Any:
+        outcome = self.outcome()
+        Path(OUTCOME_FILE).write_text(json.dumps(outcome))
+        return outcome if "samples" in outcome else outcome.get("value", math.nan)
+
+    def measure(self) -> Outcome:
+        raise NotImplementedError
+
+    def _setting(self, name: str) -> Any:
+        return _get_first_attr(self._attr_sources, name, None)
+
+    def _dataset(self) -> Dataset:
+        roles = {Role(role): column for role, column in self._setting("roles").items()}
+        return Dataset(Path(self._setting("table")), roles, verify=False)
+
+    def _bound(self) -> BoundCase:
+        return self.case(self._current_params).on(self._dataset())
+
+    def _checked(self, case: BoundCase) -> Operation:
+        """The one untimed call that every case gets is also the one whose answer is checked."""
+        operation = case.open(self._setting("threads"), Path.cwd())
+        if operation.reset:
+            operation.reset()
+        case.check(operation, operation.call())
+        return operation
+
+
+class TimedCases(Cases, TimeBenchmark):
+    def measure(self) -> Outcome:
+        case = self._bound()
+        operation = self._checked(case)
+        self._stopwatch = Stopwatch(operation.call, operation.reset)
+        with other_programs() as load:
+            timing = TimeBenchmark.run(self)
+        details = {"rows": case.dataset.rows}
+        if isinstance(case.query, Write):
+            details["bytes_written"] = size_of(Path.cwd())
+        return {
+            **timing,
+            "cpu_seconds": self._stopwatch.cpu_seconds,
+            "bytes_read": _believable(self._stopwatch.bytes_read, case),
+            "load": load,
+            "details": details,
+        }
+
+    def _get_timer(self) -> Stopwatch:
+        return self._stopwatch
+
+
+class TrackedCases(Cases, TrackBenchmark):
+    def measure(self) -> Outcome:
+        case = self._bound()
+        if isinstance(case.query, Fact):
+            details = case.query.details(case.file, case.dataset)
+            return {"value": case.query.value(case.file), "exact": True, "details": details}
+        small = case.case.on(case.dataset.head(WARM_UP_ROWS))
+        small.open(self._setting("threads"), Path.cwd()).call()
+        operation = case.open(self._setting("threads"), Path.cwd())
+        result, peak = peak_memory(operation.call)
+        case.check(operation, result)
+        return {"value": peak}
+
+
+def _believable(bytes_read: int, case: BoundCase) -> int | None:
+    """Fewer bytes than any reader needs mean that the file was mapped, or that nothing counts."""
+    layout = case.case.layout
+    if not isinstance(case.query, Scan) or isinstance(layout, Database):
+        return None
+    least = size_of(case.file) if isinstance(layout, Csv) else 1
+    return bytes_read if bytes_read >= least else None
+
+
+@cache
+def _settle_allocator() -> None:
+    """Freeing a large block raises glibc's thresholds for good, and makes DuckDB up to 40% faster.
+    Doing that first keeps a case's time from depending on the cases before it."""
+    bytes(31 << 20)

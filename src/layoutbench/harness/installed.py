@@ -1,0 +1,63 @@
+"""Which layoutbench and which libraries this environment holds."""
+
+import json
+import sqlite3
+import subprocess
+import time
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from .. import __version__
+from ..naming import short_hash
+
+PACKAGE = Path(__file__).parents[1]
+LIBRARIES = ("pyarrow", "polars", "duckdb", "pandas", "numpy", "zstandard")
+# What a commit's results depend on.
+MEASURED_PATHS = ("src", "benchmarks", "requirements.lock")
+
+
+@dataclass(frozen=True)
+class Revision:
+    commit: str  # or the release, as in v0.1.0
+    date: int  # in milliseconds since 1970, as asv has it
+    changes: str = ""  # a hash of the uncommitted changes
+
+
+def checkout() -> Path | None:
+    """The source tree that this package is run from, if it is."""
+    root = PACKAGE.parents[1]
+    return root if (root / "asv.conf.json").exists() and PACKAGE.parent.name == "src" else None
+
+
+def suites_folder() -> Path:
+    return (checkout() or PACKAGE) / "benchmarks"
+
+
+def revision() -> Revision:
+    root = checkout()
+    if root and (root / ".git").exists() and (head := _git(root, "log", "-1", "--format=%H %at")):
+        commit, date = head.split()
+        return Revision(commit, int(date) * 1000, uncommitted_changes(root))
+    origin = json.loads(metadata.distribution("layoutbench").read_text("direct_url.json") or "{}")
+    commit = origin.get("vcs_info", {}).get("commit_id", f"v{__version__}")
+    return Revision(commit, int(time.time() * 1000))
+
+
+def uncommitted_changes(root: Path) -> str:
+    edits = _git(root, "diff", "HEAD", "--", *MEASURED_PATHS)
+    new = _git(root, "ls-files", "-z", "--others", "--exclude-standard", "--", *MEASURED_PATHS)
+    contents = [(root / name).read_bytes() for name in new.split("\0") if name]
+    return short_hash(edits, contents) if edits or new else ""
+
+
+def library_versions() -> dict[str, str]:
+    versions = {
+        name: found.version for name in LIBRARIES for found in metadata.distributions(name=name)
+    }
+    return versions | {"sqlite": sqlite3.sqlite_version}
+
+
+def _git(root: Path, *arguments: str) -> str:
+    command = ["git", "-C", str(root), *arguments]
+    return subprocess.run(command, capture_output=True, text=True, errors="replace").stdout

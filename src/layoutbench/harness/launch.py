@@ -1,0 +1,73 @@
+"""Running asv on the packaged suites, in the current environment."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from asv import util
+from asv.commands.run import Run
+from asv.config import Config
+
+from ..errors import UserError
+from . import plugin
+from .environments import InstalledRevision
+from .installed import suites_folder
+from .request import Request
+from .results import Results
+
+
+def suite_names() -> list[str]:
+    return sorted(path.stem for path in suites_folder().glob("[!_]*.py"))
+
+
+def launch(
+    request: Request,
+    suites: Sequence[str],
+    only: str | None,
+    machine: str | None,
+    timeout: float | None,
+) -> Results:
+    plugin.setup()
+    conf = Config.from_json(
+        {
+            "project": "layoutbench",
+            "repo": ".",
+            "dvcs": InstalledRevision.dvcs,
+            "environment_type": "existing",
+            "benchmark_dir": str(suites_folder()),
+            "results_dir": str(request.workspace.results),
+            "env_dir": str(request.workspace.scratch),
+            "request": request,
+            "embedded": True,
+        }
+    )
+    returned: dict[str, Any] = {}
+    try:
+        Run.run(
+            conf,
+            bench=[_pattern(suites, only)],
+            attribute={"timeout": timeout} if timeout else None,
+            quick=request.quick,
+            machine=machine,
+            set_commit_hash="installed",
+            _returns=returned,
+        )
+    except util.UserError as error:
+        if str(error) == "Interrupted.":  # asv's way of passing on Ctrl-C
+            raise KeyboardInterrupt from None
+        raise UserError(str(error)) from error
+    if not returned:
+        raise UserError(f"No case matches {only!r}. `layoutbench export` shows the cases' names.")
+    return returned["environments"][0].results
+
+
+def _pattern(suites: Sequence[str], only: str | None) -> str:
+    known = suite_names()
+    for suite in suites:
+        if suite not in known:
+            raise UserError(f"There is no suite {suite!r}. Choose from {', '.join(known)}.")
+    try:
+        re.compile(pattern := rf"^(?=({'|'.join(suites or known)})\.).*(?:{only or ''})")
+    except re.error as error:
+        raise UserError(f"{only!r} is no regular expression ({error.msg}). Correct it.") from error
+    return pattern

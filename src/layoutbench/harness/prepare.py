@@ -1,0 +1,123 @@
+"""Building all that a run's cases need, before any of them is timed."""
+
+import platform
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import psutil
+from asv_runner.discovery import get_benchmark_from_name
+
+from ..cases.case import BoundCase
+from ..cases.declare import METHOD_VERSION
+from ..cases.facts import Fact
+from ..data.dataset import Dataset
+from ..data.fetch import fetch_dataset
+from ..data.sources import Source, Synthetic
+from ..files import require_space, size_of
+from ..layouts.store import file_name, write
+from ..progress import Progress
+from ..workspace import Workspace
+from .benchmark_types import TrackedCases
+from .installed import library_versions
+from .outcomes import Outcome, outcome_of
+
+SIZE_SAMPLE_ROWS = 16_384
+# Sorting holds the table in memory twice, so few files are built at once.
+MAX_BUILDERS = 4
+
+
+def prepare(
+    source: Source,
+    workspace: Workspace,
+    suites: str,
+    case_ids: list[str],
+    threads: int,
+    progress: Progress,
+) -> dict[str, Any]:
+    """Describe the run, and say for each case which process it needs or why it can't be run."""
+    dataset = fetch_dataset(source, workspace, progress)
+    progress("Preparing files and reference answers", 0)
+    bound: dict[str, BoundCase] = {}
+
+    def plan(case_id: str) -> Outcome:
+        benchmark = get_benchmark_from_name(suites, case_id)
+        case = benchmark.case(benchmark._current_params)
+        bound[case_id] = case.on(dataset)
+        # Peak memory needs a process to itself.
+        alone = isinstance(benchmark, TrackedCases) and not isinstance(case.query, Fact)
+        return {"process": case_id if alone else f"{case.engine}-{case.threads(threads)}"}
+
+    plans = {case_id: outcome_of(partial(plan, case_id)) for case_id in case_ids}
+    _require_space(list(bound.values()), workspace)
+    plans |= _build(bound, min(threads, MAX_BUILDERS), progress)
+    return {
+        "plans": plans,
+        "settings": {"table": str(dataset.path), "roles": dataset.roles, "threads": threads},
+        "dataset": _describe(source, dataset),
+        "libraries": library_versions(),
+        "python": platform.python_version(),
+        "file_system": _file_system(dataset.path),
+        "method": METHOD_VERSION,
+    }
+
+
+def _build(cases: dict[str, BoundCase], builders: int, progress: Progress) -> dict[str, Outcome]:
+    """Return the outcomes of the cases whose file or reference answer couldn't be had."""
+    jobs: dict[object, tuple[Callable[[], object], list[str]]] = {}
+    for case_id, case in cases.items():
+        for key, job in case.needs().items():
+            jobs.setdefault(key, (job, []))[1].append(case_id)
+
+    def attempt(job: Callable[[], object]) -> Outcome:
+        return outcome_of(lambda: {"built": job()})
+
+    unusable: dict[str, Outcome] = {}
+    with ThreadPoolExecutor(builders) as pool:
+        users = {pool.submit(attempt, job): case_ids for job, case_ids in jobs.values()}
+        for done, future in enumerate(as_completed(users), 1):
+            progress("Preparing files and reference answers", done / len(users))
+            if (outcome := future.result())["status"] != "ok":
+                unusable |= dict.fromkeys(users[future], outcome)
+    return unusable
+
+
+def _require_space(cases: list[BoundCase], workspace: Workspace) -> None:
+    """Each missing file's size is scaled up from that of its first rows."""
+    wanted = {
+        case.dataset.derived_path(file_name(case.dataset, case.case.layout)): case
+        for case in cases
+        if case.reads_a_file
+    }
+    sizes = {path: size_of(path) for path in wanted if path.exists()}
+    missing = wanted.keys() - sizes.keys()
+    for path in missing:
+        case = wanted[path]
+        sample, probe = case.dataset.head(SIZE_SAMPLE_ROWS), workspace.scratch / path.name
+        probe.parent.mkdir(exist_ok=True)
+        outcome_of(lambda: write(probe, sample, case.case.layout) or {})  # noqa: B023
+        sizes[path] = size_of(probe) * case.dataset.rows // sample.rows
+    # Cases that change a file work on a copy.
+    needed = sum(sizes[path] for path in missing) + max(sizes.values(), default=0)
+    require_space(workspace.derived, needed, "this run")
+
+
+def _describe(source: Source, dataset: Dataset) -> dict[str, Any]:
+    return {
+        "id": source.id,
+        "label": source.label,
+        "data": source.data,
+        "synthetic": isinstance(source, Synthetic),
+        "content": dataset.path.stem,
+        "rows": dataset.rows,
+        "columns": {field.name: str(field.type) for field in dataset.schema},
+        "roles": dataset.roles,
+    }
+
+
+def _file_system(path: Path) -> str:
+    mounts = [m for m in psutil.disk_partitions(all=True) if path.is_relative_to(m.mountpoint)]
+    # Of two mounts on one folder, the later hides the earlier.
+    return max(reversed(mounts), key=lambda m: len(m.mountpoint)).fstype if mounts else "unknown"

@@ -1,0 +1,50 @@
+"""What a run is asked to do."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..data.sources import DEFAULT_DATA, Source, parse_source
+from ..errors import UserError
+from ..progress import Progress, silent
+from ..workspace import Workspace
+from .machine import usable_cores
+
+MAX_THREADS = 1024
+
+
+@dataclass(frozen=True)
+class Request:
+    source: Source
+    workspace: Workspace
+    threads: int
+    quick: bool = False
+    isolate: bool = False
+    resume: bool = False
+    progress: Progress = silent
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.threads <= MAX_THREADS:
+            raise UserError(f"The number of threads must be from 1 to {MAX_THREADS}.")
+
+    @classmethod
+    def from_environment(cls) -> "Request":
+        """For plain asv, which has no options of ours."""
+        threads = os.environ.get("LAYOUTBENCH_THREADS") or str(usable_cores())
+        if not threads.isdecimal():
+            raise UserError(f"LAYOUTBENCH_THREADS is {threads!r}. Set it to a whole number.")
+        return cls(
+            parse_source(os.environ.get("LAYOUTBENCH_DATA") or DEFAULT_DATA),
+            Workspace(Path.cwd()),
+            int(threads),
+            isolate=os.environ.get("LAYOUTBENCH_ISOLATE", "") not in ("", "0"),
+            resume=os.environ.get("LAYOUTBENCH_RESUME", "") not in ("", "0"),
+        )
+
+    @property
+    def launcher(self) -> str:
+        return "isolate" if self.isolate else "workers"
+
+    @property
+    def kind(self) -> str:
+        return f"{'quick' if self.quick else 'full'}-{self.launcher}-{self.threads}threads"

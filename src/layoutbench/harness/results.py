@@ -1,0 +1,190 @@
+"""asv's `Results`, which also keep a sidecar."""
+
+import math
+import statistics
+from collections import defaultdict
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import asv.results
+from asv.benchmarks import Benchmarks
+from asv.runner import BenchmarkResult
+
+from ..errors import UserError
+from ..measure.control import drift
+from .journal import Journal
+from .outcomes import Outcome
+from .records import SUFFIX, CaseRecord, DatasetRecord, Noise, Run
+from .request import Request
+
+MACHINE_FIELDS = ("machine", "cpu", "num_cpu", "ram", "arch", "os")
+# Load is counted in ticks of 10 ms, so less time than this tells nothing.
+LEAST_LOAD_SECONDS = 1.0
+
+
+class Results(asv.results.Results):
+    run: Run | None = None
+    journal: Journal | None = None
+    measured: list[CaseRecord]  # by this run, where `run` also has what earlier ones left
+    messages: dict[str, str]  # what engines said when cases failed; for the terminal only
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        return self.params["machine"], self.commit_hash, self.env_name
+
+    def load_data(self, result_dir: str) -> None:
+        super().load_data(result_dir)
+        sidecar = self._sidecar(result_dir)
+        if sidecar.exists():
+            try:
+                self.run = Run.load(sidecar)
+            except ValueError as error:
+                raise UserError(f"Can't add to {sidecar}: {error}. Move it away first.") from error
+            self.run.keep_only(set(self.get_all_result_keys()))
+
+    def save(self, result_dir: str) -> None:
+        if not (self.run and self.journal):
+            return  # the commit didn't build, which is no reason to touch its earlier results
+        self.run.save(self._sidecar(result_dir))
+        super().save(result_dir)
+        self.journal.delete()
+
+    def begin(self, request: Request, prepared: dict[str, Any], changes: str) -> None:
+        earlier = self.run
+        self.run = Run(
+            machine={key: self.params[key] for key in MACHINE_FIELDS},
+            commit=self.commit_hash,
+            changes=changes,
+            date=self.date,
+            finished="",
+            dataset=DatasetRecord(**prepared["dataset"]),
+            threads=request.threads,
+            quick=request.quick,
+            launcher=request.launcher,
+            python=prepared["python"],
+            libraries=prepared["libraries"],
+            file_system=prepared["file_system"],
+            method=prepared["method"],
+            noise={},
+            cases=[],
+        )
+        if earlier and _conditions(earlier) == _conditions(self.run):
+            self.run.cases, self.run.noise = earlier.cases, earlier.noise
+        else:  # they would stand under a description that isn't theirs
+            for name in list(self.get_all_result_keys()):
+                self.remove_result(name)
+
+    def has(self, case: CaseRecord) -> bool:
+        assert self.run
+        return any(c.key == case.key and c.status == "ok" for c in self.run.cases)
+
+    def add(
+        self,
+        benchmarks: Benchmarks,
+        cases: dict[str, CaseRecord],
+        outcomes: dict[str, list[Outcome]],
+        control: list[float],
+        *,
+        append: bool,
+    ) -> None:
+        assert self.run
+        records = {case.key: case for case in self.run.cases}
+        by_benchmark: dict[str, dict[int, tuple[CaseRecord, list[Outcome]]]] = defaultdict(dict)
+        self.measured, self.messages = [], {}
+        for case_id in [case_id for case_id in cases if case_id in outcomes]:
+            record = _record(cases[case_id], outcomes[case_id])
+            if append and record.round_samples and record.key in records:
+                record = _joined(records[record.key], record)
+            records[record.key] = record
+            self.measured.append(record)
+            if detail := outcomes[case_id][-1].get("detail"):
+                self.messages[record.title] = detail
+            by_benchmark[record.name][int(case_id.rpartition("-")[2])] = record, outcomes[case_id]
+        for name, by_index in by_benchmark.items():
+            self._add_benchmark(
+                benchmarks[name] | {"version": str(self.run.method)}, by_index, append
+            )
+        loads = [o["load"] for case in outcomes.values() for o in case if "load" in o]
+        noise = Noise(_other_cores(loads), drift(control))
+        self.run.cases = list(records.values())
+        self.run.noise |= {record.suite: noise for record in self.measured}
+        self.run.finished = datetime.now(UTC).isoformat(timespec="seconds")
+
+    def _add_benchmark(
+        self,
+        benchmark: dict[str, Any],
+        cases: dict[int, tuple[CaseRecord, list[Outcome]]],
+        append: bool,
+    ) -> None:
+        size = math.prod(map(len, benchmark["params"]))
+        values: list[float | None] = [math.nan] * size  # asv's sign for skipped; None is failed
+        samples: list[list[float] | None] = [None] * size
+        numbers: list[int | None] = [None] * size
+        notes = []
+        for index, (record, outcomes) in cases.items():
+            values[index] = math.nan if record.status == "skipped" else record.value
+            if record.round_samples:
+                samples[index] = [sample for o in outcomes for sample in o["samples"]]
+                numbers[index] = outcomes[-1]["number"]
+            if record.reason:
+                notes.append(f"{record.title} {record.status}: {record.reason}")
+                notes.append(self.messages.get(record.title, ""))
+        failed = any(record.status in ("failed", "wrong") for record, _ in cases.values())
+        self.add_result(
+            benchmark,
+            BenchmarkResult(
+                values, samples, numbers, int(failed), "\n".join(filter(None, notes)), None
+            ),
+            duration=sum(o.get("cost", 0) for _, outcomes in cases.values() for o in outcomes),
+            record_samples=True,
+            append_samples=append,
+            selected_idx=list(cases),
+        )
+        # asv takes the median of all samples. It is to show the same number as the report.
+        for index, (record, _) in cases.items():
+            if record.status == "ok":
+                self._results[record.name][index] = record.value
+
+    def _sidecar(self, result_dir: str) -> Path:
+        return Path(result_dir, self._filename).with_suffix(SUFFIX)
+
+
+def _conditions(run: Run) -> tuple[object, ...]:
+    return run.dataset, run.machine["cpu"], run.libraries, run.file_system, run.method
+
+
+def _record(case: CaseRecord, outcomes: list[Outcome]) -> CaseRecord:
+    last = outcomes[-1]  # a case that goes wrong is not tried again
+    if last["status"] != "ok":
+        return replace(case, status=last["status"], reason=last["reason"])
+    if "samples" not in last:
+        exact, details = last.get("exact", False), last.get("details", {})
+        return replace(case, rounds=[last["value"]], exact=exact, details=details)
+    read = [outcome["bytes_read"] for outcome in outcomes]
+    return replace(
+        case,
+        rounds=[statistics.median(outcome["samples"]) for outcome in outcomes],
+        round_samples=[len(outcome["samples"]) for outcome in outcomes],
+        cpu_seconds=statistics.median(outcome["cpu_seconds"] for outcome in outcomes),
+        bytes_read=None if None in read else statistics.median_low(read),
+        details=last["details"],
+    )
+
+
+def _joined(earlier: CaseRecord, later: CaseRecord) -> CaseRecord:
+    if earlier.status in ("failed", "wrong"):
+        return earlier
+    return replace(
+        later,
+        rounds=earlier.rounds + later.rounds,
+        round_samples=earlier.round_samples + later.round_samples,
+    )
+
+
+def _other_cores(loads: list[dict[str, float]]) -> float | None:
+    seconds = sum(load["seconds"] for load in loads)
+    if seconds < LEAST_LOAD_SECONDS:
+        return None
+    return max(0.0, sum(load["others"] for load in loads) / seconds)

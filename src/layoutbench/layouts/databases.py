@@ -1,0 +1,90 @@
+"""SQLite and DuckDB files, and connections to them that promise the same durability."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .. import sql
+from ..data.dataset import Dataset
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+ROW_NUMBER = "row_number"
+
+
+def write_sqlite(path: Path, dataset: Dataset) -> None:
+    with closing(connect_sqlite(path)) as connection:
+        load_sqlite(connection, dataset.schema, sqlite_rows(numbered(dataset)))
+
+
+def write_duckdb(path: Path, dataset: Dataset) -> None:
+    with connect_duckdb(path) as connection:
+        load_duckdb(connection, numbered(dataset))
+
+
+def numbered(dataset: Dataset) -> pa.RecordBatchReader:
+    def batches() -> Iterator[pa.RecordBatch]:
+        first = 0
+        for batch in dataset.batches():
+            yield batch.add_column(0, ROW_NUMBER, pa.array(np.arange(first, first + len(batch))))
+            first += len(batch)
+
+    schema = dataset.schema.insert(0, pa.field(ROW_NUMBER, pa.int64()))
+    return pa.RecordBatchReader.from_batches(schema, batches())
+
+
+def connect_sqlite(path: Path) -> sqlite3.Connection:
+    """Like DuckDB, it flushes each commit to the disk and may cache the whole table."""
+    connection = sqlite3.connect(path, isolation_level=None)
+    settings = "synchronous = FULL", "fullfsync = ON", "cache_size = -2000000", "mmap_size = 0"
+    for setting in (*settings, "temp_store = MEMORY"):
+        connection.execute(f"PRAGMA {setting}")
+    return connection
+
+
+def connect_duckdb(path: Path, **settings: Any) -> "DuckDBPyConnection":
+    return sql.connect(path, fsync_mode="FULL", **settings)
+
+
+def load_sqlite(
+    connection: sqlite3.Connection, schema: pa.Schema, rows: Iterable[tuple[Any, ...]]
+) -> None:
+    columns = ", ".join(f"{sql.name(field.name)} {_sqlite_type(field.type)}" for field in schema)
+    connection.execute("BEGIN")
+    connection.execute(f"CREATE TABLE t ({ROW_NUMBER} INTEGER PRIMARY KEY, {columns})")
+    connection.executemany(insert_statement(schema), rows)
+    connection.execute("COMMIT")
+
+
+def load_duckdb(connection: "DuckDBPyConnection", rows: pa.RecordBatchReader | pa.Table) -> None:
+    connection.from_arrow(rows).create("t")
+    connection.execute(f"ALTER TABLE t ADD PRIMARY KEY ({ROW_NUMBER})")
+    connection.execute("CHECKPOINT")
+
+
+def insert_statement(schema: pa.Schema) -> str:
+    return f"INSERT INTO t VALUES (?{', ?' * len(schema)})"
+
+
+def sqlite_rows(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Any, ...]]:
+    for batch in batches:
+        yield from zip(*(_sqlite_values(column) for column in batch.columns), strict=True)
+
+
+def _sqlite_values(column: pa.Array) -> list[Any]:
+    if pa.types.is_timestamp(column.type):  # SQLite keeps times as ISO text
+        column = pc.replace_substring(column.cast(pa.string()), ".000000", "")
+    return column.to_pylist()
+
+
+def _sqlite_type(kind: pa.DataType) -> str:
+    if pa.types.is_integer(kind):
+        return "INTEGER"
+    return "REAL" if pa.types.is_floating(kind) else "TEXT"

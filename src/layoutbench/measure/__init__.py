@@ -1,0 +1,1 @@
+"""The clock, counters, the page cache and statistics."""

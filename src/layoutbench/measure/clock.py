@@ -1,0 +1,55 @@
+"""Timing calls, and counting what they use."""
+
+import time
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+
+IO_COUNTERS = Path("/proc/self/io")
+
+
+class Stopwatch:
+    """Has the `timeit` of `timeit.Timer`, and keeps `reset` and the counters off the clock."""
+
+    def __init__(self, call: Callable[[], object], reset: Callable[[], object] | None) -> None:
+        self._timer = timeit.Timer(call)
+        self._reset = reset
+        self._calls = 0
+        self._cpu_seconds = 0.0
+        self._bytes_read = 0
+
+    def timeit(self, number: int) -> float:
+        if not self._reset:
+            return self._counted(number)
+        seconds = 0.0
+        for _ in range(number):
+            self._reset()
+            seconds += self._counted(1)
+        return seconds
+
+    @property
+    def cpu_seconds(self) -> float:
+        """For each call, over all threads."""
+        return self._cpu_seconds / self._calls
+
+    @property
+    def bytes_read(self) -> int:
+        """For each call, through read calls: mapped files don't count. 0 without a counter."""
+        return round(self._bytes_read / self._calls)
+
+    def _counted(self, number: int) -> float:
+        read, counter_bytes = _bytes_read()
+        cpu = time.process_time()
+        seconds = self._timer.timeit(number)
+        self._cpu_seconds += time.process_time() - cpu
+        self._bytes_read += _bytes_read()[0] - read - counter_bytes
+        self._calls += number
+        return seconds
+
+
+def _bytes_read() -> tuple[int, int]:
+    """The counter, and what reading it will have added to it."""
+    if not IO_COUNTERS.exists():
+        return 0, 0
+    text = IO_COUNTERS.read_bytes()
+    return int(text.split()[1]), len(text)

@@ -1,0 +1,34 @@
+"""Numbers as people read them."""
+
+from collections.abc import Sequence
+
+
+def format_number(value: float) -> str:
+    """Three significant digits, and never an exponent."""
+    return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
+
+
+def format_bytes(size: float) -> str:
+    return _scaled(size, [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B")])
+
+
+def format_seconds(seconds: float) -> str:
+    return _scaled(seconds, [(1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")])
+
+
+def format_value(value: float, unit: str) -> str:
+    if unit == "seconds":
+        return format_seconds(value)
+    if unit == "bytes":
+        return format_bytes(value)
+    return f"{format_number(value)} {unit}"
+
+
+def format_ratio(ratio: float) -> str:
+    digits = 0 if ratio >= 9.95 else 1 if ratio >= 1.995 else 2
+    return f"{ratio:,.{digits}f}×" if ratio >= 0.1 else f"{ratio:.2g}×"
+
+
+def _scaled(value: float, steps: Sequence[tuple[float, str]]) -> str:
+    scale, name = next((step for step in steps if abs(value) >= 0.9995 * step[0]), steps[-1])
+    return f"{format_number(value / scale)} {name}"
