@@ -12,7 +12,7 @@ from layoutbench.suite import (
     tracked,
 )
 
-CODECS = ("none", "snappy", "lz4", "gzip-6", "brotli-5", "zstd-1", "zstd-3", "zstd-9", "zstd-15")
+CODECS = ("none", "snappy", "lz4", "gzip-6", "brotli-5", "zstd-1", "zstd-3", "zstd-9")
 STORED = {codec: Parquet(codec) for codec in CODECS}
 WRITTEN = {codec: Parquet(codec, group_rows=WRITE_GROUP_ROWS) for codec in CODECS}
 

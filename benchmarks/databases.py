@@ -5,6 +5,7 @@ from layoutbench.suite import (
     THREADS,
     TIME,
     WRITE_SLICE,
+    Csv,
     Database,
     FileBytes,
     Insert,
@@ -18,10 +19,11 @@ from layoutbench.suite import (
 
 DATABASES = {engine: (engine, Database(engine)) for engine in ("sqlite", "duckdb")}
 PARQUET = {"parquet rewrite": ("pyarrow", Parquet())}
+STORES = {"csv": Csv(), **DATABASES, "parquet": Parquet()}
 
 
 class Databases:
-    track_file_bytes = tracked(FileBytes(), engine=DATABASES)
+    track_file_bytes = tracked(FileBytes(), format=STORES)
     time_load = timed(Write(), WRITE_SLICE, engine=DATABASES)
     time_lookup = timed(Lookup(), engine=DATABASES)
     time_mean_by_month = timed(MeanByMonth(TIME, MEASURE), engine=DATABASES, threads=THREADS)

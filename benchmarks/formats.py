@@ -38,5 +38,4 @@ class Formats:
     time_group_by = timed(MeanBy(CATEGORY, MEASURE), format=FORMATS, engine=FILE_ENGINES)
     time_write = timed(Write(), WRITE_SLICE, format=WRITTEN, engine=FILE_ENGINES)
     time_mean_cold = timed(Mean(MEASURE), COLD, format=PLAIN_FORMATS, engine=FILE_ENGINES)
-    track_mean_memory = peak_memory(Mean(MEASURE), format=PLAIN_FORMATS, engine=FILE_ENGINES)
     track_everything_memory = peak_memory(Read(), format=PLAIN_FORMATS, engine=FILE_ENGINES)

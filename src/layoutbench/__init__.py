@@ -1,1 +1,12 @@
+"""Measure what a table's storage layout costs, on your machine and on your data.
+
+Importing this package loads only the standard library: asv's plugin needs it before any
+environment exists.
+"""
+
 __version__ = "0.1.0"
+
+from .api import RunResult, clean, compare, export, fetch, report, run
+from .errors import UserError
+
+__all__ = ["RunResult", "UserError", "clean", "compare", "export", "fetch", "report", "run"]

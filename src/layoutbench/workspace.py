@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import filelock  # asv brings it, through virtualenv, so the plugin may import it
-
 from .errors import UserError, explained_disk_errors
 from .files import PARTIAL, remove, size_of, write_text
 
@@ -48,6 +46,8 @@ class Workspace:
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Hold the workspace. A second job is refused: it would spoil the first one's timings."""
+        import filelock  # asv brings it, through virtualenv, so the plugin may use it too
+
         with explained_disk_errors():
             self.derived.mkdir(parents=True, exist_ok=True)
             try:

@@ -13,11 +13,11 @@ from .facts import Fact
 
 # Raise it when a change makes new results incomparable with old ones.
 METHOD_VERSION = 1
-ROUNDS = 3
+ROUNDS = 2  # that every case gets; harness/rounds.py adds more where they help
 
 Part = Query | Layout | Head | Conditions | str  # a string names an engine
 # Labels, each with the parts that it stands for; or engines, which are their own labels.
-Axis = Mapping[str, Part | tuple[Part, ...]] | Sequence[str]
+Axis = Mapping[str, object] | Sequence[str]
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -89,14 +89,14 @@ def _case(parts: list[Any]) -> Case | Unknown:
     if unknown := _first_unknown(parts):
         return unknown
     flat = [part for item in parts for part in (item if isinstance(item, tuple) else [item])]
-    kinds = {
+    kinds: dict[str, type] = {
         "query": Query,
         "layout": Layout,
         "engine": str,
         "table": Head,
         "conditions": Conditions,
     }
-    fields = {name: part for part in flat for name, kind in kinds.items() if isinstance(part, kind)}
+    fields: dict[str, Any] = {name: part for part in flat for name, kind in kinds.items() if isinstance(part, kind)}
     if fields.get("engine") not in (None, *ENGINES):
         return Unknown(f"the engine {fields['engine']}")
     return Case(**fields)

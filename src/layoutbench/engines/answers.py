@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, reduce
-from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -19,6 +18,7 @@ from ..data.dataset import Dataset
 from ..errors import WrongAnswer
 from ..layouts.databases import ROW_NUMBER, numbered
 from ..naming import short_hash
+from ..versions import library_version
 from .operation import Answer
 from .queries import CountRows, Insert, Lookup, Mean, MeanBy, MeanByMonth, Query, Read, Scan, Write
 
@@ -39,7 +39,7 @@ class Reference:
     @property
     def name(self) -> str:
         # Digests are DuckDB's hashes, which may change with its version.
-        return f"answer-{short_hash(self.query, self.in_database, _duckdb_version())}"
+        return f"answer-{short_hash(self.query, self.in_database, library_version('duckdb'))}"
 
     def summary(self) -> Summary:
         return self.dataset.remember(self.name, self._compute)
@@ -156,11 +156,6 @@ def _digest(tables: Iterable[pa.Table | pa.RecordBatch]) -> Summary:
 @cache
 def _hasher() -> "DuckDBPyConnection":
     return sql.connect()
-
-
-@cache
-def _duckdb_version() -> str:
-    return version("duckdb")
 
 
 def _same(found: Any, expected: Any) -> bool:

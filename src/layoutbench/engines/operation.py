@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,7 +17,7 @@ from ..layouts.layout import Layout, Parquet
 from ..layouts.parquet import require_layout
 from .queries import Lookup, Query
 
-Answer = pa.Table | float | None
+Answer: TypeAlias = pa.Table | float | None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from asv.repo import NoRepository
 
 from ..errors import UserError
 from ..naming import short_hash
-from .installed import library_versions, revision
+from ..versions import library_versions
+from .installed import revision
 
 
 class CurrentEnvironment(ExistingEnvironment):

@@ -1,7 +1,6 @@
-"""Which layoutbench and which libraries this environment holds."""
+"""Which layoutbench this environment holds."""
 
 import json
-import sqlite3
 import subprocess
 import time
 from dataclasses import dataclass
@@ -12,7 +11,6 @@ from .. import __version__
 from ..naming import short_hash
 
 PACKAGE = Path(__file__).parents[1]
-LIBRARIES = ("pyarrow", "polars", "duckdb", "pandas", "numpy", "zstandard")
 # What a commit's results depend on.
 MEASURED_PATHS = ("src", "benchmarks", "requirements.lock")
 
@@ -49,13 +47,6 @@ def uncommitted_changes(root: Path) -> str:
     new = _git(root, "ls-files", "-z", "--others", "--exclude-standard", "--", *MEASURED_PATHS)
     contents = [(root / name).read_bytes() for name in new.split("\0") if name]
     return short_hash(edits, contents) if edits or new else ""
-
-
-def library_versions() -> dict[str, str]:
-    versions = {
-        name: found.version for name in LIBRARIES for found in metadata.distributions(name=name)
-    }
-    return versions | {"sqlite": sqlite3.sqlite_version}
 
 
 def _git(root: Path, *arguments: str) -> str:

@@ -16,12 +16,13 @@ from ..cases.facts import Fact
 from ..data.dataset import Dataset
 from ..data.fetch import fetch_dataset
 from ..data.sources import Source, Synthetic
-from ..files import require_space, size_of
+from ..errors import Unsupported
+from ..files import remove, require_space, size_of
 from ..layouts.store import file_name, write
 from ..progress import Progress
+from ..versions import library_versions
 from ..workspace import Workspace
 from .benchmark_types import TrackedCases
-from .installed import library_versions
 from .outcomes import Outcome, outcome_of
 
 SIZE_SAMPLE_ROWS = 16_384
@@ -35,6 +36,7 @@ def prepare(
     suites: str,
     case_ids: list[str],
     threads: int,
+    quick: bool,
     progress: Progress,
 ) -> dict[str, Any]:
     """Describe the run, and say for each case which process it needs or why it can't be run."""
@@ -45,9 +47,11 @@ def prepare(
     def plan(case_id: str) -> Outcome:
         benchmark = get_benchmark_from_name(suites, case_id)
         case = benchmark.case(benchmark._current_params)
-        bound[case_id] = case.on(dataset)
         # Peak memory needs a process to itself.
         alone = isinstance(benchmark, TrackedCases) and not isinstance(case.query, Fact)
+        if quick and (alone or case.conditions.cold):
+            raise Unsupported("A quick run leaves out peak memory and cold caches")
+        bound[case_id] = case.on(dataset)
         return {"process": case_id if alone else f"{case.engine}-{case.threads(threads)}"}
 
     plans = {case_id: outcome_of(partial(plan, case_id)) for case_id in case_ids}
@@ -85,7 +89,6 @@ def _build(cases: dict[str, BoundCase], builders: int, progress: Progress) -> di
 
 
 def _require_space(cases: list[BoundCase], workspace: Workspace) -> None:
-    """Each missing file's size is scaled up from that of its first rows."""
     wanted = {
         case.dataset.derived_path(file_name(case.dataset, case.case.layout)): case
         for case in cases
@@ -94,14 +97,19 @@ def _require_space(cases: list[BoundCase], workspace: Workspace) -> None:
     sizes = {path: size_of(path) for path in wanted if path.exists()}
     missing = wanted.keys() - sizes.keys()
     for path in missing:
-        case = wanted[path]
-        sample, probe = case.dataset.head(SIZE_SAMPLE_ROWS), workspace.scratch / path.name
-        probe.parent.mkdir(exist_ok=True)
-        outcome_of(lambda: write(probe, sample, case.case.layout) or {})  # noqa: B023
-        sizes[path] = size_of(probe) * case.dataset.rows // sample.rows
+        sizes[path] = outcome_of(partial(_estimate_size, wanted[path], workspace)).get("bytes", 0)
     # Cases that change a file work on a copy.
     needed = sum(sizes[path] for path in missing) + max(sizes.values(), default=0)
     require_space(workspace.derived, needed, "this run")
+
+
+def _estimate_size(case: BoundCase, workspace: Workspace) -> Outcome:
+    """Scaled up from the size of the first rows."""
+    sample, probe = case.dataset.head(SIZE_SAMPLE_ROWS), workspace.scratch / "probe"
+    remove(probe)
+    probe.parent.mkdir(exist_ok=True)
+    write(probe, sample, case.case.layout)
+    return {"bytes": size_of(probe) * case.dataset.rows // sample.rows}
 
 
 def _describe(source: Source, dataset: Dataset) -> dict[str, Any]:

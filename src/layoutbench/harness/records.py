@@ -1,13 +1,16 @@
 """The sidecar beside each of asv's result files, which holds what asv's format can't."""
 
 import json
+import statistics
 from collections.abc import Container
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from ..files import write_text
-from ..measure.summary import typical
+from ..measure.estimates import Estimate, pooled_variance, typical
+from ..units import format_value
 
 FORMAT = 1
 SUFFIX = ".layoutbench"  # asv would parse any *.json as a result file
@@ -18,8 +21,22 @@ Status = Literal["ok", "failed", "wrong", "skipped"]
 CaseKey = tuple[str, str, tuple[tuple[str, str], ...]]
 
 
+class NamedCase:
+    suite: str
+    benchmark: str
+    params: dict[str, str]
+
+    @cached_property
+    def key(self) -> CaseKey:
+        return self.suite, self.benchmark, tuple(self.params.items())
+
+    @property
+    def title(self) -> str:
+        return f"{self.suite} {self.benchmark} ({', '.join(self.params.values())})"
+
+
 @dataclass
-class CaseRecord:
+class CaseRecord(NamedCase):
     name: str  # asv's: suite.Class.benchmark
     params: dict[str, str]
     unit: str
@@ -34,25 +51,20 @@ class CaseRecord:
     bytes_read: int | None = None
     details: dict[str, Any] = field(default_factory=dict)
 
-    @property
-    def suite(self) -> str:
-        return self.name.partition(".")[0]
+    def __post_init__(self) -> None:
+        self.suite, *_, self.benchmark = self.name.split(".")
 
     @property
-    def benchmark(self) -> str:
-        return self.name.rpartition(".")[2]
-
-    @property
-    def key(self) -> CaseKey:
-        return self.suite, self.benchmark, tuple(self.params.items())
-
-    @property
-    def title(self) -> str:
-        return f"{self.suite} {self.benchmark} ({', '.join(self.params.values())})"
+    def engine(self) -> str | None:
+        return self.params.get("engine") if self.unit == "seconds" else None
 
     @property
     def value(self) -> float | None:
         return typical(self.rounds) if self.status == "ok" else None
+
+    @property
+    def shown(self) -> str:
+        return self.status if self.value is None else format_value(self.value, self.unit)
 
 
 @dataclass
@@ -65,6 +77,9 @@ class DatasetRecord:
     rows: int
     columns: dict[str, str]
     roles: dict[str, str]
+
+    def same_rows(self, other: "DatasetRecord") -> bool:
+        return (self.id, self.content) == (other.id, other.content)
 
 
 @dataclass
@@ -90,6 +105,39 @@ class Run:
     method: int
     noise: dict[str, Noise]  # by suite, for suites may be run at different times
     cases: list[CaseRecord]
+
+    @property
+    def machine_name(self) -> str:
+        return self.machine["machine"]
+
+    @property
+    def revision(self) -> str:
+        return self.commit[:8] + (f"+{self.changes[:4]}" if self.changes else "")
+
+    @cached_property
+    def estimates(self) -> dict[CaseKey, Estimate]:
+        """For the cases that have a value."""
+        usual = pooled_variance(case.rounds for case in self.cases)
+        return {
+            case.key: Estimate.exactly(case.rounds[0])
+            if case.exact
+            else Estimate.of(case.rounds, usual)
+            for case in self.cases
+            if case.status == "ok"
+        }
+
+    @property
+    def usual_interval(self) -> float | None:
+        """The median case's, as a share of its value to either side."""
+        widths = [
+            i[1] / e.value - 1
+            for e in self.estimates.values()
+            if e.variance and (i := e.interval())
+        ]
+        return statistics.median(widths) if widths else None
+
+    def comparable(self, other: "Run") -> bool:
+        return self.dataset.same_rows(other.dataset) and self.method == other.method
 
     def keep_only(self, names: Container[str]) -> None:
         """Drop the benchmarks that `asv rm` has taken out of asv's own file."""

@@ -126,7 +126,7 @@ class Results(asv.results.Results):
         for index, (record, outcomes) in cases.items():
             values[index] = math.nan if record.status == "skipped" else record.value
             if record.round_samples:
-                samples[index] = [sample for o in outcomes for sample in o["samples"]]
+                samples[index] = [float(f"{s:.5g}") for o in outcomes for s in o["samples"]]
                 numbers[index] = outcomes[-1]["number"]
             if record.reason:
                 notes.append(f"{record.title} {record.status}: {record.reason}")

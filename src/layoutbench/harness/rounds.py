@@ -1,5 +1,6 @@
 """Which case is timed when, and in which process."""
 
+import math
 import random
 import statistics
 import time
@@ -9,7 +10,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..measure.control import control_seconds
-from ..measure.summary import variance
 from ..progress import Progress
 from .journal import Journal
 from .launcher import Launcher
@@ -17,9 +17,9 @@ from .launcher import Launcher
 CONTROL_EVERY = 1.0
 # After the rounds that every case gets, these go to the cases that gain most for their cost.
 EXTRA_ROUNDS = 4
-EXTRA_ROUND_SHARE = 0.3  # of the time of a whole round
-# Three rounds can agree by luck, so no case is taken to vary by less than this.
-LEAST_SPREAD = 0.03
+EXTRA_ROUND_SHARE = 0.22  # of the time of a whole round
+# Rounds can agree by luck, so no case is taken to vary by less than this.
+LEAST_SPREAD = 0.05
 
 
 @dataclass
@@ -74,7 +74,7 @@ class Rounds:
 
         def gain(case_id: str) -> float:
             rounds = [statistics.median(outcome["samples"]) for outcome in outcomes[case_id]]
-            spread = variance(rounds) + LEAST_SPREAD**2
+            spread = statistics.variance(map(math.log, rounds)) + LEAST_SPREAD**2
             return spread / (len(rounds) * (len(rounds) + 1)) / cost[case_id]
 
         budget = EXTRA_ROUND_SHARE * sum(cost.values())

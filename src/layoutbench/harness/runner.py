@@ -17,7 +17,7 @@ from .rounds import Rounds
 
 # Settings of asv's sampler. A process gives many short samples of a fast case and one of a slow
 # one: most noise lies between processes, so time is better spent on more of those.
-SAMPLING = {"warmup_time": 0.01, "sample_time": 0.001, "repeat": (1, 25, 0.03), "min_run_count": 1}
+SAMPLING = {"warmup_time": 0.01, "sample_time": 0.001, "repeat": (1, 25, 0.025), "min_run_count": 1}
 QUICK_SAMPLING = SAMPLING | {"warmup_time": 0.003, "repeat": (1, 5, 0.005)}
 STOCK_ROUNDS = 2
 TIMEOUT_FOR_A_MILLION_ROWS = 60.0
@@ -43,6 +43,7 @@ def run_benchmarks(
         workspace=str(request.workspace.root),
         cases=list(cases),
         threads=request.threads,
+        quick=request.quick,
     )
     results.begin(request, prepared, changes=getattr(env, "changes", ""))
 

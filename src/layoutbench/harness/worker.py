@@ -45,6 +45,7 @@ def _prepare(request: dict[str, Any], progress: Any) -> dict[str, Any]:
         request["suites"],
         request["cases"],
         request["threads"],
+        request["quick"],
         progress,
     )
 

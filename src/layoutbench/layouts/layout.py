@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Literal
 
 Codec = str  # a name, and a level where the codec has levels: "snappy", "zstd-3"
 
@@ -22,11 +22,20 @@ class Shuffled:
 Order = SortedBy | Shuffled | None  # None keeps the source's order
 
 
-@dataclass(frozen=True)
-class Csv:
-    codec: Codec = "none"
+class Layout:
+    @property
+    def library(self) -> str:
+        """What writes the file. Its version is part of the file's name."""
+        return "pyarrow"
 
-    writer: ClassVar[str] = "pyarrow"
+    @property
+    def suffix(self) -> str:
+        return f".{type(self).__name__.lower()}"
+
+
+@dataclass(frozen=True)
+class Csv(Layout):
+    codec: Codec = "none"
 
     @property
     def suffix(self) -> str:
@@ -34,31 +43,29 @@ class Csv:
 
 
 @dataclass(frozen=True)
-class Parquet:
+class Parquet(Layout):
     codec: Codec = "zstd-3"
     order: Order = None
     group_rows: int = 131_072
     groups: int | None = None  # a number of equal row groups, in place of `group_rows`
-
-    writer: ClassVar[str] = "pyarrow"
-    suffix: ClassVar[str] = ".parquet"
 
     def rows_per_group(self, rows: int) -> int:
         return math.ceil(rows / self.groups) if self.groups else self.group_rows
 
 
 @dataclass(frozen=True)
-class Database:
+class Database(Layout):
     """One table, `t`, with each row's number as its primary key."""
 
-    writer: Literal["sqlite", "duckdb"]
+    engine: Literal["sqlite", "duckdb"]
+
+    @property
+    def library(self) -> str:
+        return self.engine
 
     @property
     def suffix(self) -> str:
-        return f".{self.writer}"
-
-
-Layout = Csv | Parquet | Database
+        return f".{self.engine}"
 
 
 def split_codec(codec: Codec) -> tuple[str, int | None]:

@@ -1,11 +1,10 @@
 """A dataset's file in a given layout, built at first use."""
 
-import sqlite3
-from importlib.metadata import version
 from pathlib import Path
 
 from ..data.dataset import Dataset
 from ..naming import short_hash
+from ..versions import library_version
 from . import databases
 from .csv import write_csv
 from .layout import Csv, Database, Layout, Parquet
@@ -21,9 +20,8 @@ def store(dataset: Dataset, layout: Layout) -> Path:
 
 
 def file_name(dataset: Dataset, layout: Layout) -> str:
-    writer_version = sqlite3.sqlite_version if layout.writer == "sqlite" else version(layout.writer)
     details = short_hash(FILES_VERSION, layout, dataset.roles)
-    return f"{layout.writer}-{writer_version}-{details}{layout.suffix}"
+    return f"{layout.library}-{library_version(layout.library)}-{details}{layout.suffix}"
 
 
 def write(path: Path, dataset: Dataset, layout: Layout) -> None:

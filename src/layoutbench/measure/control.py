@@ -5,7 +5,7 @@ import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
-TEXT = b",".join(b"%d" % (n * n % 9973) for n in range(20_000))
+TEXT = b",".join(b"%d" % (n * n % 9973) for n in range(8_000))
 PARTS = 4
 
 

@@ -1,0 +1,127 @@
+"""The verbs. Each imports what it needs when it is called, so that no command pays for another."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .data.sources import DEFAULT_DATA, parse_source
+from .errors import UserError, explained_disk_errors
+from .progress import Progress, silent
+from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from .data.dataset import Dataset
+    from .harness.records import CaseRecord, Run
+    from .harness.saved import Saved
+    from .reporting.comparison import Comparison
+    from .reporting.export import Row
+
+Folder = str | Path
+DEFAULT_THRESHOLD = 1.25
+log = logging.getLogger("layoutbench")
+
+
+@dataclass(frozen=True)
+class RunResult:
+    run: Run  # as saved, with what earlier runs of the same identity measured
+    cases: list[CaseRecord]  # those measured now
+    messages: dict[str, str]  # what engines said, by the title of the case that failed
+    report: Path
+
+    @property
+    def broken(self) -> list[CaseRecord]:
+        return [case for case in self.cases if case.status in ("failed", "wrong")]
+
+
+def fetch(
+    data: str = DEFAULT_DATA,
+    *,
+    workspace: Folder = ".",
+    accept_changed: bool = False,
+    progress: Progress = silent,
+) -> Dataset:
+    """Download or generate DATA, and return its prepared table."""
+    source, place = parse_source(data), Workspace.at(workspace)
+    from .data.fetch import fetch_dataset
+
+    with place.exclusive():
+        return fetch_dataset(source, place, progress, accept_changed=accept_changed)
+
+
+def run(
+    data: str = DEFAULT_DATA,
+    *,
+    suites: Sequence[str] = (),
+    only: str | None = None,
+    quick: bool = False,
+    threads: int | None = None,
+    machine: str | None = None,
+    isolate: bool = False,
+    resume: bool = False,
+    timeout: float | None = None,
+    workspace: Folder = ".",
+    progress: Progress = silent,
+) -> RunResult:
+    """Run the suites, save the results and rebuild the report."""
+    from .harness.launch import launch
+    from .harness.machine import usable_cores
+    from .harness.request import Request
+
+    threads = usable_cores() if threads is None else threads
+    place = Workspace.at(workspace)
+    request = Request(parse_source(data), place, threads, quick, isolate, resume, progress)
+    results = launch(request, suites, only, machine, timeout)
+    assert results.run
+    progress("Building the report", 0)
+    return RunResult(results.run, results.measured, results.messages, report(workspace=workspace))
+
+
+def report(*, workspace: Folder = ".") -> Path:
+    """Rebuild reports/index.html from the saved results, and return its path."""
+    from .reporting.page import write_report
+
+    place = Workspace.at(workspace)
+    with explained_disk_errors():
+        write_report(_saved(place), place.report)
+    return place.report
+
+
+def export(*, workspace: Folder = ".") -> list[Row]:
+    """Every saved result, one row a case."""
+    from .reporting.export import rows_of
+
+    return [row for run in _saved(Workspace.at(workspace)).runs for row in rows_of(run)]
+
+
+def compare(
+    a: Folder, b: Folder, *, threshold: float = DEFAULT_THRESHOLD, workspace: Folder = "."
+) -> list[Comparison]:
+    """B against A: one comparison for each dataset, and machine, that both have."""
+    from .reporting.comparison import compare_runs
+    from .reporting.selection import pair_up, select
+
+    if not threshold >= 1:
+        raise UserError("The threshold is a ratio of at least 1: give 1.25 for 25% slower.")
+    place = Workspace.at(workspace)
+    pairs = pair_up(select(str(a), place), select(str(b), place))
+    return [compare_runs(x, y, threshold) for x, y in pairs]
+
+
+def clean(*, workspace: Folder = ".") -> int:
+    """Delete derived files, keep downloads and results, and return the bytes freed."""
+    return Workspace.at(workspace).clean()
+
+
+def _saved(place: Workspace) -> Saved:
+    from .harness.saved import read_results
+
+    saved = read_results(place.results)
+    for sentence in saved.unreadable:
+        log.warning(sentence)
+    if not (saved.runs or saved.unreadable):
+        raise UserError(f"There are no results in {place.results}. Start with `layoutbench run`.")
+    return saved

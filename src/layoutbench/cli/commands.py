@@ -1,0 +1,166 @@
+"""One function a command. What they print is imported late, to keep `--help` quick."""
+
+import sys
+import webbrowser
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .. import __version__, api
+from ..data.sources import DEFAULT_DATA, FORMS
+from ..units import format_bytes
+from .progress import shown_progress
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+Data = Annotated[str, typer.Argument(metavar="DATA", help=f"{FORMS}.")]
+Workspace = Annotated[
+    Path,
+    typer.Option(metavar="DIR", file_okay=False, help="Holds datasets/, results/ and reports/."),
+]
+HERE = Path()
+
+
+class Format(StrEnum):
+    csv = "csv"
+    json = "json"
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def layoutbench(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Measure what a table's storage layout costs, on your machine and on your data."""
+
+
+@app.command()
+def fetch(
+    data: Data,
+    accept_changed: Annotated[
+        bool, typer.Option("--accept-changed", help="Accept files whose checksum has changed.")
+    ] = False,
+    workspace: Workspace = HERE,
+) -> None:
+    """Download or generate DATA, and print the prepared table's path."""
+    with shown_progress() as progress:
+        dataset = api.fetch(
+            data, workspace=workspace, accept_changed=accept_changed, progress=progress
+        )
+    print(f"{dataset.rows:,} rows, {len(dataset.schema)} columns", file=sys.stderr)
+    print(dataset.path)
+
+
+@app.command()
+def run(
+    data: Data = DEFAULT_DATA,
+    suite: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this suite; may be repeated.")
+    ] = None,
+    only: Annotated[
+        str | None, typer.Option(metavar="REGEX", help="Only the cases whose name or labels match.")
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="One round: rough times.")] = False,
+    threads: Annotated[
+        int | None, typer.Option(metavar="N", help="Threads for each engine; all cores by default.")
+    ] = None,
+    machine: Annotated[
+        str | None, typer.Option(metavar="NAME", help="By default, made from the hardware.")
+    ] = None,
+    isolate: Annotated[
+        bool, typer.Option("--isolate", help="A process for each case, as in stock asv.")
+    ] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue a run cut short.")] = False,
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", min=1, help="For each case; 60 a million rows by default."),
+    ] = None,
+    workspace: Workspace = HERE,
+) -> None:
+    """Run the suites, save the results and rebuild the report."""
+    try:
+        with shown_progress() as progress:
+            result = api.run(
+                data,
+                suites=suite or (),
+                only=only,
+                quick=quick,
+                threads=threads,
+                machine=machine,
+                isolate=isolate,
+                resume=resume,
+                timeout=timeout,
+                workspace=workspace,
+                progress=progress,
+            )
+    except KeyboardInterrupt:
+        print("Interrupted. Add --resume to the same command to continue.", file=sys.stderr)
+        raise
+    from .summary import print_summary
+
+    print_summary(result)
+    raise typer.Exit(1 if result.broken else 0)
+
+
+@app.command()
+def report(
+    open_it: Annotated[bool, typer.Option("--open", help="Open it in a browser.")] = False,
+    workspace: Workspace = HERE,
+) -> None:
+    """Rebuild reports/index.html from results/."""
+    path = api.report(workspace=workspace)
+    print(path)
+    if open_it:
+        webbrowser.open(path.as_uri())
+
+
+@app.command()
+def export(format: Format = Format.csv, workspace: Workspace = HERE) -> None:
+    """Print every saved result, one row a case."""
+    from ..reporting.export import write_csv, write_json
+
+    write = write_json if format is Format.json else write_csv
+    write(api.export(workspace=workspace), sys.stdout)
+
+
+@app.command()
+def compare(
+    a: Annotated[str, typer.Argument(metavar="A", help="A machine, a commit or a results folder.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="Likewise. Ratios are B over A.")],
+    threshold: Annotated[
+        float, typer.Option(metavar="RATIO", help="Exit 1 past this slowdown, on one machine.")
+    ] = api.DEFAULT_THRESHOLD,
+    every_case: Annotated[bool, typer.Option("--all", help="List unchanged cases too.")] = False,
+    json: Annotated[bool, typer.Option("--json", help="Print every case as JSON.")] = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="For a CI summary.")] = False,
+    workspace: Workspace = HERE,
+) -> None:
+    """Compare two sets of results, case by case."""
+    from . import comparison
+
+    comparisons = api.compare(a, b, threshold=threshold, workspace=workspace)
+    if json:
+        comparison.print_json(comparisons)
+    else:
+        for compared in comparisons:
+            comparison.print_table(compared, threshold, every_case=every_case, markdown=markdown)
+    raise typer.Exit(1 if any(compared.regressions for compared in comparisons) else 0)
+
+
+@app.command()
+def clean(workspace: Workspace = HERE) -> None:
+    """Delete derived files; keep downloads and results."""
+    print(f"Freed {format_bytes(api.clean(workspace=workspace))}.")

@@ -1,0 +1,89 @@
+"""What `layoutbench compare` prints."""
+
+import json
+import math
+import re
+from collections import Counter
+from dataclasses import asdict
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from ..reporting.comparison import EVERY, Change, Comparison
+from ..units import format_value
+
+HEADINGS = ("Case", "A", "B", "B/A", "Interval", "Verdict")
+
+
+def print_json(comparisons: list[Comparison]) -> None:
+    rows = [
+        asdict(change)
+        | {"dataset": c.a.dataset.id, "machine_a": c.a.machine_name, "machine_b": c.b.machine_name}
+        for c in comparisons
+        for change in c.changes
+    ]
+    print(json.dumps(rows, indent=1))
+
+
+def print_table(
+    comparison: Comparison, threshold: float, *, every_case: bool, markdown: bool
+) -> None:
+    dataset = comparison.a.dataset
+    title = f"{dataset.label}, {dataset.rows:,} rows"
+    sentences = _sentences(comparison, threshold)
+    listed = [c for c in comparison.changes if every_case or c.verdict in ("better", "worse")]
+    listed.sort(key=lambda change: -(change.ratio or math.inf))
+    means = [mean for mean in comparison.means if mean.suite == EVERY or mean.significant]
+    rows = [_row(change) for change in sorted(means, key=lambda m: m.suite != EVERY) + listed]
+    if markdown:
+        print(f"### {_escaped(title)}\n", *(f"- {_escaped(s)}" for s in sentences), "", sep="\n")
+        for row in [HEADINGS, ["---"] * len(HEADINGS), *rows] if rows else []:
+            print(f"| {' | '.join(map(_escaped, row))} |")
+        return
+    console = Console(markup=False, highlight=False)
+    console.width = console.width if console.is_terminal else 140
+    console.print(title, style="bold")
+    table = Table(*HEADINGS, box=box.SIMPLE_HEAD)
+    for column in table.columns[1:5]:
+        column.justify, column.no_wrap = "right", True
+    for row in rows:
+        table.add_row(*row)
+    if rows:
+        console.print(table)
+    print(*sentences, sep="\n")
+
+
+def _sentences(comparison: Comparison, threshold: float) -> list[str]:
+    a, b, changes = comparison.a, comparison.b, comparison.changes
+    counts = Counter(change.verdict for change in changes)
+    sentences = [
+        f"A is {a.machine_name} at {a.revision}; B is {b.machine_name} at {b.revision}.",
+        f"What differs: {'; '.join(map(str, comparison.differences)) or 'nothing that is recorded'}.",
+        f"{len(changes)} cases: "
+        + ", ".join(f"{counts[v]} {v}" for v in ("worse", "better", "same", "unsure"))
+        + ".",
+        *(f"{side}: {warning}" for side, run in (("A", a), ("B", b)) for warning in run.warnings()),
+    ]
+    if left_out := len({case.key for case in a.cases + b.cases}) - len(changes):
+        sentences.append(f"Not compared, being skipped or not run on a side: {left_out}.")
+    if a.quick or b.quick:
+        sentences.append("A quick run has no intervals, so its times get no verdict.")
+    if not comparison.one_machine:
+        return [*sentences, "The machines differ, so nothing counts as a regression."]
+    found = len(comparison.regressions)
+    return [
+        *sentences,
+        f"Regressions, newly failing or surely past {threshold:g}×: {found or 'none'}.",
+    ]
+
+
+def _row(change: Change) -> list[str]:
+    values = ["" if x is None else format_value(x, change.unit) for x in (change.a, change.b)]
+    ratio = f"{change.ratio:.2f}×" if change.ratio else ""
+    interval = f"{change.low:.2f}–{change.high:.2f}" if change.low != change.high else ""
+    return [change.title, *values, ratio, interval, f"{change.verdict} {change.note or ''}".strip()]
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"([\\`*|<>\[\]&])", r"\\\1", text)

@@ -1,0 +1,1 @@
+"""From saved results to tables, comparisons and the report. Nothing here measures."""

@@ -1,0 +1,52 @@
+"""Findings: questions answered from saved results, a module for each suite."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ...harness.records import Run
+from ..grid import Grid, NotRun, NoValue, SuiteResults
+from . import codecs, databases, formats, row_groups, sorting
+from .finding import Answer, Finding
+
+MODULES = (formats, codecs, sorting, row_groups, databases)
+FINDINGS = [f for module in MODULES for f in vars(module).values() if isinstance(f, Finding)]
+SOURCES = {
+    "A": "“Why .parquet dominates modern data engineering”, a video by Python In Production "
+    "(2026), on about ten million yellow-taxi trips",
+    "B": "“What Is A Parquet File?”, a blog post, on a month of taxi trips and generated columns",
+    "C": "“Row Groups and Pages”, a book section, on 100,000 generated orders",
+    "D": "an interview-style note on how Parquet is organised, without timings",
+    "E": "Coiled’s post on Parquet with Dask, on 662 million generated rows and five nodes",
+}
+
+
+@dataclass(frozen=True)
+class Answered:
+    finding: Finding
+    run: Run
+    answer: Answer
+    numbers: dict[str, Grid]
+
+    @property
+    def command(self) -> str:
+        run = self.run
+        words = ["layoutbench", "run", run.dataset.data, "--suite", self.finding.suite]
+        if str(run.threads) != run.machine["num_cpu"]:
+            words += ["--threads", str(run.threads)]
+        return shlex.join(words)
+
+
+def answer_all(runs: Sequence[Run]) -> Iterator[Answered]:
+    """Each finding rests on one run: the first that holds its cases."""
+    for finding in FINDINGS:
+        for run in runs:
+            results = SuiteResults(run, finding.suite)
+            try:
+                answer = finding.answer(results)
+            except NotRun:
+                continue
+            except NoValue as cause:
+                answer = Answer(f"No answer: {cause}", [], [])
+            yield Answered(finding, run, answer, results.used)
+            break

@@ -1,0 +1,19 @@
+"""The versions of the libraries whose work is measured."""
+
+import sqlite3
+from functools import cache
+from importlib import metadata
+
+LIBRARIES = ("pyarrow", "polars", "duckdb", "pandas", "sqlite", "numpy", "zstandard")
+
+
+@cache
+def library_version(name: str) -> str | None:
+    """None if it isn't installed."""
+    if name == "sqlite":
+        return sqlite3.sqlite_version
+    return next((found.version for found in metadata.distributions(name=name)), None)
+
+
+def library_versions() -> dict[str, str]:
+    return {name: version for name in LIBRARIES if (version := library_version(name))}

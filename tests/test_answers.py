@@ -1,0 +1,135 @@
+"""Real engines agree with the reference, and the check notices when one doesn't."""
+
+from dataclasses import replace
+from datetime import datetime
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from layoutbench.cases.case import Case
+from layoutbench.cases.facts import GroupsToRead
+from layoutbench.data.dataset import Dataset
+from layoutbench.data.roles import Role
+from layoutbench.engines.filters import Condition, one_day, one_value
+from layoutbench.engines.queries import (
+    CountRows,
+    Insert,
+    Lookup,
+    Mean,
+    MeanBy,
+    MeanByMonth,
+    Read,
+    Write,
+)
+from layoutbench.errors import WrongAnswer
+from layoutbench.layouts.layout import Csv, Database, Parquet
+from layoutbench.layouts.store import store
+from layoutbench.suite import CATEGORY, FILE_ENGINES, KEY, MEASURE, TIME
+
+SCHEMA = pa.schema(
+    {"a time": pa.timestamp("us"), 'it"s': pa.float64(), "key": pa.int64(), "kind": pa.string()}
+)
+TIMES = st.datetimes(datetime(2024, 1, 30), datetime(2024, 2, 2))
+ROWS = st.tuples(
+    st.none() | TIMES,
+    st.none() | st.integers(-10_000, 10**6).map(lambda cents: cents / 100),
+    st.none() | st.integers(0, 3),
+    st.sampled_from([None, "a", "NA", "null", "007", "x,y", 'say "x"', "é", "it's"]),
+)
+
+
+def dataset_of(rows, folder):
+    rows = [(datetime(2024, 2, 1), 1.0, 1, "a"), *rows]
+    pq.write_table(pa.table(list(zip(*rows, strict=True)), schema=SCHEMA), folder / "t.parquet")
+    return Dataset(folder / "t.parquet", dict(zip(Role, SCHEMA.names, strict=True)))
+
+
+def attempt(case, dataset, folder, spoil=lambda answer: answer):
+    bound = case.on(dataset)
+    operation = bound.open(threads=2, scratch=folder)
+    if operation.reset:
+        operation.reset()
+    spoiled = replace(operation, answer=lambda result: spoil(operation.answer(result)))
+    bound.check(spoiled, operation.call())
+
+
+@pytest.mark.parametrize("layout", [Csv(), Csv("zstd-3"), Parquet(group_rows=2048)], ids=repr)
+@pytest.mark.parametrize("engine", FILE_ENGINES)
+@settings(max_examples=8, deadline=None, derandomize=True)
+@given(rows=st.lists(ROWS, max_size=30))
+def test_file_engines_agree_with_the_reference(tmp_path_factory, engine, layout, rows):
+    folder = tmp_path_factory.mktemp("it's [a] folder")
+    dataset = dataset_of(rows, folder)
+    for query in (
+        Mean(MEASURE),
+        Mean(MEASURE, where=one_day(TIME)),
+        Read(TIME, MEASURE, where=one_value(KEY)),
+        MeanBy(CATEGORY, MEASURE),
+        Read(),
+        Write(),
+    ):
+        attempt(Case(query, layout, engine), dataset, folder)
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
+@settings(max_examples=8, deadline=None, derandomize=True)
+@given(rows=st.lists(ROWS, max_size=30))
+def test_databases_agree_with_the_reference(tmp_path_factory, engine, rows):
+    dataset = dataset_of(rows, tmp_path_factory.mktemp("table"))
+    for query in (Write(), Lookup(), Insert(), MeanByMonth(TIME, MEASURE)):
+        attempt(Case(query, Database(engine), engine), dataset, tmp_path_factory.mktemp("scratch"))
+
+
+def changed(table, column, change):
+    values = change(table[column].to_pylist())
+    return table.set_column(column, "x", pa.array(values, table[column].type))
+
+
+@pytest.mark.parametrize(
+    ("query", "spoil"),
+    [
+        (Mean(MEASURE), lambda mean: mean * (1 + 1e-7)),
+        (Mean(MEASURE), lambda mean: None),
+        (Mean(MEASURE), lambda mean: float("nan")),
+        (CountRows(), lambda rows: rows - 1),
+        (MeanBy(CATEGORY, MEASURE), lambda t: t.slice(1)),
+        (MeanBy(CATEGORY, MEASURE), lambda t: pa.concat_tables([t, t.slice(0, 1)])),
+        (MeanBy(CATEGORY, MEASURE), lambda t: changed(t, 1, lambda means: means[::-1])),
+        (Read(), lambda t: t.slice(1)),
+        (Read(), lambda t: t.remove_column(3)),
+        (Read(), lambda t: changed(t, 10, lambda fares: [fares[0] + 0.01, *fares[1:]])),
+        (Read(), lambda t: changed(t, 10, lambda fares: fares[::-1])),
+        (Read(), lambda t: changed(t, 6, lambda flags: [flag or "" for flag in flags])),
+        (Read(), lambda t: t.set_column(3, "x", pc.fill_null(t[3], 0))),
+        (Read(), lambda t: t.set_column(10, "x", t[10].cast("float32"))),
+        (Write(), lambda t: t.slice(1)),
+        (Insert(), lambda t: t.slice(0, 0)),
+    ],
+)
+def test_a_wrong_answer_is_caught(dataset, tmp_path, query, spoil):
+    case = Case(query, Parquet(), "pyarrow")
+    attempt(case, dataset, tmp_path)
+    with pytest.raises(WrongAnswer):
+        attempt(case, dataset, tmp_path, spoil)
+
+
+def test_the_order_of_an_answer_is_free(dataset, tmp_path):
+    attempt(
+        Case(Read(), Parquet(), "pyarrow"), dataset, tmp_path, lambda t: t.sort_by("tip_amount")
+    )
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(rows=st.lists(ROWS, max_size=30), start=TIMES, end=TIMES)
+def test_groups_to_read_are_those_that_pyarrow_keeps(tmp_path_factory, rows, start, end):
+    dataset = dataset_of([row for row in rows if row[0]], tmp_path_factory.mktemp("table"))
+    start, end = sorted([start, end])
+    where = Condition("a time", ">=", start), Condition("a time", "<", end)
+    path = store(dataset, Parquet(group_rows=3))
+    (file,) = pq.ParquetDataset(path).fragments
+    kept = file.split_by_row_group(pq.filters_to_expression(list(where)))
+    assert GroupsToRead(where).value(path) == len(kept)

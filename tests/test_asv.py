@@ -1,0 +1,128 @@
+"""Plain asv on a fresh, detached clone, with no terminal; and installs outside any checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import DATA, FOUR_CASES, ROOT, cli, exported
+
+from layoutbench import suite
+from layoutbench.cases.declare import Unknown
+
+ASV = (sys.executable, "-m", "asv")
+BENCH = "--bench", r"formats.*time_mean\('parquet'"
+installs = pytest.mark.skipif(
+    not os.environ.get("LAYOUTBENCH_TEST_INSTALLS"),
+    reason="it installs packages, which needs a package index: set LAYOUTBENCH_TEST_INSTALLS=1",
+)
+
+
+def git(folder, *arguments):
+    identity = "-c", "user.name=test", "-c", "user.email=test@example.com"
+    return subprocess.check_output(["git", *identity, *arguments], cwd=folder, text=True).strip()
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    """The working tree, as the only commit of a new repository."""
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("LAYOUTBENCH_DATA", DATA)
+    folder = tmp_path / "clone"
+    for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard").splitlines():
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    git(folder, "init", "--quiet")
+    git(folder, "add", ".")
+    git(folder, "commit", "--quiet", "-m", "first")
+    git(folder, "checkout", "--quiet", "--detach")
+    return folder
+
+
+def test_asv_in_the_current_environment(clone):
+    here = "run", "--python=same", "--set-commit-hash", "HEAD", *BENCH
+    assert "polars" in cli(clone, *here, program=ASV).stdout
+    cli(clone, *here, "--quick", program=ASV)
+    cli(clone, *here, "--quick", "--dry-run", program=ASV, env={"LAYOUTBENCH_DATA": "synthetic:9"})
+    rows = exported(clone)
+    assert sorted(row["quick"] for row in rows) == [False] * 4 + [True] * 4
+    assert {row["commit"] for row in rows} == {git(clone, "rev-parse", "HEAD")}
+    assert "time_mean" in cli(clone, "compare", "HEAD", "HEAD", program=ASV).stdout
+    cli(clone, "publish", program=ASV)
+    assert (clone / "reports/asv/index.json").exists()
+    assert git(clone, "status", "--porcelain") == ""
+
+    cli(clone, "report")
+    assert 'href="asv/index.html"' in (clone / "reports/index.html").read_text()
+    cli(clone, "rm", "--yes", "benchmark=formats.*", program=ASV)
+    assert exported(clone) == []
+
+
+def test_asv_explains_bad_data(clone):
+    done = cli(clone, "run", program=ASV, env={"LAYOUTBENCH_DATA": "tlc:blue:2024-01"}, status=1)
+    assert "TLC has no 'blue' trips" in done.stdout
+
+
+def test_names_and_options_from_a_later_commit_are_unknown_not_errors():
+    layouts = {
+        "known": suite.Parquet(),
+        "new name": suite.Hologram(depth=2),
+        "new option": suite.Parquet(sparkle=True),
+        "new order": suite.Parquet(order=suite.Spiral()),
+    }
+    cases = suite.timed(suite.Read(), format=layouts, engine=["polars", "abacus"])._cases
+    assert [labels for labels, case in cases.items() if not isinstance(case, Unknown)] == [
+        ("known", "polars")
+    ]
+
+
+@installs
+def test_asv_builds_and_compares_commits(clone):
+    """The second commit has a case that the first can't express."""
+    with (clone / "src/layoutbench/suite.py").open("a") as file:
+        file.write("\nNewer = Parquet\n")
+    formats = clone / "benchmarks/formats.py"
+    text = formats.read_text().replace("import (", "import (Newer,")
+    formats.write_text(
+        text + "    time_mean_new = timed(Mean(MEASURE), Newer(), engine=['polars'])\n"
+    )
+    git(clone, "commit", "--quiet", "-am", "second")
+    first, second = git(clone, "rev-parse", "HEAD~1", "HEAD").split()
+    bench = "--bench", r"formats.*time_mean(_new)?\(('parquet', )?'polars'"
+
+    cli(clone, "run", *bench, program=ASV)
+    assert [(row["commit"], row["status"]) for row in exported(clone)] == [(second, "ok")] * 2
+    done = cli(clone, "continuous", "--factor", "100", "HEAD~1", "HEAD", *bench, program=ASV)
+    assert "NOT SIGNIFICANTLY CHANGED" in done.stdout
+    old = {row["benchmark"]: row for row in exported(clone) if row["commit"] == first}
+    assert old["time_mean"]["rounds"] >= 2
+    assert old["time_mean_new"]["reason"] == "This commit doesn't have Newer"
+    assert (
+        f"polars=={old['time_mean']['libraries']['polars']}"
+        in (ROOT / "requirements.lock").read_text()
+    )
+    assert "time_mean" in cli(clone, "compare", "HEAD~1", "HEAD", program=ASV).stdout
+    assert "1 cases" in cli(clone, "compare", "HEAD~1", "HEAD", "--threshold", "100").stdout
+    cli(clone, "publish", program=ASV)
+    assert git(clone, "status", "--porcelain") == ""
+
+    (clone / "src/layoutbench/extra.py").touch()
+    assert "uncommitted changes" in cli(clone, "run", "--quick", *bench, program=ASV).stdout
+
+
+@installs
+@pytest.mark.parametrize("from_git", [False, True], ids=["wheel", "git"])
+def test_an_install_runs_in_an_empty_folder(clone, tmp_path, from_git):
+    pip = sys.executable, "-m", "pip"
+    options = "--quiet", "--no-deps", "--no-build-isolation"
+    if not from_git:
+        cli(clone, "wheel", *options, "-w", tmp_path, ".", program=pip)
+    source = f"git+{clone.as_uri()}" if from_git else next(tmp_path.glob("*.whl"))
+    cli(tmp_path, "install", *options, "--target", "site", source, program=pip)
+    empty = tmp_path / "empty"
+    empty.mkdir()
+    cli(empty, "run", DATA, *FOUR_CASES, "--quick", env={"PYTHONPATH": str(tmp_path / "site")})
+    commit = git(clone, "rev-parse", "HEAD") if from_git else "v0.1.0"
+    assert [row["commit"] for row in exported(empty)] == [commit] * 4

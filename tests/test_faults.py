@@ -1,0 +1,203 @@
+"""Whatever goes wrong, earlier results stay whole and no process is left."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections import namedtuple
+
+import psutil
+import pytest
+from support import DATA, FOUR_CASES, LAYOUTBENCH, by_engine, cli, exported, faulty_polars, wait_for
+
+import layoutbench
+from layoutbench import UserError, files
+from layoutbench.harness.prepare import prepare
+from layoutbench.progress import silent
+
+RUN = "run", DATA, *FOUR_CASES
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+
+
+def saved_bytes(folder):
+    return {path: path.read_bytes() for path in folder.glob("results/*/*-*")}
+
+
+@pytest.fixture
+def stuck_run(tmp_path):
+    """Starts a run whose Polars hangs, holding the GIL, in its second process."""
+    started = []
+
+    def start(*options):
+        fault = f"""
+pids = pathlib.Path({str(tmp_path / "pids")!r})
+pids.mkdir(exist_ok=True)
+(pids / str(os.getpid())).touch()
+if len(list(pids.iterdir())) > 1:
+    sum(range(10**15))"""
+        process = subprocess.Popen(
+            [*LAYOUTBENCH, *RUN, *options],
+            cwd=tmp_path,
+            env=os.environ | faulty_polars(tmp_path, fault),
+            stderr=subprocess.PIPE,
+            text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        )
+        started.append(process)
+        wait_for(lambda: len(list(tmp_path.glob("pids/*"))) > 1)
+        return process, psutil.Process(process.pid).children(recursive=True)
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+def gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@linux_only
+@pytest.mark.parametrize("launcher", [[], ["--isolate"]], ids=["workers", "isolate"])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+def test_a_stopped_run_loses_nothing_and_resumes(tmp_path, stuck_run, stop, launcher):
+    cli(tmp_path, "run", DATA, "--only", r"lookup\('sqlite", *launcher)
+    earlier = saved_bytes(tmp_path)
+    process, children = stuck_run(*launcher)
+    process.send_signal(stop)
+    said = process.communicate()[1]
+    assert children
+    wait_for(lambda: all(map(gone, children)), seconds=10)
+    assert saved_bytes(tmp_path) == earlier
+    if stop == signal.SIGINT:
+        assert (process.returncode, "--resume" in said, "Traceback" in said) == (130, True, False)
+
+    log = tmp_path / "resumed"
+    env = faulty_polars(tmp_path, f"print(os.getpid(), file=open({str(log)!r}, 'a'))")
+    cli(tmp_path, *RUN, *launcher, "--resume", env=env)
+    rows = by_engine(tmp_path)
+    assert [row["status"] for row in rows.values()] == ["ok"] * 5
+    assert len(set(log.read_text().split())) == rows["polars"]["rounds"] - 1
+    assert not list(tmp_path.glob("datasets/unfinished/*.jsonl"))
+
+
+def test_resuming_a_finished_run_measures_only_what_failed(tmp_path):
+    cli(tmp_path, *RUN, "--quick", env=faulty_polars(tmp_path, "1 / 0"), status=1)
+    before = by_engine(tmp_path)
+    cli(tmp_path, *RUN, "--quick", "--resume")
+    after = by_engine(tmp_path)
+    assert after["polars"]["status"] == "ok"
+    assert after["duckdb"]["value"] == before["duckdb"]["value"]
+
+
+@linux_only
+def test_a_second_job_in_the_workspace_is_refused(tmp_path, stuck_run):
+    process, _ = stuck_run()
+    for command in (RUN, ["clean"], ["fetch", DATA]):
+        assert "Another layoutbench or asv job" in cli(tmp_path, *command, status=2).stderr
+    assert process.poll() is None
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason", "said"),
+    [
+        ("raise ValueError('/secret/path')", "raised ValueError", "/secret/path"),
+        ("import polars; raise polars.exceptions.PanicException('boom')", "PanicException", "boom"),
+        ("print('last words', flush=True); os.abort()", "process ended with status", "last words"),
+        ("sum(range(10**15))", "No result within 10 s", "Timeout"),
+    ],
+    ids=["error", "panic", "crash", "hang"],
+)
+@pytest.mark.parametrize("launcher", [[], ["--isolate"]], ids=["workers", "isolate"])
+def test_a_broken_engine_fails_its_case_alone(tmp_path, launcher, fault, reason, said):
+    env = faulty_polars(tmp_path, fault)
+    done = cli(tmp_path, *RUN, "--quick", "--timeout", "10", *launcher, env=env, status=1)
+    rows = by_engine(tmp_path)
+    failed = rows.pop("polars")
+    assert (failed["status"], failed["value"]) == ("failed", None)
+    assert reason in failed["reason"]
+    assert {row["status"] for row in rows.values()} == {"ok"}
+    assert said in done.stderr or (launcher and said == "Timeout")  # asv's own timer may be first
+    assert not any(said.encode() in content for content in saved_bytes(tmp_path).values())
+
+
+@linux_only
+@pytest.mark.parametrize("launcher", [[], ["--isolate"]], ids=["workers", "isolate"])
+def test_a_disk_that_fills_ends_the_run_and_fails_no_case(tmp_path, launcher):
+    cli(tmp_path, *RUN, "--quick", *launcher)
+    earlier = saved_bytes(tmp_path)
+    env = faulty_polars(tmp_path, "result.write_csv('/dev/full')")
+    assert "The disk is full" in cli(tmp_path, *RUN, "--quick", *launcher, env=env, status=2).stderr
+    assert saved_bytes(tmp_path) == earlier
+
+
+@linux_only
+def test_a_disk_that_fills_while_saving_keeps_the_old_file(tmp_path):
+    path = tmp_path / "result.json"
+    path.write_text("old")
+    path.with_name(f"result.json.{os.getpid()}.partial").symlink_to("/dev/full")
+    with pytest.raises(OSError, match="No space"):
+        files.write_text(path, "new")
+    assert [(p, p.read_text()) for p in tmp_path.iterdir()] == [(path, "old")]
+
+
+def test_the_space_needed_is_checked_before_anything_large_is_built(tmp_path, monkeypatch):
+    from layoutbench.data.sources import Synthetic
+    from layoutbench.harness.installed import suites_folder
+    from layoutbench.workspace import Workspace
+
+    layoutbench.fetch("synthetic:100000", workspace=tmp_path)
+    monkeypatch.setattr("shutil.disk_usage", lambda _: namedtuple("Usage", "free")(15_000_000))
+    csv_case = ["formats.Formats.time_mean-0"]
+    with pytest.raises(UserError, match=r"needs about 2[12]\.?\d? MB, and 15 MB is free"):
+        prepare(
+            Synthetic(100_000),
+            Workspace(tmp_path),
+            str(suites_folder()),
+            csv_case,
+            2,
+            False,
+            silent,
+        )
+    assert not list(tmp_path.glob("datasets/derived/synthetic*/*.csv"))
+
+
+def test_damaged_files_are_rebuilt_and_never_timed(tmp_path):
+    cli(tmp_path, *RUN, "--quick")
+    cached = [p for p in tmp_path.glob("datasets/derived/synthetic*/*") if p.suffix != ".stamp"]
+    whole = {path: path.read_bytes() for path in cached if "head" not in path.name}
+    assert len(whole) >= 3  # the table, a layout and a reference answer
+    for path, content in whole.items():
+        before, middle = path.stat(), len(content) // 2
+        path.write_bytes(content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :])
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    cli(tmp_path, *RUN, "--quick")
+    assert {path: path.read_bytes() for path in whole} == whole
+
+
+def test_a_damaged_result_is_not_overwritten(tmp_path):
+    cli(tmp_path, *RUN, "--quick")
+    (sidecar,) = tmp_path.glob("results/*/*.layoutbench")
+    sidecar.write_text("{")
+    assert sidecar.name in cli(tmp_path, *RUN, "--quick", status=2).stderr
+    assert sidecar.read_text() == "{"
+
+
+def test_a_busy_machine_is_named(tmp_path):
+    spin = [
+        sys.executable,
+        "-c",
+        "import time\nend = time.time() + 300\nwhile time.time() < end: pass",
+    ]
+    others = [subprocess.Popen(spin) for _ in range(os.cpu_count())]
+    try:
+        done = cli(tmp_path, "run", DATA, "--only", r"time_open.*'duckdb|time_one_key.*'duckdb")
+    finally:
+        for other in others:
+            other.kill()
+            other.wait()
+    assert "The machine was busy: other programs used" in done.stderr
+    assert exported(tmp_path)

@@ -1,0 +1,129 @@
+import random
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+from support import invented_run
+
+import layoutbench
+from layoutbench.data.roles import Role
+from layoutbench.engines.filters import one_day
+from layoutbench.errors import Unsupported
+from layoutbench.harness.records import Noise
+from layoutbench.layouts.layout import Parquet, Shuffled, SortedBy
+from layoutbench.layouts.store import store
+from layoutbench.measure import clock, memory, page_cache
+from layoutbench.measure.control import drift
+from layoutbench.measure.estimates import Estimate, pooled_variance
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's counters")
+
+
+@linux_only
+def test_bytes_read_agree_with_the_footer(tmp_path):
+    data, only = "synthetic:400000", r"time_one_day\('(by time|shuffled)"
+    result = layoutbench.run(data, suites=["sorting"], only=only, quick=True, workspace=tmp_path)
+    dataset = layoutbench.fetch(data, workspace=tmp_path)
+    start, end = (condition.bind(dataset).value for condition in one_day(Role.TIME))
+    assert len(result.cases) == 8
+    for case in result.cases:
+        order = Shuffled() if case.params["order"] == "shuffled" else SortedBy(Role.TIME)
+        footer = pq.read_metadata(store(dataset, Parquet(groups=10, order=order)))
+        chunks = [(g.column(1), g.column(10)) for g in map(footer.row_group, range(10))]
+        needed = sum(
+            time.total_compressed_size + fare.total_compressed_size
+            for time, fare in chunks
+            if time.statistics.min < end and time.statistics.max >= start
+        )
+        assert (
+            needed <= case.bytes_read <= needed + 65_536 + 8
+        )  # readers fetch the footer with room to spare
+        assert case.cpu_seconds > 0
+
+
+@linux_only
+def test_the_counters_leave_out_the_reset(tmp_path):
+    (file := tmp_path / "file").write_bytes(bytes(1000))
+    stopwatch = clock.Stopwatch(
+        file.read_bytes, reset=lambda: [file.read_bytes(), file.read_bytes()]
+    )
+    stopwatch.timeit(3)
+    assert stopwatch.bytes_read == 1000
+
+
+@linux_only
+def test_eviction_is_real(tmp_path):
+    (file := tmp_path / "file").write_bytes(bytes(1 << 20))
+    assert page_cache.cached_share(file) == 1
+    try:
+        page_cache.evict(file)
+    except Unsupported as reason:
+        pytest.skip(str(reason))
+    assert page_cache.cached_share(file) == 0
+
+
+@pytest.mark.skipif(not Path("/dev/shm").is_dir(), reason="needs a tmpfs")
+def test_on_tmpfs_cold_cases_are_skipped_and_the_rest_runs():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        only = r"time_mean(_cold)?\('parquet', 'polars"
+        warm, cold = layoutbench.run("synthetic:2000", only=only, workspace=folder).cases
+    assert (warm.status, cold.status) == ("ok", "skipped")
+    assert "tmpfs" in cold.reason
+
+
+def test_other_platforms_skip_what_they_cannot_measure(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with pytest.raises(Unsupported, match="Only Linux"):
+        page_cache.evict(tmp_path)
+    monkeypatch.setattr(memory, "Path", lambda _: tmp_path / "no" / "proc")
+    with pytest.raises(Unsupported, match="Only Linux"):
+        memory.peak_memory(list)
+    monkeypatch.setattr(clock, "IO_COUNTERS", tmp_path / "no")
+    stopwatch = clock.Stopwatch(Path(__file__).read_bytes, None)
+    assert stopwatch.timeit(1) > 0 == stopwatch.bytes_read
+
+
+@linux_only
+def test_peak_memory_is_that_of_the_call_alone():
+    len(b"x" * 400_000_000)
+    assert memory.peak_memory(lambda: len(b"x" * 100_000_000))[1] == pytest.approx(1e8, rel=0.1)
+
+
+@linux_only
+def test_peak_memory_of_a_read_is_near_the_size_of_the_table(tmp_path):
+    only = r"everything_memory\('parquet', 'polars"
+    (case,) = layoutbench.run("synthetic:300000", only=only, workspace=tmp_path).cases
+    assert (
+        0.7
+        < case.value / layoutbench.fetch("synthetic:300000", workspace=tmp_path).table().nbytes
+        < 2
+    )
+
+
+def test_drift_is_named_with_its_figure(workspace):
+    assert drift([1.0, 1.02, 0.98] * 8) == pytest.approx(0)
+    assert drift([1.0] * 18 + [1.3] * 6) == pytest.approx(0.3)
+    run = replace(invented_run(workspace), noise={"formats": Noise(other_cores=0.0, drift=0.3)})
+    (warning,) = run.warnings()
+    assert "30% longer" in warning
+
+
+@pytest.mark.parametrize("rounds", [3, 5, 7])
+@pytest.mark.parametrize("outliers", [0, 0.08])
+def test_intervals_cover_the_true_ratio(rounds, outliers):
+    rng = random.Random(rounds)
+
+    def measure(spread):
+        return [
+            rng.lognormvariate(0, spread) * (1.8 if rng.random() < outliers else 1)
+            for _ in range(rounds)
+        ]
+
+    spreads = [0.05 * rng.lognormvariate(0, 0.4) for _ in range(1500)]
+    pairs = [(measure(spread), measure(spread)) for spread in spreads]
+    usual = pooled_variance(a for a, _ in pairs)
+    intervals = [(Estimate.of(a, usual) / Estimate.of(b, usual)).interval() for a, b in pairs]
+    assert 0.93 < sum(low < 1 < high for low, high in intervals) / len(intervals) < 0.99

@@ -1,0 +1,239 @@
+"""Findings, and the page in a real browser."""
+
+import csv
+import re
+import shutil
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support import cli, invented_run, save_run
+
+import layoutbench
+from layoutbench.reporting.findings import FINDINGS, answer_all
+
+HOSTILE = '</script><img src=x onerror="alert(1)">$a$'
+
+
+def answers(run):
+    return {answered.finding.name: answered.answer for answered in answer_all([run])}
+
+
+def with_times(run, times):
+    """Set the headline case's rounds, by format."""
+    cases = [
+        replace(case, rounds=times[case.params["format"]])
+        if (case.suite, case.benchmark) == ("formats", "time_mean")
+        and case.params["format"] in times
+        else case
+        for case in run.cases
+    ]
+    return replace(run, cases=cases)
+
+
+def test_every_finding_is_answered_with_a_chart_and_a_claim(workspace):
+    found = answers(invented_run(workspace))
+    assert list(found) == [finding.name for finding in FINDINGS]
+    assert all(answer.charts and answer.claims for answer in found.values())
+
+
+@pytest.mark.parametrize(
+    ("csv_time", "words", "verdict"),
+    [
+        (29, "was 29× faster than from CSV", "holds"),
+        (0.5, "was 2.0× slower than from CSV", "doesn't hold"),
+        (1.001, "was about as fast as from CSV", "too close to call"),
+    ],
+)
+def test_the_wording_follows_the_data(workspace, csv_time, words, verdict):
+    rounds = [0.99, 1, 1.01]
+    run = with_times(
+        invented_run(workspace), {"parquet": rounds, "csv": [csv_time * r for r in rounds]}
+    )
+    answer = answers(run)["formats-mean"]
+    assert words in answer.text
+    assert answer.claims[0].verdict == verdict
+
+
+def test_synthetic_sizes_give_no_verdict(workspace):
+    run = invented_run(workspace)
+    real = replace(run, dataset=replace(run.dataset, synthetic=False))
+    assert answers(run)["formats-file-size"].claims[0].verdict == "not comparable"
+    assert answers(real)["formats-file-size"].claims[0].verdict == "holds"
+
+
+def test_a_finding_on_a_failed_case_says_so(workspace):
+    run = invented_run(workspace)
+    cases = [
+        replace(c, status="wrong", reason="It lied") if c.engine == "polars" else c
+        for c in run.cases
+    ]
+    assert "It lied" in answers(replace(run, cases=cases))["formats-mean"].text
+
+
+def test_an_unreadable_file_is_named_and_hides_no_other(workspace):
+    for machine, pattern in (
+        ("cut", "*.json"),
+        ("sidecar", "*.layoutbench"),
+        ("newer", "*.layoutbench"),
+    ):
+        invented_run(workspace, machine=machine)
+        (path,) = (workspace / "results" / machine).glob(pattern)
+        text = path.read_text()
+        path.write_text(
+            text.replace('"format":1', '"format":99') if machine == "newer" else text[:99]
+        )
+    said = cli(workspace, "report").stderr
+    page = (workspace / "reports/index.html").read_text()
+    assert said.count("was left out") == page.count("was left out") == 3
+    assert "newer layoutbench" in page
+    assert "Averaging one column from Parquet" in page
+
+
+def test_a_copied_folder_is_another_machine(workspace):
+    shutil.copytree(workspace / "results/first", workspace / "results/second")
+    assert {row.machine for row in layoutbench.export(workspace=workspace)} == {"first", "second"}
+
+
+@pytest.fixture(scope="module")
+def site(measured, tmp_path_factory):
+    """Three machines, of which `first` has a second dataset and a history with one step."""
+    folder = tmp_path_factory.mktemp("site")
+    shutil.copytree(measured / "results", folder / "results")
+
+    def slow_polars(case):
+        return 1000 if case.engine == "polars" else 1
+
+    base = invented_run(folder, commit="a" * 40, date=1)
+    invented_run(folder, commit="b" * 40, date=2)
+    upgraded = base.libraries | {"duckdb": "99.0"}
+    invented_run(
+        folder,
+        commit="c" * 40,
+        date=3,
+        libraries=upgraded,
+        scale=lambda c: 2 if c.engine == "duckdb" else 1,
+    )
+    invented_run(folder, machine="second", scale=slow_polars, finished="2020")
+    invented_run(folder, machine="third", finished="2019")
+    other = replace(base.dataset, id="other", label=HOSTILE)
+    broken = replace(base.cases[0], status="failed", reason=f"={HOSTILE}", rounds=[])
+    save_run(folder, replace(base, dataset=other, cases=[broken, *base.cases[1:]], finished="2021"))
+    return layoutbench.report(workspace=folder).as_uri()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("Chromium isn't installed; on Debian: apt-get install chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser, site):
+    """Fails the test on any console message, script error, dialog or request."""
+    page, trouble = browser.new_page(), []
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, trouble.append)
+    page.on(
+        "request",
+        lambda request: request.url.startswith((site, "blob:")) or trouble.append(request),
+    )
+    page.goto(site)
+    yield page
+    page.close()
+    assert trouble == []
+
+
+def shown(page, selector):
+    return page.locator(f"{selector} >> visible=true")
+
+
+def test_the_page_opens_with_findings_from_the_full_run(page):
+    expect(shown(page, ".headlines li").first).to_contain_text("Averaging one column from Parquet")
+    expect(shown(page, "article")).to_have_count(len(FINDINGS))
+    expect(shown(page, ".warning")).to_have_count(0)
+    shown(page, ".headlines a").last.click()
+    expect(page.locator("article:focus")).to_be_in_viewport()
+
+
+def test_choosers_work_and_the_url_keeps_the_view(page):
+    page.get_by_label("Dataset").select_option("other")
+    expect(shown(page, ".context").first).to_contain_text(HOSTILE)
+    page.select_option("#machine", "second")
+    page.get_by_role("link", name="Machine", exact=True).press("Enter")
+    page.reload()
+    expect(shown(page, "h2")).to_have_text("second")
+    page.go_back()
+    expect(shown(page, "h2")).to_have_text("What this machine showed")
+
+
+def test_side_by_side(page):
+    page.get_by_role("link", name="Side by side").click()
+    shown(page, "input[type=search]").fill("formats time_mean parquet, polars")
+    cells = page.locator("#ratios tr:nth-child(2) td")
+    expect(cells.nth(2)).to_contain_text(re.compile(r"(9\d\d|10\d\d)\.\d+× worse"))
+    expect(cells.nth(3)).to_contain_text("same")
+    ranking = page.locator("#rankings tr", has_text="formats time_mean csv").first
+    expect(ranking.locator("td").nth(2)).to_have_text(re.compile("< polars$"))
+    expect(page.locator("#differences")).to_contain_text("duckdb")
+    page.get_by_role("checkbox", name="second").press("Space")
+    expect(page.locator("#ratios th")).to_have_text(["Case", "first", "third"])
+    page.select_option("#machine", "second")
+    page.get_by_role("checkbox", name="first").check()
+    expect(cells.nth(2)).to_contain_text("better")
+
+
+def test_history_marks_the_step_and_says_what_changed(page):
+    page.get_by_role("link", name="History").click()
+    expect(shown(page, ".step summary")).to_have_text(
+        re.compile(r"cccccccc:\s+\d+ worse, 0 better.*duckdb \S+ → 99.0", re.S)
+    )
+    expect(shown(page, ".one-case tbody tr")).to_have_count(3)
+
+
+def test_the_table_filters_sorts_and_downloads(page, site):
+    page.goto(f"{site}#tab=cases&dataset=other")
+    rows = shown(page, ".cases tbody tr")
+    everything = rows.count()
+    shown(page, "input[type=search]").fill("databases lookup")
+    expect(rows).to_have_count(2)
+    shown(page, "button:text('Value')").click()
+    expect(rows.first).to_contain_text("sqlite")
+    shown(page, "button:text('Value')").click()
+    page.reload()
+    expect(rows.first).to_contain_text("duckdb")
+    shown(page, "input[type=search]").fill("")
+    shown(page, "select[data-key=status]").select_option("broken")
+    expect(rows).to_have_text([re.compile(re.escape(HOSTILE))])
+    with page.expect_download() as download:
+        shown(page, ".download").click()
+    table = list(csv.DictReader(download.value.path().read_text().splitlines()))
+    assert len(table) == everything
+    assert table[0]["reason"] == f"'={HOSTILE}"
+
+
+@pytest.mark.parametrize("tab", ["findings", "machine", "compare", "history", "cases"])
+def test_nothing_overflows_a_phone_and_no_chart_text_is_clipped_or_covered(page, site, tab):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{site}#tab={tab}")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert (
+        page.evaluate("""() => [...document.querySelectorAll("section:not([hidden]) svg")].flatMap(svg => {
+        const frame = svg.getBoundingClientRect();
+        const texts = [...svg.querySelectorAll("text")].map(t => [t.textContent, t.getBoundingClientRect()]);
+        const clipped = b => b.left < frame.left - 1 || b.right > frame.right + 1 || b.bottom > frame.bottom + 1;
+        const touch = (a, b) => a.left < b.right && b.left < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
+        return texts.filter(([, b], i) => clipped(b) || texts.slice(0, i).some(([, a]) => touch(a, b))).map(([t]) => t);
+    })""")
+        == []
+    )
+
+
+def test_charts_follow_the_dark_theme(page):
+    ink = "getComputedStyle(document.querySelector('svg text[style*=ink]')).fill"
+    light = page.evaluate(ink)
+    page.emulate_media(color_scheme="dark")
+    assert (light, page.evaluate(ink)) == ("rgb(27, 31, 36)", "rgb(230, 237, 243)")
