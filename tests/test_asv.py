@@ -56,7 +56,7 @@ def test_asv_in_the_current_environment(clone):
 
     cli(clone, "report")
     assert 'href="asv/index.html"' in (clone / "reports/index.html").read_text()
-    cli(clone, "rm", "--yes", "benchmark=formats.*", program=ASV)
+    cli(clone, "rm", "-y", "benchmark=formats.*", program=ASV)
     assert exported(clone) == []
 
 

@@ -50,7 +50,8 @@ if len(list(pids.iterdir())) > 1:
     yield start
     for process in started:
         process.kill()
-        process.communicate()
+        process.wait()
+        process.stderr.close()
 
 
 def gone(process):
@@ -194,7 +195,7 @@ def test_a_busy_machine_is_named(tmp_path):
     ]
     others = [subprocess.Popen(spin) for _ in range(os.cpu_count())]
     try:
-        done = cli(tmp_path, "run", DATA, "--only", r"time_open.*'duckdb|time_one_key.*'duckdb")
+        done = cli(tmp_path, "run", DATA, "--only", "time_open")
     finally:
         for other in others:
             other.kill()

@@ -96,7 +96,9 @@ def _case(parts: list[Any]) -> Case | Unknown:
         "table": Head,
         "conditions": Conditions,
     }
-    fields: dict[str, Any] = {name: part for part in flat for name, kind in kinds.items() if isinstance(part, kind)}
+    fields: dict[str, Any] = {
+        name: part for part in flat for name, kind in kinds.items() if isinstance(part, kind)
+    }
     if fields.get("engine") not in (None, *ENGINES):
         return Unknown(f"the engine {fields['engine']}")
     return Case(**fields)

@@ -55,6 +55,11 @@ def typical_key(dataset: Dataset, column: str) -> Any:
     return keys[0][0] if keys else None
 
 
+def has_empty_text(dataset: Dataset, column: str) -> bool:
+    is_text = dataset.schema.field(column).type in ("string", "large_string")
+    return is_text and bool(_ask(dataset, f"SELECT 1 FROM t WHERE {sql.name(column)} = '' LIMIT 1"))
+
+
 def _ask(dataset: Dataset, query: str) -> list[list[Any]]:
     def fetch() -> list[tuple[Any, ...]]:
         table = f"WITH t AS (FROM {sql.read_parquet(dataset.path)})"

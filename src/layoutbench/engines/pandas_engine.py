@@ -5,6 +5,9 @@ from collections.abc import Callable
 import pandas as pd
 import pyarrow as pa
 
+from ..data.dataset import Dataset
+from ..data.profile import has_empty_text
+from ..errors import Unsupported
 from ..layouts.layout import Csv, Parquet, split_codec
 from ..layouts.parquet import writer_options
 from .operation import Operation, Target, no_such_query, writing
@@ -36,6 +39,9 @@ def _reader(query: Scan, target: Target) -> Callable[[], pd.DataFrame]:
     columns = list(query.columns)
     types = {name: pd.ArrowDtype(target.dataset.schema.field(name).type) for name in query.inputs}
 
+    if isinstance(target.layout, Csv):
+        _require_no_empty_text(target.dataset, query.inputs)
+
     def read_csv() -> pd.DataFrame:
         frame = pd.read_csv(
             target.path,
@@ -62,6 +68,7 @@ def _reader(query: Scan, target: Target) -> Callable[[], pd.DataFrame]:
 def _writing(target: Target, layout: Csv | Parquet) -> Operation:
     table = target.dataset.table()
     if isinstance(layout, Csv):
+        _require_no_empty_text(target.dataset, table.schema.names)
         frame = table.to_pandas(integer_object_nulls=True)  # to_csv is faster on NumPy's types
         codec, level = split_codec(layout.codec)
         compression = {"method": codec, "level": level} if level else None
@@ -71,6 +78,12 @@ def _writing(target: Target, layout: Csv | Parquet) -> Operation:
     frame = table.to_pandas(types_mapper=pd.ArrowDtype)
     options = writer_options(layout) | {"row_group_size": layout.rows_per_group(len(frame))}
     return writing(target, lambda: frame.to_parquet(target.path, index=False, **options))
+
+
+def _require_no_empty_text(dataset: Dataset, columns: list[str]) -> None:
+    for column in columns:
+        if has_empty_text(dataset, column):
+            raise Unsupported(f"In CSV, pandas can't tell the empty text in {column} from a null")
 
 
 def _table(frame: pd.DataFrame) -> pa.Table:

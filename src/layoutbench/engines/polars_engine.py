@@ -42,9 +42,10 @@ def _scanner(query: Scan, target: Target) -> Callable[[], pl.LazyFrame]:
 
     def scan() -> pl.LazyFrame:
         if isinstance(target.layout, Csv):
-            frame = pl.scan_csv(target.path, schema=csv_schema, glob=False).with_columns(
-                pl.col(times).str.to_datetime(TIME_FORMAT, time_unit="us", cache=False)
-            )
+            # By position: Polars doesn't unescape the quotes in a header.
+            frame = pl.scan_csv(
+                target.path, schema=csv_schema, has_header=False, skip_rows=1, glob=False
+            ).with_columns(pl.col(times).str.to_datetime(TIME_FORMAT, time_unit="us", cache=False))
         else:
             frame = pl.scan_parquet(target.path, glob=False)
         if query.where:

@@ -24,7 +24,7 @@ def select(side: str, workspace: Workspace) -> list[Run]:
         terms = terms[folder != workspace.results :]
     saved = read_results(folder.resolve())
     runs = saved.runs
-    for term in terms:
+    for term in sorted(terms, key=lambda term: term != "dirty"):  # a commit alone means clean
         runs = _narrow(runs, term, workspace)
     if not runs:
         known = sorted({f"{run.machine_name},{run.commit[:8]}" for run in saved.runs})

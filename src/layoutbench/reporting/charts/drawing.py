@@ -49,7 +49,7 @@ def _bars(chart: Bars) -> Axes:
     for group in groups:
         lines += [group] * bool(group) + [key for key in grid.cases if key[1:] == group]
     left = min(150, 14 + CHARACTER * max(len(display(label)) for label in grid.labels()))
-    axes = new_axes(LINE * len(lines), left=left, right=66, top=4, bottom=22)
+    axes = new_axes(LINE * len(lines), left=left, right=76, top=4, bottom=22)
     finite = [e.value for e in grid.values.values() if math.isfinite(e.value)]
     # An interval that is wide for want of rounds may run off the edge, but mustn't set the scale.
     limit = 1.08 * max(finite, default=0) or 1
