@@ -21,7 +21,7 @@ lock:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate $(ARGS) \
 		pyproject.toml -o requirements.lock
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate $(ARGS) \
-		pyproject.toml --extra dev -c requirements.lock -o requirements-dev.lock
+		pyproject.toml --all-extras -c requirements.lock -o requirements-dev.lock
 
 .venv/installed: requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("layoutbench needs Python 3.11 or later. Name one: make PYTHON=python3.11")'

@@ -1,4 +1,4 @@
-"""What does a table cost as CSV, as compressed CSV and as Parquet?"""
+"""What does a table cost as rows of text, as binary rows and as columns?"""
 
 from layoutbench.suite import (
     CATEGORY,
@@ -6,13 +6,21 @@ from layoutbench.suite import (
     FILE_ENGINES,
     KEY,
     MEASURE,
+    NOT_QUICK,
     TIME,
     WRITE_GROUP_ROWS,
     WRITE_SLICE,
+    Avro,
     Csv,
+    Feather,
     FileBytes,
+    FirstColumns,
+    Head,
+    JsonLines,
     Mean,
     MeanBy,
+    Notes,
+    Orc,
     Parquet,
     Read,
     Write,
@@ -23,19 +31,37 @@ from layoutbench.suite import (
 )
 
 FORMATS = {"csv": Csv(), "csv.zst": Csv("zstd-3"), "parquet": Parquet("zstd-3")}
-PLAIN_FORMATS = {label: FORMATS[label] for label in ("csv", "parquet")}
+SCANNED = FORMATS | {"csv.zst": (FORMATS["csv.zst"], NOT_QUICK)}
+PLAIN = {label: FORMATS[label] for label in ("csv", "parquet")}
 WRITTEN = FORMATS | {"parquet": Parquet("zstd-3", group_rows=WRITE_GROUP_ROWS)}
+EVERY = FORMATS | {
+    "jsonl": JsonLines(),
+    "avro": Avro("snappy"),
+    "orc": Orc("zstd-3"),
+    "feather": Feather("zstd-3"),
+}
+# No codec is common to all: Polars writes Avro without zstd, and Feather has no snappy.
+ZSTD = {"csv": Csv("zstd-3"), "jsonl": JsonLines("zstd-3")} | {
+    k: EVERY[k] for k in ("feather", "orc", "parquet")
+}
+SNAPPY = {"avro": Avro("snappy"), "orc": Orc("snappy"), "parquet": Parquet("snappy")}
+WIDTHS = {str(count): Read(FirstColumns(count)) for count in (1, 2, 4, 8, 16)}
+KINDS = {"number": Read(MEASURE), "text": Read(KEY)}
 
 
 class Formats:
-    track_file_bytes = tracked(FileBytes(), format=FORMATS)
-    time_mean = timed(Mean(MEASURE), format=FORMATS, engine=FILE_ENGINES)
-    time_columns = timed(Read(TIME, KEY, MEASURE), format=FORMATS, engine=FILE_ENGINES)
-    time_everything = timed(Read(), format=FORMATS, engine=FILE_ENGINES)
+    track_file_bytes = tracked(FileBytes(), format=EVERY)
+    track_zstd_bytes = tracked(FileBytes(), Head(131_072), format=ZSTD)
+    track_snappy_bytes = tracked(FileBytes(), Head(131_072), format=SNAPPY)
+    time_mean = timed(Mean(MEASURE), format=EVERY, engine=FILE_ENGINES)
+    time_columns = timed(Read(TIME, KEY, MEASURE), format=SCANNED, engine=FILE_ENGINES)
+    time_everything = timed(Read(), format=SCANNED, engine=FILE_ENGINES)
     time_filter = timed(
-        Read(TIME, MEASURE, where=one_value(KEY)), format=FORMATS, engine=FILE_ENGINES
+        Read(TIME, MEASURE, where=one_value(KEY)), format=SCANNED, engine=FILE_ENGINES
     )
-    time_group_by = timed(MeanBy(CATEGORY, MEASURE), format=FORMATS, engine=FILE_ENGINES)
+    time_group_by = timed(MeanBy(CATEGORY, MEASURE), format=SCANNED, engine=FILE_ENGINES)
     time_write = timed(Write(), WRITE_SLICE, format=WRITTEN, engine=FILE_ENGINES)
-    time_mean_cold = timed(Mean(MEASURE), COLD, format=PLAIN_FORMATS, engine=FILE_ENGINES)
-    track_everything_memory = peak_memory(Read(), format=PLAIN_FORMATS, engine=FILE_ENGINES)
+    time_width = timed(Parquet(), columns=WIDTHS, engine=FILE_ENGINES)
+    time_one_column = timed(Parquet(), Notes(), column=KINDS, engine=["pyarrow"])
+    time_mean_cold = timed(Mean(MEASURE), COLD, format=PLAIN, engine=FILE_ENGINES)
+    track_everything_memory = peak_memory(Read(), format=PLAIN, engine=FILE_ENGINES)

@@ -12,8 +12,11 @@ from layoutbench.suite import (
     Parquet,
     Shuffled,
     SortedBy,
+    WithoutStrays,
+    ZOrder,
     one_day,
     one_value,
+    share_of,
     timed,
     tracked,
 )
@@ -23,17 +26,27 @@ ORDERS = {
     "by time": Parquet(groups=10, order=SortedBy(TIME)),
     "shuffled": Parquet(groups=10, order=Shuffled()),
     "by key": Parquet(groups=10, order=SortedBy(KEY)),
+    "z-order": Parquet(groups=10, order=ZOrder(TIME, KEY)),
 }
 EXTREMES = {label: ORDERS[label] for label in ("by time", "shuffled")}
+FOR_ONE_DAY = ORDERS | {
+    "no statistics": Parquet(groups=10, order=SortedBy(TIME), statistics=False),
+    "no strays": (WithoutStrays(), ORDERS["published"]),
+}
 ONE_DAY, ONE_KEY = one_day(TIME), one_value(KEY)
+SHARES = {
+    f"{percent}%": Mean(MEASURE, where=share_of(TIME, percent / 100))
+    for percent in (1, 10, 30, 100)
+}
 
 
 class Sorting:
     track_file_bytes = tracked(FileBytes(), order=ORDERS)
-    track_one_day_groups = tracked(GroupsToRead(ONE_DAY), order=ORDERS)
+    track_one_day_groups = tracked(GroupsToRead(ONE_DAY), order=FOR_ONE_DAY)
     track_one_key_groups = tracked(GroupsToRead(ONE_KEY), order=ORDERS)
-    time_one_day = timed(Mean(MEASURE, where=ONE_DAY), order=ORDERS, engine=FILE_ENGINES)
+    time_one_day = timed(Mean(MEASURE, where=ONE_DAY), order=FOR_ONE_DAY, engine=FILE_ENGINES)
     time_one_key = timed(Mean(MEASURE, where=ONE_KEY), order=ORDERS, engine=FILE_ENGINES)
     time_one_day_cold = timed(
         Mean(MEASURE, where=ONE_DAY), COLD, order=EXTREMES, engine=FILE_ENGINES
     )
+    time_selectivity = timed(share=SHARES, order=EXTREMES, engine=["duckdb"])

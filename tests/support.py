@@ -81,7 +81,15 @@ def invented_run(folder, *, machine="first", commit="a" * 40, scale=lambda case:
             return [value * scale(case) for value in case.rounds]
         return [v * scale(case) * noise.gauss(1, 0.01) for v in case.rounds for _ in range(5)]
 
-    cases = [replace(case, rounds=rounds(case)) for case in real.cases]
+    def measured(case):  # also what a quick run leaves out
+        left_out = "quick run" in (case.reason or "")
+        return (
+            replace(case, status="ok", reason=None, rounds=[1e6 if case.unit == "bytes" else 0.01])
+            if left_out
+            else case
+        )
+
+    cases = [replace(case, rounds=rounds(case)) for case in map(measured, real.cases)]
     run = replace(real, machine=real.machine | {"machine": machine}, commit=commit, cases=cases)
     return save_run(folder, replace(run, **{"quick": False, "changes": "", "noise": {}} | changes))
 

@@ -13,10 +13,13 @@ from hypothesis import strategies as st
 from layoutbench.cases.case import Case
 from layoutbench.cases.facts import GroupsToRead
 from layoutbench.data.dataset import Dataset
+from layoutbench.data.filters import Condition, one_day, one_value
 from layoutbench.data.roles import Role
-from layoutbench.engines.filters import Condition, one_day, one_value
 from layoutbench.engines.queries import (
+    AddColumn,
     CountRows,
+    Delete,
+    Epoch,
     Insert,
     Lookup,
     Mean,
@@ -26,8 +29,9 @@ from layoutbench.engines.queries import (
     Write,
 )
 from layoutbench.errors import WrongAnswer
-from layoutbench.layouts.layout import Csv, Database, Parquet
-from layoutbench.layouts.store import store
+from layoutbench.layouts.databases import Database
+from layoutbench.layouts.parquet import Parquet
+from layoutbench.layouts.text import Csv
 from layoutbench.suite import CATEGORY, FILE_ENGINES, KEY, MEASURE, TIME
 
 SCHEMA = pa.schema(
@@ -80,7 +84,7 @@ def test_file_engines_agree_with_the_reference(tmp_path_factory, engine, layout,
 @given(rows=st.lists(ROWS, max_size=30))
 def test_databases_agree_with_the_reference(tmp_path_factory, engine, rows):
     dataset = dataset_of(rows, tmp_path_factory.mktemp("table"))
-    for query in (Write(), Lookup(), Insert(), MeanByMonth(TIME, MEASURE)):
+    for query in (Write(), Lookup(), Insert(), AddColumn(), MeanByMonth(TIME, MEASURE)):
         attempt(Case(query, Database(engine), engine), dataset, tmp_path_factory.mktemp("scratch"))
 
 
@@ -108,6 +112,9 @@ def changed(table, column, change):
         (Read(), lambda t: t.set_column(10, "x", t[10].cast("float32"))),
         (Write(), lambda t: t.slice(1)),
         (Insert(), lambda t: t.slice(0, 0)),
+        (Delete(), lambda t: pa.concat_tables([t, t.slice(0, 1)])),
+        (AddColumn(), lambda t: t.remove_column(19)),
+        (Epoch(KEY, MEASURE), lambda seen: (seen[0] - 1, seen[1])),
     ],
 )
 def test_a_wrong_answer_is_caught(dataset, tmp_path, query, spoil):
@@ -129,7 +136,7 @@ def test_groups_to_read_are_those_that_pyarrow_keeps(tmp_path_factory, rows, sta
     dataset = dataset_of([row for row in rows if row[0]], tmp_path_factory.mktemp("table"))
     start, end = sorted([start, end])
     where = Condition("a time", ">=", start), Condition("a time", "<", end)
-    path = store(dataset, Parquet(group_rows=3))
+    path = Parquet(group_rows=3).store(dataset)
     (file,) = pq.ParquetDataset(path).fragments
     kept = file.split_by_row_group(pq.filters_to_expression(list(where)))
-    assert GroupsToRead(where).value(path) == len(kept)
+    assert GroupsToRead(where).read(path, Parquet(), dataset)[0] == len(kept)

@@ -8,7 +8,7 @@ from collections import namedtuple
 
 import psutil
 import pytest
-from support import DATA, FOUR_CASES, LAYOUTBENCH, by_engine, cli, exported, faulty_polars, wait_for
+from support import DATA, FOUR_CASES, LAYOUTBENCH, by_engine, cli, faulty_polars, wait_for
 
 import layoutbench
 from layoutbench import UserError, files
@@ -76,6 +76,7 @@ def test_a_stopped_run_loses_nothing_and_resumes(tmp_path, stuck_run, stop, laun
     if stop == signal.SIGINT:
         assert (process.returncode, "--resume" in said, "Traceback" in said) == (130, True, False)
 
+    cli(tmp_path, "run", DATA, "--only", r"lookup\('sqlite", *launcher)  # leaves the journal be
     log = tmp_path / "resumed"
     env = faulty_polars(tmp_path, f"print(os.getpid(), file=open({str(log)!r}, 'a'))")
     cli(tmp_path, *RUN, *launcher, "--resume", env=env)
@@ -201,4 +202,5 @@ def test_a_busy_machine_is_named(tmp_path):
             other.kill()
             other.wait()
     assert "The machine was busy: other programs used" in done.stderr
-    assert exported(tmp_path)
+    again = cli(tmp_path, "run", DATA, "--only", r"time_open\('one group', 'pyarrow")
+    assert "The machine was busy" in again.stderr  # for the other cases' times still are from then

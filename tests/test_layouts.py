@@ -12,10 +12,8 @@ import layoutbench
 from layoutbench.data.cache import derived
 from layoutbench.data.roles import Role
 from layoutbench.errors import Unsupported
-from layoutbench.layouts.layout import Parquet, Shuffled, SortedBy
-from layoutbench.layouts.order import regrouped
-from layoutbench.layouts.parquet import require_layout
-from layoutbench.layouts.store import store
+from layoutbench.layouts.order import Shuffled, SortedBy, regrouped
+from layoutbench.layouts.parquet import Parquet
 
 
 @settings(derandomize=True, deadline=None)
@@ -33,9 +31,9 @@ def test_regrouping_keeps_the_rows_in_full_groups(sizes, rows):
 
 def test_orders_hold_the_same_rows(dataset):
     source, key = dataset.table(), dataset.roles[Role.KEY]
-    assert pq.read_table(store(dataset, Parquet())) == source
-    assert pq.read_table(store(dataset, Parquet(order=SortedBy(Role.KEY)))) == source.sort_by(key)
-    shuffled = pq.read_table(store(dataset, Parquet(order=Shuffled())))
+    assert pq.read_table(Parquet().store(dataset)) == source
+    assert pq.read_table(Parquet(order=SortedBy(Role.KEY)).store(dataset)) == source.sort_by(key)
+    shuffled = pq.read_table(Parquet(order=Shuffled()).store(dataset))
     everything = [(name, "ascending") for name in source.schema.names]
     assert shuffled != source
     assert shuffled.sort_by(everything) == source.sort_by(everything)
@@ -43,13 +41,13 @@ def test_orders_hold_the_same_rows(dataset):
 
 def test_the_footer_is_read_back(dataset):
     layout = Parquet("lz4", groups=10)
-    path = store(dataset, layout)
+    path = layout.store(dataset)
     assert pq.read_metadata(path).num_row_groups == 10
     assert f"pyarrow-{pa.__version__}" in path.name
     with pytest.raises(Unsupported, match="10 row groups, not 4"):
-        require_layout(path, replace(layout, groups=4))
+        replace(layout, groups=4).require(path)
     with pytest.raises(Unsupported, match="codec"):
-        require_layout(path, replace(layout, codec="snappy"))
+        replace(layout, codec="snappy").require(path)
 
 
 def test_a_file_is_built_once_and_again_if_damaged(tmp_path):

@@ -9,12 +9,12 @@ import pytest
 from support import invented_run
 
 import layoutbench
+from layoutbench.data.filters import one_day
 from layoutbench.data.roles import Role
-from layoutbench.engines.filters import one_day
 from layoutbench.errors import Unsupported
 from layoutbench.harness.records import Noise
-from layoutbench.layouts.layout import Parquet, Shuffled, SortedBy
-from layoutbench.layouts.store import store
+from layoutbench.layouts.order import Shuffled, SortedBy
+from layoutbench.layouts.parquet import Parquet
 from layoutbench.measure import clock, memory, page_cache
 from layoutbench.measure.control import drift
 from layoutbench.measure.estimates import Estimate, pooled_variance
@@ -31,7 +31,7 @@ def test_bytes_read_agree_with_the_footer(tmp_path):
     assert len(result.cases) == 8
     for case in result.cases:
         order = Shuffled() if case.params["order"] == "shuffled" else SortedBy(Role.TIME)
-        footer = pq.read_metadata(store(dataset, Parquet(groups=10, order=order)))
+        footer = pq.read_metadata(Parquet(groups=10, order=order).store(dataset))
         chunks = [(g.column(1), g.column(10)) for g in map(footer.row_group, range(10))]
         needed = sum(
             time.total_compressed_size + fare.total_compressed_size

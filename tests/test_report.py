@@ -1,6 +1,7 @@
 """Findings, and the page in a real browser."""
 
 import csv
+import random
 import re
 import shutil
 from dataclasses import replace
@@ -31,10 +32,10 @@ def with_times(run, times):
     return replace(run, cases=cases)
 
 
-def test_every_finding_is_answered_with_a_chart_and_a_claim(workspace):
+def test_every_finding_is_answered_with_a_chart(workspace):
     found = answers(invented_run(workspace))
     assert list(found) == [finding.name for finding in FINDINGS]
-    assert all(answer.charts and answer.claims for answer in found.values())
+    assert all(answer.charts for answer in found.values())
 
 
 @pytest.mark.parametrize(
@@ -237,3 +238,33 @@ def test_charts_follow_the_dark_theme(page):
     light = page.evaluate(ink)
     page.emulate_media(color_scheme="dark")
     assert (light, page.evaluate(ink)) == ("rgb(27, 31, 36)", "rgb(230, 237, 243)")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_part_of_a_run_with_any_failures_gives_findings(workspace, seed):
+    run, rng = invented_run(workspace), random.Random(seed)
+    labels = sorted({label for case in run.cases for label in case.params.values()})
+    for _ in range(40):
+        absent, failed = (set(rng.sample(labels, rng.choice([0, 2, 10, 40]))) for _ in range(2))
+        rounds, share = rng.choice([1, 5]), rng.choice([1, 0.9])
+        cases = [
+            replace(case, status="failed", reason="It broke", details={})
+            if failed & set(case.params.values())
+            else replace(
+                case, rounds=case.rounds[:rounds], bytes_read=rng.choice([case.bytes_read, None])
+            )
+            for case in run.cases
+            if not absent & set(case.params.values()) and rng.random() < share
+        ]
+        found = list(answer_all([replace(run, cases=cases)]))
+        assert not [a.answer.text for a in found if re.search(r"\b(nan|inf|None)\b", a.answer.text)]
+    shutil.rmtree(workspace / "results")
+    save_run(workspace, replace(run, cases=cases))
+    assert layoutbench.report(workspace=workspace).read_text().count("<article") == len(found)
+
+
+def test_history_shows_a_count_that_leaves_zero(workspace):
+    run = invented_run(workspace, date=1)
+    cases = [replace(case, rounds=[1]) if case.unit == "misreads" else case for case in run.cases]
+    save_run(workspace, replace(run, commit="b" * 40, date=2, cases=cases))
+    assert "from 0 to 1" in layoutbench.report(workspace=workspace).read_text()

@@ -4,6 +4,7 @@ import csv
 import getpass
 import io
 import json
+import re
 import socket
 import sys
 
@@ -18,11 +19,14 @@ from layoutbench.harness.saved import read_results
 def test_every_suite_runs(measured):
     rows = exported(measured)
     assert {row["suite"] for row in rows} == set(suite_names())
-    assert all(row["value"] > 0 for row in rows if row["status"] == "ok")
-    assert {row["reason"] for row in rows if row["status"] != "ok"} == {
-        "DuckDB writes brotli only at level 11",
-        "A quick run leaves out peak memory and cold caches",
-    }
+    assert all(
+        row["value"] > 0 for row in rows if row["unit"] == "seconds" and row["status"] == "ok"
+    )
+    assert {row["status"] for row in rows} == {"ok", "skipped"}
+    declared = "no reader of its own|only at level|quick run|Parquet has no|guess of the types|isn't installed"
+    assert [
+        row["reason"] for row in rows if row["reason"] and not re.search(declared, row["reason"])
+    ] == []
     headline = [
         r["params"] for r in rows if (r["suite"], r["benchmark"]) == ("formats", "time_mean")
     ]
@@ -40,7 +44,8 @@ def test_csv_export_has_the_same_rows(measured):
     rows = list(csv.DictReader(io.StringIO(cli(measured, "export").stdout)))
     as_json = [(row["benchmark"], row["params"], row["value"]) for row in exported(measured)]
     assert [
-        (r["benchmark"], json.loads(r["params"]), float(r["value"] or 0) or None) for r in rows
+        (r["benchmark"], json.loads(r["params"]), float(r["value"]) if r["value"] else None)
+        for r in rows
     ] == as_json
 
 

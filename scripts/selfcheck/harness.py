@@ -20,13 +20,21 @@ import layoutbench
 from layoutbench.data.roles import Role
 from layoutbench.harness.records import CaseKey, Run
 from layoutbench.harness.saved import read_results
-from layoutbench.layouts.layout import Csv, Database, Layout, Parquet, SortedBy
-from layoutbench.layouts.store import store
-from layoutbench.reporting.comparison import compare_runs
+from layoutbench.layouts.databases import Database
+from layoutbench.layouts.layout import Layout
+from layoutbench.layouts.order import SortedBy
+from layoutbench.layouts.parquet import Parquet
+from layoutbench.layouts.text import Csv
+from layoutbench.reporting.comparison import SAME_WITHIN, compare_runs
 
 HERE = Path(__file__).parent
 FOLDER = Path(sys.argv[1]).resolve()
 SUITES = ("formats", "codecs", "sorting", "row_groups", "databases")
+# Their sweeps and further formats are left out, or `--isolate` would take most of an hour.
+LEFT_OUT = (
+    "jsonl|avro|orc|feather|_zstd_|_snappy_|time_width|one_column|"
+    "z-order|no statistics|no strays|selectivity|one_thread"
+)
 BY_TIME = SortedBy(Role.TIME)
 BARE_PROCESSES = 5
 
@@ -37,7 +45,11 @@ def measured(name: str, *options: str, env: dict[str, str] | None = None) -> tup
     if not (workspace / "seconds").exists():
         shutil.rmtree(workspace, ignore_errors=True)
         command = [sys.executable, "-m", "layoutbench", "run", "--workspace", str(workspace)]
-        command += [*(f"--suite={suite}" for suite in SUITES), *options]
+        command += [
+            *(f"--suite={suite}" for suite in SUITES),
+            f"--only=^(?!.*({LEFT_OUT}))",
+            *options,
+        ]
         started = time.perf_counter()
         subprocess.run(command, env=os.environ | (env or {}), check=True, capture_output=True)
         (workspace / "seconds").write_text(json.dumps(time.perf_counter() - started))
@@ -94,7 +106,7 @@ def accuracy() -> None:
         name = database.engine
         cases.append((name, "lookup", database, f"databases time_lookup ({name})"))
         cases.append((name, "month", database, f"databases time_mean_by_month ({name}, all)"))
-    paths = {layout: store(dataset, layout) for _, _, layout, _ in cases}
+    paths = {layout: layout.store(dataset) for _, _, layout, _ in cases}
     ours = {case.title: case.value for case in measured("full-4")[0].cases}
     bare = defaultdict(list)
     for _, (engine, task, layout, title) in itertools.product(range(BARE_PROCESSES), cases):
@@ -125,12 +137,16 @@ def false_alarms() -> None:
     )
     print({verdict: f"{count / verdicts.total():.1%}" for verdict, count in verdicts.items()})
     print(f"{sum(not each.regressions for each in comparisons)} of {len(comparisons)} pairs exit 0")
+    timed = [c for each in comparisons for c in each.changes if c.low and c.high and c.low < c.high]
+    narrow = sum(max(c.high or 0, 1 / (c.low or 1)) < SAME_WITHIN for c in timed) / len(timed)
+    covering = sum((c.low or 0) <= 1 <= (c.high or 0) for c in timed) / len(timed)
+    print(f"Of the intervals, {covering:.1%} cover 1 and {narrow:.1%} lie within {SAME_WITHIN}×")
 
 
 def slowdown() -> None:
     (FOLDER / "hook").mkdir(parents=True, exist_ok=True)
     shutil.copy(HERE / "slow_polars.py", FOLDER / "hook" / "sitecustomize.py")
-    path = os.pathsep.join([str(FOLDER / "hook"), *sys.path[1:]])
+    path = os.pathsep.join(filter(None, [str(FOLDER / "hook"), os.environ.get("PYTHONPATH")]))
     slow, _ = measured("slow", env={"PYTHONPATH": path})
     for run in full_runs(5):
         comparison = compare_runs(run, slow)

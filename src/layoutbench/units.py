@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 def format_number(value: float) -> str:
     """Three significant digits, and never an exponent."""
-    return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
+    size = abs(value)
+    digits = 0 if size >= 99.95 else 1 if size >= 9.995 else 2 if size >= 0.9995 else 3
+    return f"{value:,.{digits}f}"
 
 
 def format_bytes(size: float) -> str:
@@ -21,7 +23,12 @@ def format_value(value: float, unit: str) -> str:
         return format_seconds(value)
     if unit == "bytes":
         return format_bytes(value)
-    return f"{format_number(value)} {unit}"
+    if unit == "rows/s":
+        return _scaled(value, [(1e6, "M rows/s"), (1e3, "k rows/s"), (1, "rows/s")])
+    if unit == "×":
+        return format_ratio(value)
+    number = f"{value:,.0f}" if value == round(value) else format_number(value)
+    return f"{number} {unit.removesuffix('s') if value == 1 and '/' not in unit else unit}"
 
 
 def format_ratio(ratio: float) -> str:
@@ -31,4 +38,4 @@ def format_ratio(ratio: float) -> str:
 
 def _scaled(value: float, steps: Sequence[tuple[float, str]]) -> str:
     scale, name = next((step for step in steps if abs(value) >= 0.9995 * step[0]), steps[-1])
-    return f"{format_number(value / scale)} {name}"
+    return f"{value:.0f} B" if name == "B" else f"{format_number(value / scale)} {name}"

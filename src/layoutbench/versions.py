@@ -5,6 +5,8 @@ from functools import cache
 from importlib import metadata
 
 LIBRARIES = ("pyarrow", "polars", "duckdb", "pandas", "sqlite", "numpy", "zstandard")
+# Libraries that only an extra installs.
+EXTRAS = {"deltalake": "table-formats", "pyiceberg": "table-formats"}
 
 
 @cache
@@ -16,4 +18,4 @@ def library_version(name: str) -> str | None:
 
 
 def library_versions() -> dict[str, str]:
-    return {name: version for name in LIBRARIES if (version := library_version(name))}
+    return {name: version for name in (*LIBRARIES, *EXTRAS) if (version := library_version(name))}

@@ -2,35 +2,29 @@
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from ..data.dataset import Dataset
+from ..data.variants import Variant
 from ..engines import load_engine
 from ..engines.answers import Reference
 from ..engines.operation import Operation, Target
-from ..engines.queries import Insert, Query, Write
-from ..files import sync
-from ..layouts.layout import Database, Layout
-from ..layouts.store import store
+from ..engines.queries import Edit, Query, Write
+from ..files import files_in, sync
+from ..layouts.databases import Database
+from ..layouts.layout import Layout
 from ..measure import page_cache
 from .facts import Fact
-
-
-@dataclass(frozen=True)
-class Head:
-    """Only the dataset's first rows."""
-
-    rows: int
-
-    def of(self, dataset: Dataset) -> Dataset:
-        return dataset.head(self.rows)
 
 
 @dataclass(frozen=True)
 class Conditions:
     one_thread: bool = False
     cold: bool = False  # the file leaves the page cache before each call
+    quick: bool = True  # whether a quick run has it
 
 
 @dataclass(frozen=True)
@@ -38,15 +32,16 @@ class Case:
     query: Query
     layout: Layout
     engine: str | None = None  # a fact needs none
-    table: Head | None = None
+    variants: tuple[Variant, ...] = ()  # applied to the dataset in turn
     conditions: Conditions = Conditions()
 
     def threads(self, available: int) -> int:
         return 1 if self.conditions.one_thread else available
 
     def on(self, dataset: Dataset) -> "BoundCase":
-        table = self.table.of(dataset) if self.table else dataset
-        return BoundCase(self, table, self.query.bind(table))
+        for variant in self.variants:
+            dataset = variant.of(dataset)
+        return BoundCase(self, dataset, self.query.bind(dataset))
 
 
 @dataclass(frozen=True)
@@ -59,16 +54,22 @@ class BoundCase:
     def reads_a_file(self) -> bool:
         return not isinstance(self.query, Write)
 
-    @property
+    @cached_property
     def file(self) -> Path:
-        return store(self.dataset, self.case.layout)
+        return self.case.layout.store(self.dataset)
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """Which table the case really ran on."""
+        generated = {"generated": self.dataset.generated} if self.dataset.generated else {}
+        return {"rows": self.dataset.rows, **generated}
 
     def needs(self) -> dict[object, Callable[[], object]]:
         """Jobs that build what the case uses. Cases that share a thing have the same key for it."""
         table, layout = self.dataset.path, self.case.layout
         jobs: dict[object, Callable[[], object]] = {}
         if self.reads_a_file:
-            jobs[table, layout] = lambda: self.file
+            jobs[table, layout.file_name(self.dataset)] = lambda: layout.store(self.dataset)
         if not isinstance(self.query, Fact):
             jobs[table, self._reference.name] = self._reference.summary
         return jobs
@@ -78,9 +79,10 @@ class BoundCase:
         threads = self.case.threads(threads)
         adapter = load_engine(self.case.engine, threads)
         path = self._path(scratch)
-        operation = adapter(self.query, Target(self.dataset, self.case.layout, path, threads))
+        target = Target(self.dataset, self.case.layout, path, threads, scratch)
+        operation = adapter(self.query, target)
         if self.case.conditions.cold:
-            return Operation(operation.call, operation.answer, lambda: page_cache.evict(path))
+            return replace(operation, reset=lambda: page_cache.evict(path))
         return operation
 
     def check(self, operation: Operation, result: object) -> None:
@@ -91,11 +93,14 @@ class BoundCase:
         return Reference(self.query, self.dataset, isinstance(self.case.layout, Database))
 
     def _path(self, scratch: Path) -> Path:
+        if not isinstance(self.query, Write | Edit):
+            return self.file
         own = scratch / f"table{self.case.layout.suffix}"
-        if isinstance(self.query, Write):
-            return own
-        if isinstance(self.query, Insert):
-            shutil.copyfile(self.file, own)
-            sync(own)  # or the first commit would pay for the copy
-            return own
-        return self.file
+        if isinstance(self.query, Edit):
+            if self.file.is_file():
+                shutil.copyfile(self.file, own)
+            else:  # a folder may hold its own path
+                self.case.layout.write(own, self.dataset)
+            for file in files_in(own):
+                sync(file)  # or the first commit would pay for the copy
+        return own

@@ -5,17 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ParamSpec, TypeVar
 
+from ..data.variants import Variant
 from ..engines import ENGINES
-from ..engines.queries import Query
+from ..engines.queries import Query, ReadGuessing
 from ..layouts.layout import Layout
-from .case import Case, Conditions, Head
+from .case import Case, Conditions
 from .facts import Fact
 
 # Raise it when a change makes new results incomparable with old ones.
 METHOD_VERSION = 1
 ROUNDS = 2  # that every case gets; harness/rounds.py adds more where they help
 
-Part = Query | Layout | Head | Conditions | str  # a string names an engine
+Part = Query | Layout | Variant | Conditions | str  # a string names an engine
 # Labels, each with the parts that it stands for; or engines, which are their own labels.
 Axis = Mapping[str, object] | Sequence[str]
 P = ParamSpec("P")
@@ -45,6 +46,11 @@ def tracked(fact: Fact, *parts: Part, **axes: Axis) -> Any:
 def peak_memory(*parts: Part, **axes: Axis) -> Any:
     """A `track_` benchmark for the memory that each case needs."""
     return _benchmark(parts, axes, unit="bytes")
+
+
+def guessed(*parts: Part, **axes: Axis) -> Any:
+    """A `track_` benchmark that is 1 where an engine's guess of the types fails or changes values."""
+    return _benchmark((ReadGuessing(), *parts), axes, unit="misreads")
 
 
 def tolerant(make: Callable[P, T]) -> Callable[P, T]:
@@ -89,19 +95,13 @@ def _case(parts: list[Any]) -> Case | Unknown:
     if unknown := _first_unknown(parts):
         return unknown
     flat = [part for item in parts for part in (item if isinstance(item, tuple) else [item])]
-    kinds: dict[str, type] = {
-        "query": Query,
-        "layout": Layout,
-        "engine": str,
-        "table": Head,
-        "conditions": Conditions,
-    }
+    kinds = {"query": Query, "layout": Layout, "engine": str, "conditions": Conditions}
     fields: dict[str, Any] = {
         name: part for part in flat for name, kind in kinds.items() if isinstance(part, kind)
     }
     if fields.get("engine") not in (None, *ENGINES):
         return Unknown(f"the engine {fields['engine']}")
-    return Case(**fields)
+    return Case(**fields, variants=tuple(part for part in flat if isinstance(part, Variant)))
 
 
 def _first_unknown(values: Sequence[object]) -> Unknown | None:

@@ -9,62 +9,100 @@ from typing import Any, ClassVar, Self
 import pyarrow.parquet as pq
 
 from ..data.dataset import Dataset
+from ..data.filters import Filter
 from ..data.profile import rank
-from ..engines.filters import Filter
 from ..engines.queries import Query
-from ..files import size_of
-from ..layouts.parquet import footer_bytes, group_ranges
+from ..files import files_in, size_of
+from ..layouts.folders import Folder
+from ..layouts.footer import codec_of, data_pages, group_ranges
+from ..layouts.layout import Layout
+
+# A value, and details for the report. Those are published, so they hold none of the table's values.
+Reading = tuple[int, dict[str, Any]]
 
 
 class Fact(Query, ABC):
     unit: ClassVar[str] = "bytes"
 
     @abstractmethod
-    def value(self, path: Path) -> int: ...
-
-    def details(self, path: Path, dataset: Dataset) -> dict[str, Any]:
-        """More for the report to show. It is published, so it holds none of the table's values."""
-        return {}
+    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading: ...
 
 
 @dataclass(frozen=True)
 class FileBytes(Fact):
-    def value(self, path: Path) -> int:
-        return size_of(path)
+    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
+        return size_of(path), {"files": len(files_in(path))}
 
 
 @dataclass(frozen=True)
 class FooterBytes(Fact):
-    def value(self, path: Path) -> int:
-        return footer_bytes(path)
+    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
+        return pq.read_metadata(path).serialized_size, {}
 
 
 @dataclass(frozen=True)
-class GroupsToRead(Fact):
-    """The row groups that minimum and maximum values can't rule out, for a filter on one column."""
+class Groups(Fact):
+    """With the settings that the footer shows."""
 
-    where: Filter = ()
+    unit = "groups"
 
-    unit: ClassVar[str] = "row groups"
+    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
+        footer = pq.read_metadata(path)
+        chunks = list(map(footer.row_group(0).column, range(footer.num_columns)))
+        return footer.num_row_groups, {
+            "codec": codec_of(footer),
+            "group_rows": footer.row_group(0).num_rows,
+            "chunks": len(chunks),
+            "format_version": footer.format_version,
+            "page_version": next(data_pages(path, chunks[0])).version,
+            "page_index": any(chunk.has_column_index for chunk in chunks),
+            "bloom_filter": any(chunk.bloom_filter_offset for chunk in chunks),
+        }
+
+
+@dataclass(frozen=True)
+class Pages(Fact):
+    """The data pages of the first column in the first row group."""
+
+    unit = "pages"
+
+    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
+        chunk = pq.read_metadata(path).row_group(0).column(0)
+        pages = list(data_pages(path, chunk))
+        return len(pages), {
+            "values": chunk.num_values,
+            "page_values": pages[0].values,
+            "page_bytes": pages[0].uncompressed_bytes,
+        }
+
+
+@dataclass(frozen=True)
+class Filtered(Fact):
+    where: Filter  # on one column
 
     def bind(self, dataset: Dataset) -> Self:
         return replace(self, where=tuple(condition.bind(dataset) for condition in self.where))
 
-    def value(self, path: Path) -> int:
-        return sum(self._kept(path)) if self.where else pq.read_metadata(path).num_row_groups
 
-    def details(self, path: Path, dataset: Dataset) -> dict[str, Any]:
-        if not self.where or not isinstance(self.where[0].value, datetime):
-            return {}
-        column = self.where[0].column
-        ranges = [r or (datetime.min, datetime.max) for r in group_ranges(path, column)]
-        return {
-            "asked": rank(dataset, column, [condition.value for condition in self.where]),
-            "least": rank(dataset, column, [least for least, _ in ranges]),
-            "greatest": rank(dataset, column, [greatest for _, greatest in ranges]),
-            "kept": self._kept(path),
-        }
+class GroupsToRead(Filtered):
+    """The row groups that minimum and maximum values can't rule out."""
 
-    def _kept(self, path: Path) -> list[bool]:
-        ranges = group_ranges(path, self.where[0].column)
-        return [r is None or all(condition.allows(*r) for condition in self.where) for r in ranges]
+    unit = "row groups"
+
+    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
+        column, asked = self.where[0].column, [condition.value for condition in self.where]
+        ranges = group_ranges(path, column)
+        kept = [r is None or all(condition.allows(*r) for condition in self.where) for r in ranges]
+        if not isinstance(asked[0], datetime):
+            return sum(kept), {}
+        least, greatest = zip(*(r or (datetime.min, datetime.max) for r in ranges), strict=True)
+        times = {"asked": asked, "least": list(least), "greatest": list(greatest)}
+        return sum(kept), {"kept": kept} | {k: rank(dataset, column, v) for k, v in times.items()}
+
+
+class FilesToOpen(Filtered):
+    unit = "files"
+
+    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
+        assert isinstance(layout, Folder)
+        return layout.files_to_open(path, self.where), {}

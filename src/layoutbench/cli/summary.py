@@ -57,8 +57,10 @@ def _headline(results: SuiteResults) -> Table:
 
 def _print_problems(result: RunResult) -> None:
     by_reason = defaultdict(list)
+    # A combination that an engine lacks is no news. A whole benchmark that was skipped is.
+    ran = {case.name for case in result.cases if case.status != "skipped"}
     for case in result.cases:
-        if case.status != "ok":
+        if case.status in ("failed", "wrong") or case.name not in ran:
             by_reason[case.status, case.reason].append(case.title)
     sys.stdout.flush()
     for (status, reason), titles in by_reason.items():

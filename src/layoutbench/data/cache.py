@@ -2,16 +2,23 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 from ..files import atomic, files_in, remove, sync, write_text
 
 
-def derived(path: Path, build: Callable[[Path], object], *, verify: bool) -> Path:
-    """Return `path`, after calling `build` to write it unless it is there and intact."""
+def derived(
+    path: Path, build: Callable[[Path], object], *, verify: bool, movable: bool = True
+) -> Path:
+    """Return `path`, after calling `build` to write it unless it is there and intact.
+
+    What holds its own path can't be moved, and is built in place. Nothing counts without a stamp.
+    """
     if not is_intact(path, verify=verify):
+        remove(_stamp(path))
         remove(path)
-        with atomic(path) as partial:
+        with atomic(path) if movable else nullcontext(path) as partial:
             build(partial)
             for file in files_in(partial):
                 sync(file)  # now, and not in the background while something is timed

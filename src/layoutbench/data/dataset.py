@@ -1,8 +1,9 @@
 """A table on disk with roles, and the files derived from it."""
 
+import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ class Dataset:
     roles: dict[Role, str]
     # Whether derived files are checksummed at each use. A run does that once, before timing.
     verify: bool = True
+    filters_from: "Dataset | None" = None  # whose filter values to use, if not its own
+    generated: str | None = None  # what it holds, if nothing of the run's dataset
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -47,24 +50,11 @@ class Dataset:
     def table(self) -> pa.Table:
         return pa.Table.from_batches(self.batches(), self.schema)
 
-    def head(self, rows: int) -> "Dataset":
-        def first_rows() -> Iterator[pa.RecordBatch]:
-            left = rows
-            for batch in self.batches():
-                yield batch.slice(0, left)
-                if (left := left - len(batch)) <= 0:
-                    return
-
-        path = self.derive(
-            f"head-{rows}.parquet", lambda path: write_table(path, self.schema, first_rows())
-        )
-        return replace(self, path=path)
-
     def derived_path(self, name: str) -> Path:
         return self.path.with_name(f"{self.path.stem}.{name}")
 
-    def derive(self, name: str, build: Callable[[Path], object]) -> Path:
-        return derived(self.derived_path(name), build, verify=self.verify)
+    def derive(self, name: str, build: Callable[[Path], object], *, movable: bool = True) -> Path:
+        return derived(self.derived_path(name), build, verify=self.verify, movable=movable)
 
     def remember(self, name: str, compute: Callable[[], Any]) -> Any:
         """A JSON value that is computed once for this table."""
@@ -72,8 +62,14 @@ class Dataset:
         return json.loads(path.read_text())
 
 
-def write_table(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+def write_table(path: Path, batches: Iterable[pa.RecordBatch]) -> None:
     """Write a prepared table. It is never timed, so these settings only make it quick to read."""
-    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
-        for batch in batches:
+    rest = iter(batches)
+    first = next(rest)
+    with pq.ParquetWriter(path, first.schema, compression="zstd") as writer:
+        for batch in itertools.chain([first], rest):
             writer.write_batch(batch)
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())

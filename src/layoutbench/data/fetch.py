@@ -35,7 +35,7 @@ def _generate(source: Synthetic, workspace: Workspace, progress: Progress) -> Da
 
     def build(path: Path) -> None:
         require_space(path.parent, source.rows * SYNTHETIC_ROW_BYTES, "the prepared table")
-        write_table(path, synthetic.SCHEMA, batches())
+        write_table(path, batches())
 
     path = derived(workspace.derived / source.id / "trips.parquet", build, verify=True)
     return Dataset(path, trip_roles(synthetic.SCHEMA))

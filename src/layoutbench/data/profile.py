@@ -1,26 +1,46 @@
 """The values that filters ask for, chosen from the data so that no odd row sets them."""
 
+import json
 from datetime import datetime, timedelta
 from typing import Any
 
+import pyarrow as pa
+
 from .. import sql
+from ..errors import Unsupported
 from ..naming import short_hash
-from .dataset import Dataset
+from .dataset import Dataset, is_text
 
 KEY_SHARE = 0.01
-# Not the median, which lies on a boundary whenever the number of row groups is even.
-DAY_RANK = 0.45
 DAY = timedelta(days=1)
 
 
-def middle_day(dataset: Dataset, column: str) -> datetime | None:
-    """The start of the day that holds the row at `DAY_RANK`."""
+def day_at(dataset: Dataset, column: str, share: float) -> datetime | None:
+    """The start of the day that holds the row with this share of the rows before it."""
     days = rows_by_day(dataset, column)
-    left = sum(days.values()) * DAY_RANK
+    left = sum(days.values()) * share
     for day, rows in days.items():
         if (left := left - rows) <= 0:
             return day
     return None
+
+
+def usual_times(dataset: Dataset, column: str) -> tuple[datetime, datetime]:
+    """The range outside which a time is a stray: that of nearly all rows, and a little more."""
+    first, last = (day_at(dataset, column, share) for share in (0.001, 0.999))
+    if not (first and last):
+        raise Unsupported(f"The column {column} holds no times")
+    room = (last - first) * 0.02 + DAY
+    return first - room, last + DAY + room
+
+
+def quantile(dataset: Dataset, column: str, share: float) -> Any:
+    """A value that the column really holds."""
+    found = _ask(dataset, f"SELECT quantile_disc({sql.name(column)}, {share})::TEXT FROM t")[0][0]
+    if found is None:
+        return None
+    is_time = pa.types.is_timestamp(dataset.schema.field(column).type)
+    return datetime.fromisoformat(found) if is_time else json.loads(found)
 
 
 def rank(dataset: Dataset, column: str, times: list[datetime]) -> list[float]:
@@ -56,8 +76,8 @@ def typical_key(dataset: Dataset, column: str) -> Any:
 
 
 def has_empty_text(dataset: Dataset, column: str) -> bool:
-    is_text = dataset.schema.field(column).type in ("string", "large_string")
-    return is_text and bool(_ask(dataset, f"SELECT 1 FROM t WHERE {sql.name(column)} = '' LIMIT 1"))
+    query = f"SELECT 1 FROM t WHERE {sql.name(column)} = '' LIMIT 1"
+    return is_text(dataset.schema.field(column).type) and bool(_ask(dataset, query))
 
 
 def _ask(dataset: Dataset, query: str) -> list[list[Any]]:

@@ -12,7 +12,7 @@ from ..naming import short_hash
 from ..progress import Progress
 from ..workspace import Workspace
 from .cache import derived
-from .dataset import BATCH_ROWS, Dataset, write_table
+from .dataset import BATCH_ROWS, Dataset, is_text, write_table
 from .download import download
 from .roles import Role
 from .sources import Tlc
@@ -99,10 +99,13 @@ def _join(months: list[Path], kind: str, path: Path, progress: Progress) -> None
                     f"delete {month} and its .sha256 file to download it again."
                 ) from error
 
-    write_table(path, schema, batches())
+    if not any(pq.read_metadata(month).num_rows for month in months):
+        raise UserError("These months hold no trips. Choose others.")
+    write_table(path, batches())
 
 
 def _typed(name: str, kind: pa.DataType) -> pa.Field:
     """The earliest months hold their times as text."""
-    is_text = pa.types.is_string(kind) or pa.types.is_large_string(kind)
-    return pa.field(name, pa.timestamp("us") if is_text and name.endswith("_datetime") else kind)
+    return pa.field(
+        name, pa.timestamp("us") if is_text(kind) and name.endswith("_datetime") else kind
+    )

@@ -3,6 +3,7 @@
 Answers are compared as summaries: a row count and a digest for rows, a number for each mean.
 """
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -20,7 +21,23 @@ from ..layouts.databases import ROW_NUMBER, numbered
 from ..naming import short_hash
 from ..versions import library_version
 from .operation import Answer
-from .queries import CountRows, Insert, Lookup, Mean, MeanBy, MeanByMonth, Query, Read, Scan, Write
+from .queries import (
+    AddColumn,
+    Append,
+    Compact,
+    CountRows,
+    Delete,
+    Epoch,
+    Insert,
+    Lookup,
+    Mean,
+    MeanBy,
+    MeanByMonth,
+    Query,
+    Read,
+    Scan,
+    Write,
+)
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -61,8 +78,9 @@ class Reference:
         dataset = self.dataset
         match query := self.query:
             case Mean():
-                tables = (t.add_column(0, "", pa.nulls(len(t))) for t in _matching(query, dataset))
-                return {"mean": next(iter(_means(tables).values()), None)}
+                return {"mean": _mean_of_last(_matching(query, dataset))}
+            case Epoch():
+                return {"rows": dataset.rows, "mean": _mean_of_last(_matching(query, dataset))}
             case MeanBy():
                 return _means(_matching(query, dataset))
             case MeanByMonth():
@@ -72,8 +90,16 @@ class Reference:
                 )
             case Read():
                 return _digest(_matching(query, dataset))
-            case Write():
-                return _digest(numbered(dataset) if self.in_database else dataset.batches())
+            case Write() | Compact():
+                return _digest(self._stored_rows())
+            case Delete():
+                gone = pc.field(ROW_NUMBER) == Delete.row_number(dataset.rows)
+                kept = (batch.filter(~gone) for batch in numbered(dataset))
+                return _digest(kept if self.in_database else (b.remove_column(0) for b in kept))
+            case AddColumn():
+                return _digest(AddColumn.applied_to(pa.table(b)) for b in self._stored_rows())
+            case Append():
+                return _digest(itertools.chain(dataset.batches(), [Append.rows(dataset)]))
             case Lookup():
                 return _digest(_looked_up(dataset))
             case Insert():  # answered by every row after the old last one, with its number
@@ -83,6 +109,9 @@ class Reference:
                 return {"rows": sum(map(len, dataset.batches(dataset.schema.names[:1])))}
         raise NotImplementedError(query)
 
+    def _stored_rows(self) -> Iterable[pa.RecordBatch]:
+        return numbered(self.dataset) if self.in_database else self.dataset.batches()
+
     def _summarise(self, answer: Answer) -> Summary:
         schema = self.dataset.schema
         match query := self.query:
@@ -90,6 +119,8 @@ class Reference:
                 return {"mean": answer}
             case CountRows():
                 return {"rows": answer}
+            case Epoch():
+                return dict(zip(("rows", "mean"), answer, strict=True))  # type: ignore[arg-type]
             case MeanBy((group, _)) | MeanByMonth((group, _)):
                 table = _conform(answer, pa.schema([schema.field(group), ("", pa.float64())]))
                 means = dict(zip(_labels(table[0]), table[1].to_pylist(), strict=True))
@@ -100,6 +131,8 @@ class Reference:
                 schema = pa.schema(map(schema.field, query.columns))
             case _ if self.in_database or isinstance(query, Insert):
                 schema = numbered(self.dataset).schema
+        if isinstance(query, AddColumn):
+            schema = schema.append(query.field)
         return _digest([_conform(answer, schema)])
 
 
@@ -122,6 +155,11 @@ def _looked_up(dataset: Dataset) -> Iterator[pa.RecordBatch]:
         first = batch[0][0].as_py()
         places = [number - first for number in numbers if 0 <= number - first < len(batch)]
         yield batch.take(pa.array(places, pa.int64()))
+
+
+def _mean_of_last(tables: Iterable[pa.Table]) -> float | None:
+    one_group = (pa.table([pa.nulls(len(table)), table.columns[-1]], ["", ""]) for table in tables)
+    return next(iter(_means(one_group).values()), None)
 
 
 def _means(tables: Iterable[pa.Table]) -> Summary:

@@ -1,23 +1,32 @@
 """DuckDB, on files and on a database of its own."""
 
-import itertools
-
 import duckdb
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from .. import sql
 from ..errors import Unsupported
 from ..files import remove
-from ..layouts.databases import (
-    ROW_NUMBER,
-    connect_duckdb,
-    insert_statement,
-    load_duckdb,
-    numbered,
+from ..layouts.databases import ROW_NUMBER, Database, connect_duckdb, load_duckdb, numbered
+from ..layouts.folders import PART, ByMonth, Folder
+from ..layouts.layout import split_codec
+from ..layouts.parquet import Parquet, ParquetData
+from ..layouts.text import Csv, JsonLines
+from .database_edits import edit
+from .operation import Operation, Target, cannot, looking_up, writing
+from .queries import (
+    Compact,
+    CountRows,
+    Edit,
+    Lookup,
+    Mean,
+    MeanBy,
+    MeanByMonth,
+    Query,
+    ReadGuessing,
+    Scan,
+    Write,
 )
-from ..layouts.layout import Csv, Database, Parquet, split_codec
-from .operation import Operation, Target, looking_up, no_such_query, rows_table, writing
-from .queries import CountRows, Insert, Lookup, Mean, MeanBy, MeanByMonth, Query, Read, Scan, Write
 
 # Levels that DuckDB uses and can't be talked out of.
 FIXED_LEVELS = {(Parquet, "gzip"): 6, (Parquet, "brotli"): 11, (Csv, "zstd"): 3}
@@ -27,19 +36,31 @@ WRITE_BATCH_ROWS = 16_384
 
 def operation(query: Query, target: Target) -> Operation:
     match query, target.layout:
-        case Scan() | CountRows(), Csv() | Parquet() | Database("duckdb"):
+        case Scan() | CountRows(), _:
             return _selecting(query, target)
         case Write(), (Csv() | Parquet()) as layout:
-            return _copying(target, layout)
+            connection = _connect(target)
+            connection.register("t", _in_batches(target.dataset.table()))
+            statement = f"COPY t TO {sql.literal(target.path)} ({_copy_options(layout, target)})"
+            return writing(target, lambda: connection.execute(statement))
+        case Compact(), Folder():
+            return _compacting(query, target)
         case Write(), Database("duckdb"):
             return _loading(target)
         case Lookup(), Database("duckdb"):
             connection = _connect(target)
-            (statement,) = connection.extract_statements(f"FROM t WHERE {ROW_NUMBER} = ?")
-            return looking_up(target, connection.execute, statement)
-        case Insert(), Database("duckdb"):
-            return _inserting(target)
-    raise no_such_query("DuckDB", query, target)
+            (lookup,) = connection.extract_statements(f"FROM t WHERE {ROW_NUMBER} = ?")
+            return looking_up(target, connection.execute, lookup)
+        case Edit(), Database("duckdb"):
+            connection = connect_duckdb(target.path, threads=target.threads)
+            return edit(
+                query,
+                target,
+                connection.execute,
+                prepare=lambda text: connection.extract_statements(text)[0],
+                committed=lambda select: connection.cursor().sql(select).to_arrow_table(),
+            )
+    raise cannot("DuckDB", query, target)
 
 
 def _connect(target: Target) -> duckdb.DuckDBPyConnection:
@@ -51,17 +72,19 @@ def _connect(target: Target) -> duckdb.DuckDBPyConnection:
 
 def _selecting(query: Scan | CountRows, target: Target) -> Operation:
     connection = _connect(target)
-    statement = _select(query, _source(connection, target))
+    statement = _select(query, _source(connection, query, target), target)
     if isinstance(query, Mean | CountRows):
         return Operation(lambda: connection.execute(statement).fetchall(), lambda rows: rows[0][0])
     return Operation(lambda: connection.sql(statement).to_arrow_table())
 
 
-def _select(query: Scan | CountRows, source: str) -> str:
+def _select(query: Scan | CountRows, source: str, target: Target) -> str:
     if isinstance(query, CountRows):
         return f"SELECT count(*) FROM {source}"
     names = list(map(sql.name, query.columns))
-    tests = [f"{sql.name(c.column)} {c.operator} {sql.literal(c.value)}" for c in query.where]
+    tests = [
+        f"{sql.name(c.column)} {c.operator} {sql.literal(c.value)}" for c in target.where(query)
+    ]
     rows = f"FROM {source} WHERE {' AND '.join(tests)}" if tests else f"FROM {source}"
     match query:
         case Mean():
@@ -70,27 +93,46 @@ def _select(query: Scan | CountRows, source: str) -> str:
             return f"SELECT {names[0]}, avg({names[1]}) {rows} GROUP BY 1"
         case MeanByMonth():
             return f"SELECT date_trunc('month', {names[0]}), avg({names[1]}) {rows} GROUP BY 1"
-    assert isinstance(query, Read)
     return f"SELECT {', '.join(names)} {rows}"
 
 
-def _source(connection: duckdb.DuckDBPyConnection, target: Target) -> str:
+def _source(connection: duckdb.DuckDBPyConnection, query: Query, target: Target) -> str:
+    file, prepared = sql.file(target.path), sql.read_parquet(target.dataset.path)
+    described = connection.sql(f"DESCRIBE FROM {prepared}").fetchall()
+    types = ", ".join(f"{sql.literal(name)}: {sql.literal(kind)}" for name, kind, *_ in described)
     match target.layout:
-        case Parquet():
+        case Database("duckdb"):
+            return "t"
+        case ByMonth():
+            return f"read_parquet({file} || '/*/*.parquet', hive_partitioning=true)"
+        case Folder():
+            return f"read_parquet({file} || '/*.parquet', hive_partitioning=false)"
+        case ParquetData():
             return sql.read_parquet(target.path)
+        case Csv() if isinstance(query, ReadGuessing):
+            return f"read_csv({file}, hive_partitioning=false)"
         case Csv():
-            schema = connection.sql(f"DESCRIBE FROM {sql.read_parquet(target.dataset.path)}")
-            types = ", ".join(
-                f"{sql.literal(c[0])}: {sql.literal(c[1])}" for c in schema.fetchall()
-            )
             return (
-                f"read_csv({sql.file(target.path)}, columns={{{types}}}, auto_detect=false, "
-                "header=true, allow_quoted_nulls=false, hive_partitioning=false)"
+                f"read_csv({file}, columns={{{types}}}, auto_detect=false, header=true, "
+                "allow_quoted_nulls=false, hive_partitioning=false)"
             )
-    return "t"
+        case JsonLines():
+            return f"read_ndjson({file}, columns={{{types}}}, hive_partitioning=false)"
+    raise cannot("DuckDB", query, target)
 
 
-def _copying(target: Target, layout: Csv | Parquet) -> Operation:
+def _compacting(query: Compact, target: Target) -> Operation:
+    connection, path = _connect(target), target.scratch / "compacted.parquet"
+    rows = _source(connection, query, target)
+    statement = f"COPY (FROM {rows}) TO {sql.literal(path)} ({_copy_options(PART, target)})"
+    return Operation(
+        lambda: connection.execute(statement),
+        lambda _: pq.ParquetFile(path).read(),
+        reset=lambda: remove(path),
+    )
+
+
+def _copy_options(layout: Csv | Parquet, target: Target) -> str:
     codec, level = split_codec(layout.codec)
     options = [
         f"FORMAT {type(layout).__name__}",
@@ -108,10 +150,7 @@ def _copying(target: Target, layout: Csv | Parquet) -> Operation:
             "PARQUET_VERSION V1",
             "WRITE_BLOOM_FILTER false",
         ]
-    connection = _connect(target)
-    connection.register("t", _in_batches(target.dataset.table()))
-    statement = f"COPY t TO {sql.literal(target.path)} ({', '.join(options)})"
-    return writing(target, lambda: connection.execute(statement))
+    return ", ".join(options)
 
 
 def _loading(target: Target) -> Operation:
@@ -129,20 +168,6 @@ def _loading(target: Target) -> Operation:
         lambda _: connection.table("t").to_arrow_table(),
         reset=start_afresh,
     )
-
-
-def _inserting(target: Target) -> Operation:
-    connection = connect_duckdb(target.path, threads=target.threads)
-    rows = target.dataset.rows
-    _, *values = connection.execute(f"FROM t WHERE {ROW_NUMBER} = 0").fetchall()[0]
-    (statement,) = connection.extract_statements(insert_statement(target.dataset.schema))
-    numbers = itertools.count(rows)
-
-    def committed(_: object) -> pa.Table:  # another connection sees nothing else
-        added = connection.cursor().execute(f"FROM t WHERE {ROW_NUMBER} >= {rows}")
-        return rows_table(added.fetchall())
-
-    return Operation(lambda: connection.execute(statement, (next(numbers), *values)), committed)
 
 
 def _in_batches(table: pa.Table) -> pa.Table:

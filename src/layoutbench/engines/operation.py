@@ -10,14 +10,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..data.dataset import Dataset
+from ..data.filters import Filter
 from ..errors import Unsupported
 from ..files import remove
-from ..layouts.csv import read_csv
-from ..layouts.layout import Layout, Parquet
-from ..layouts.parquet import require_layout
-from .queries import Lookup, Query
+from ..layouts.folders import ByMonth
+from ..layouts.layout import Layout
+from ..layouts.parquet import Parquet
+from ..layouts.text import read_csv
+from .queries import Lookup, Query, Scan
 
-Answer: TypeAlias = pa.Table | float | None
+Answer: TypeAlias = pa.Table | float | tuple[int, float | None] | None
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,13 @@ class Target:
     layout: Layout
     path: Path  # the stored file; for a query that writes, a path of its own
     threads: int
+    scratch: Path  # an empty folder
+
+    def where(self, query: Scan) -> Filter:
+        """The query's filter, and what it implies for the layout's folders."""
+        if isinstance(self.layout, ByMonth):
+            return query.where + self.layout.folders_for(query.where, self.dataset)
+        return query.where
 
 
 @dataclass(frozen=True)
@@ -40,8 +49,10 @@ class Operation:
 Adapter = Callable[[Query, Target], Operation]
 
 
-def no_such_query(engine: str, query: Query, target: Target) -> Unsupported:
+def cannot(engine: str, query: Query, target: Target) -> Unsupported:
     kind = type(target.layout).__name__
+    if isinstance(query, Scan):
+        return Unsupported(f"{engine} has no reader of its own for {kind}")
     return Unsupported(f"{engine} has no {type(query).__name__} query on {kind}")
 
 
@@ -50,7 +61,7 @@ def writing(target: Target, write: Callable[[], object]) -> Operation:
 
     def read_back(_: object) -> pa.Table:
         if isinstance(target.layout, Parquet):
-            require_layout(target.path, target.layout)
+            target.layout.require(target.path)
             return pq.ParquetFile(target.path).read()
         return read_csv(target.path, target.dataset.schema)
 

@@ -1,6 +1,7 @@
 """pandas, with pyarrow's readers and types: its fastest, and integers with nulls stay integers."""
 
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 import pyarrow as pa
@@ -8,61 +9,71 @@ import pyarrow as pa
 from ..data.dataset import Dataset
 from ..data.profile import has_empty_text
 from ..errors import Unsupported
-from ..layouts.layout import Csv, Parquet, split_codec
-from ..layouts.parquet import writer_options
-from .operation import Operation, Target, no_such_query, writing
-from .queries import CountRows, Mean, MeanBy, Query, Read, Scan, Write
+from ..layouts.binary import Feather, Orc
+from ..layouts.layout import split_codec
+from ..layouts.parquet import Parquet, ParquetData
+from ..layouts.text import Csv, JsonLines
+from .operation import Operation, Target, cannot, writing
+from .queries import CountRows, Mean, MeanBy, Query, Read, ReadGuessing, Scan, Write
+
+ARROW = {"engine": "pyarrow", "dtype_backend": "pyarrow"}
 
 
 def operation(query: Query, target: Target) -> Operation:
     pd.set_option("mode.max_threads", target.threads)
     match query, target.layout:
-        case Mean((column,)), Csv() | Parquet():
+        case ReadGuessing(), Csv():
+            return Operation(lambda: pd.read_csv(target.path, **ARROW), _table)
+        case Mean((column,)), _:
             read = _reader(query, target)
             return Operation(lambda: read()[column].mean(), lambda x: None if x is pd.NA else x)
-        case MeanBy((group, _)), Csv() | Parquet():
+        case MeanBy((group, _)), _:
             read = _reader(query, target)
             return Operation(
                 lambda: read().groupby(group, dropna=False, sort=False, as_index=False).mean(),
                 _table,
             )
-        case Read(), Csv() | Parquet():
+        case Read(), _:
             return Operation(_reader(query, target), _table)
         case CountRows(), Parquet():
             return Operation(lambda: len(pd.read_parquet(target.path, columns=[])))
         case Write(), (Csv() | Parquet()) as layout:
             return _writing(target, layout)
-    raise no_such_query("pandas", query, target)
+    raise cannot("pandas", query, target)
 
 
 def _reader(query: Scan, target: Target) -> Callable[[], pd.DataFrame]:
-    columns = list(query.columns)
-    types = {name: pd.ArrowDtype(target.dataset.schema.field(name).type) for name in query.inputs}
-
-    if isinstance(target.layout, Csv):
-        _require_no_empty_text(target.dataset, query.inputs)
-
-    def read_csv() -> pd.DataFrame:
-        frame = pd.read_csv(
-            target.path,
-            engine="pyarrow",
-            usecols=query.inputs,
-            dtype=types,
-            dtype_backend="pyarrow",
-            keep_default_na=False,
-            na_values=[""],
+    columns, where = list(query.columns), list(target.where(query))
+    if isinstance(target.layout, ParquetData):
+        return partial(
+            pd.read_parquet, target.path, columns=columns, filters=where or None, **ARROW
         )
-        for condition in query.where:
+    source = _source(query, target)
+
+    def read() -> pd.DataFrame:
+        frame = source()
+        for condition in where:
             frame = frame[condition.test(frame[condition.column])]
         return frame[columns]
 
-    def read_parquet() -> pd.DataFrame:
-        filters = list(query.where) or None
-        return pd.read_parquet(
-            target.path, columns=columns, filters=filters, dtype_backend="pyarrow"
-        )
+    return read
 
-    return read_csv if isinstance(target.layout, Csv) else read_parquet
+
+def _source(query: Scan, target: Target) -> Callable[[], pd.DataFrame]:
+    path, inputs = target.path, query.inputs
+    types = {name: pd.ArrowDtype(target.dataset.schema.field(name).type) for name in inputs}
+    match target.layout:
+        case Csv():
+            _require_no_empty_text(target.dataset, inputs)
+            nulls = {"keep_default_na": False, "na_values": [""]}
+            return partial(pd.read_csv, path, usecols=inputs, dtype=types, **nulls, **ARROW)
+        case JsonLines():  # it has no way to read only some columns
+            return lambda: pd.read_json(path, lines=True, **ARROW)[inputs].astype(types)
+        case Orc():
+            return partial(pd.read_orc, path, columns=inputs, dtype_backend="pyarrow")
+        case Feather():
+            return partial(pd.read_feather, path, columns=inputs, dtype_backend="pyarrow")
+    raise cannot("pandas", query, target)
 
 
 def _writing(target: Target, layout: Csv | Parquet) -> Operation:
@@ -76,7 +87,8 @@ def _writing(target: Target, layout: Csv | Parquet) -> Operation:
             target, lambda: frame.to_csv(target.path, index=False, compression=compression)
         )
     frame = table.to_pandas(types_mapper=pd.ArrowDtype)
-    options = writer_options(layout) | {"row_group_size": layout.rows_per_group(len(frame))}
+    options = layout.pyarrow_options(target.dataset)
+    options["row_group_size"] = layout.rows_per_group(len(frame))
     return writing(target, lambda: frame.to_parquet(target.path, index=False, **options))
 
 

@@ -1,13 +1,18 @@
 """Polars: lazy scans, collected inside the clock."""
 
+import glob
 from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 
-from ..layouts.layout import Csv, Parquet, split_codec
-from .operation import Operation, Target, no_such_query, writing
-from .queries import CountRows, Mean, MeanBy, Query, Read, Scan, Write
+from ..layouts.binary import Avro, Feather
+from ..layouts.folders import ByMonth
+from ..layouts.layout import split_codec
+from ..layouts.parquet import Parquet, ParquetData
+from ..layouts.text import Csv, JsonLines
+from .operation import Operation, Target, cannot, writing
+from .queries import CountRows, Mean, MeanBy, Query, Read, ReadGuessing, Scan, Write
 
 # Polars has a fast parser for formats of fixed width. Given only the type, it reads
 # a whole taxi CSV three times more slowly.
@@ -15,44 +20,77 @@ TIME_FORMAT = "%Y-%m-%d %H:%M:%S.%6f"
 
 
 def operation(query: Query, target: Target) -> Operation:
+    path = target.path
     match query, target.layout:
-        case Mean(), Csv() | Parquet():
+        case ReadGuessing(), Csv():
+            return Operation(
+                lambda: pl.scan_csv(path, try_parse_dates=True, glob=False).collect(),
+                lambda frame: frame.cast({pl.Int128: pl.Decimal(38, 0)}).to_arrow(),
+            )
+        case Mean(), _:
             scan = _scanner(query, target)
             return Operation(lambda: scan().mean().collect(), pl.DataFrame.item)
-        case MeanBy((group, _)), Csv() | Parquet():
+        case MeanBy((group, _)), _:
             scan = _scanner(query, target)
             return Operation(lambda: scan().group_by(group).mean().collect(), pl.DataFrame.to_arrow)
-        case Read(), Csv() | Parquet():
+        case Read(), _:
             scan = _scanner(query, target)
             return Operation(lambda: scan().collect(), pl.DataFrame.to_arrow)
         case CountRows(), Parquet():
             return Operation(
-                lambda: pl.scan_parquet(target.path, glob=False).select(pl.len()).collect(),
+                lambda: pl.scan_parquet(path, glob=False).select(pl.len()).collect(),
                 pl.DataFrame.item,
             )
         case Write(), (Csv() | Parquet()) as layout:
             return _writing(target, layout)
-    raise no_such_query("Polars", query, target)
+    raise cannot("Polars", query, target)
 
 
 def _scanner(query: Scan, target: Target) -> Callable[[], pl.LazyFrame]:
+    source, where = _source(query, target), target.where(query)
+    if where:
+        return lambda: (
+            source().filter(c.test(pl.col(c.column)) for c in where).select(query.columns)
+        )
+    return lambda: source().select(query.columns)
+
+
+def _source(query: Scan, target: Target) -> Callable[[], pl.LazyFrame]:
+    path = target.path
     schema = pl.scan_parquet(target.dataset.path, glob=False).collect_schema()
-    times = [name for name, kind in schema.items() if kind == pl.Datetime("us")]
-    csv_schema = dict(schema) | dict.fromkeys(times, pl.String)
-
-    def scan() -> pl.LazyFrame:
-        if isinstance(target.layout, Csv):
+    match target.layout:
+        case ParquetData():
+            hive = isinstance(target.layout, ByMonth)
+            return lambda: pl.scan_parquet(path, glob=False, hive_partitioning=hive)
+        case Csv():
+            times = [name for name, kind in schema.items() if kind == pl.Datetime("us")]
+            types = dict(schema) | dict.fromkeys(times, pl.String)
             # By position: Polars doesn't unescape the quotes in a header.
-            frame = pl.scan_csv(
-                target.path, schema=csv_schema, has_header=False, skip_rows=1, glob=False
+            return lambda: pl.scan_csv(
+                path, schema=types, has_header=False, skip_rows=1, glob=False
             ).with_columns(pl.col(times).str.to_datetime(TIME_FORMAT, time_unit="us", cache=False))
-        else:
-            frame = pl.scan_parquet(target.path, glob=False)
-        if query.where:
-            frame = frame.filter(c.test(pl.col(c.column)) for c in query.where)
-        return frame.select(query.columns)
+        case JsonLines():
+            needed = {name: schema[name] for name in query.inputs}
+            as_text = {name: _decimals_as_text(kind) for name, kind in needed.items()}
+            pattern = glob.escape(str(path))
+            return lambda: pl.scan_ndjson(pattern, schema=as_text).cast(needed)  # type: ignore[arg-type]
+        case Avro():
+            return lambda: pl.read_avro(path, columns=query.inputs).lazy()
+        case Feather():
+            return lambda: pl.scan_ipc(path, glob=False, hive_partitioning=False)
+    raise cannot("Polars", query, target)
 
-    return scan
+
+def _decimals_as_text(kind: Any) -> Any:
+    """Polars writes a decimal to JSON as text, and reads that back only as text."""
+    match kind:
+        case pl.Decimal():
+            return pl.String
+        case pl.List():
+            return pl.List(_decimals_as_text(kind.inner))
+        case pl.Struct():
+            return pl.Struct({field.name: _decimals_as_text(field.dtype) for field in kind.fields})
+    return kind
 
 
 def _writing(target: Target, layout: Csv | Parquet) -> Operation:

@@ -1,10 +1,13 @@
 """Queries: small values that say what to compute, in terms of roles."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
+
+import pyarrow as pa
 
 from ..data.dataset import Dataset
-from .filters import Filter
+from ..data.filters import Filter
+from ..errors import Unsupported
 
 LOOKUP_ROWS = 128
 
@@ -16,18 +19,36 @@ class Query:
 
 
 @dataclass(frozen=True)
+class FirstColumns:
+    """Stands for that many columns, from the left."""
+
+    count: int
+
+    def names(self, dataset: Dataset) -> list[str]:
+        if self.count > len(dataset.schema):
+            raise Unsupported(f"The table has fewer than {self.count} columns")
+        return dataset.schema.names[: self.count]
+
+
+@dataclass(frozen=True)
 class Scan(Query):
     """A query over some columns of the rows that pass a filter."""
 
     columns: tuple[str, ...]
     where: Filter
 
-    def __init__(self, *columns: str, where: Filter = ()) -> None:
+    def __init__(self, *columns: str | FirstColumns, where: Filter = ()) -> None:
         object.__setattr__(self, "columns", columns)
         object.__setattr__(self, "where", where)
 
     def bind(self, dataset: Dataset) -> Self:
-        columns = map(dataset.column, self.columns or dataset.schema.names)
+        columns = [
+            name
+            for column in self.columns or dataset.schema.names
+            for name in (
+                [dataset.column(column)] if isinstance(column, str) else column.names(dataset)
+            )
+        ]
         return type(self)(*columns, where=tuple(c.bind(dataset) for c in self.where))
 
     @property
@@ -38,6 +59,14 @@ class Scan(Query):
 
 class Read(Scan):
     """`Read(*columns)` brings the columns, or all of them, into memory."""
+
+
+class ReadGuessing(Read):
+    """Reads CSV without being told its types."""
+
+
+class Epoch(Scan):
+    """`Epoch(*columns)` goes through the rows in shuffled batches, and averages the last column."""
 
 
 class Mean(Scan):
@@ -72,5 +101,43 @@ class Lookup(Query):
 
 
 @dataclass(frozen=True)
-class Insert(Query):
+class Compact(Query):
+    """Rewrites a folder of Parquet files as one file."""
+
+
+class Edit(Query):
+    """Changes the stored table, so a case works on a copy of it."""
+
+
+@dataclass(frozen=True)
+class Insert(Edit):
     """Adds a copy of the first row, and returns once that is safely on the disk."""
+
+
+@dataclass(frozen=True)
+class Delete(Edit):
+    """Removes the middle row, as durably."""
+
+    @staticmethod
+    def row_number(rows: int) -> int:
+        return rows // 2
+
+
+@dataclass(frozen=True)
+class AddColumn(Edit):
+    """Adds a column of zeros, as durably."""
+
+    field: ClassVar[pa.Field] = pa.field("added_column", pa.int64())
+
+    @classmethod
+    def applied_to(cls, table: pa.Table) -> pa.Table:
+        return table.append_column(cls.field, pa.repeat(pa.scalar(0, cls.field.type), len(table)))
+
+
+@dataclass(frozen=True)
+class Append(Edit):
+    """Adds a copy of the first rows to a folder, as a new file. Nothing is flushed."""
+
+    @staticmethod
+    def rows(dataset: Dataset) -> pa.Table:
+        return pa.table(next(dataset.batches()).slice(0, 1_000))

@@ -1,8 +1,8 @@
 """SQLite, through Python's own module."""
 
-import itertools
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import pyarrow as pa
 
@@ -10,15 +10,15 @@ from .. import sql
 from ..files import remove
 from ..layouts.databases import (
     ROW_NUMBER,
+    Database,
     connect_sqlite,
-    insert_statement,
     load_sqlite,
     numbered,
     sqlite_rows,
 )
-from ..layouts.layout import Database
-from .operation import Operation, Target, looking_up, no_such_query, rows_table
-from .queries import Insert, Lookup, MeanByMonth, Query, Write
+from .database_edits import edit
+from .operation import Operation, Target, cannot, looking_up, rows_table
+from .queries import Edit, Lookup, MeanByMonth, Query, Write
 
 
 def operation(query: Query, target: Target) -> Operation:
@@ -35,9 +35,12 @@ def operation(query: Query, target: Target) -> Operation:
             return looking_up(target, _reader(target).execute, statement)
         case Write(), Database("sqlite"):
             return _loading(target)
-        case Insert(), Database("sqlite"):
-            return _inserting(target)
-    raise no_such_query("SQLite", query, target)
+        case Edit(), Database("sqlite"):
+            connection = connect_sqlite(target.path)
+            connection.execute("PRAGMA journal_mode = WAL")  # as in DuckDB, a commit joins a log
+            # The module keeps prepared statements by their text.
+            return edit(query, target, connection.execute, str, partial(_committed, target))
+    raise cannot("SQLite", query, target)
 
 
 def _reader(target: Target) -> sqlite3.Connection:
@@ -61,24 +64,11 @@ def _loading(target: Target) -> Operation:
 
     return Operation(
         lambda: load_sqlite(connection, target.dataset.schema, rows),
-        lambda _: _committed(target, first_row=0),
+        lambda _: _committed(target, "SELECT * FROM t"),
         reset=start_afresh,
     )
 
 
-def _inserting(target: Target) -> Operation:
-    connection = connect_sqlite(target.path)
-    connection.execute("PRAGMA journal_mode = WAL")  # as in DuckDB, a commit appends to a log
-    _, *values = connection.execute(f"SELECT * FROM t WHERE {ROW_NUMBER} = 0").fetchall()[0]
-    statement = insert_statement(target.dataset.schema)
-    numbers = itertools.count(target.dataset.rows)
-    return Operation(
-        lambda: connection.execute(statement, (next(numbers), *values)),
-        lambda _: _committed(target, first_row=target.dataset.rows),
-    )
-
-
-def _committed(target: Target, first_row: int) -> pa.Table:
+def _committed(target: Target, select: str) -> pa.Table:
     with closing(connect_sqlite(target.path)) as other:
-        rows = other.execute(f"SELECT * FROM t WHERE {ROW_NUMBER} >= {first_row}")
-        return rows_table(rows.fetchall())
+        return rows_table(other.execute(select).fetchall())

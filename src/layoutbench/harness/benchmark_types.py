@@ -7,6 +7,7 @@ to asv's own sampler. They also leave an outcome, for what asv's protocol can't 
 
 import json
 import math
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,13 +20,16 @@ from asv_runner.benchmarks.track import TrackBenchmark
 from ..cases.case import BoundCase, Case
 from ..cases.declare import Unknown
 from ..cases.facts import Fact
+from ..cases.guessing import try_guess
 from ..data.dataset import Dataset
 from ..data.roles import Role
+from ..data.variants import Head
 from ..engines.operation import Operation
-from ..engines.queries import Scan, Write
+from ..engines.queries import ReadGuessing, Scan, Write
 from ..errors import Unsupported
 from ..files import size_of
-from ..layouts.layout import Csv, Database
+from ..layouts.databases import Database
+from ..layouts.text import Text
 from ..measure.clock import Stopwatch
 from ..measure.load import other_programs
 from ..measure.memory import peak_memory
@@ -75,11 +79,17 @@ class Cases(Benchmark):
 
     def _checked(self, case: BoundCase) -> Operation:
         """The one untimed call that every case gets is also the one whose answer is checked."""
-        operation = case.open(self._setting("threads"), Path.cwd())
+        operation = self._open(case)
         if operation.reset:
             operation.reset()
-        case.check(operation, operation.call())
+        if not isinstance(case.query, ReadGuessing):
+            case.check(operation, operation.call())
+        elif (guess := try_guess(case, operation)) != "right":
+            raise Unsupported(f"The engine's guess of the types {guess}, so there is no time")
         return operation
+
+    def _open(self, case: BoundCase) -> Operation:
+        return case.open(self._setting("threads"), Path.cwd())
 
 
 class TimedCases(Cases, TimeBenchmark):
@@ -89,7 +99,9 @@ class TimedCases(Cases, TimeBenchmark):
         self._stopwatch = Stopwatch(operation.call, operation.reset)
         with other_programs() as load:
             timing = TimeBenchmark.run(self)
-        details = {"rows": case.dataset.rows}
+            if timing["number"] == 1 and (least := self._setting("least_samples")):
+                timing["samples"] = self._filled(timing["samples"], least)
+        details = case.details
         if isinstance(case.query, Write):
             details["bytes_written"] = size_of(Path.cwd())
         return {
@@ -100,6 +112,15 @@ class TimedCases(Cases, TimeBenchmark):
             "details": details,
         }
 
+    def _filled(self, samples: list[float], least: int) -> list[float]:
+        """A slow case's lone sample may have paid for fresh memory, so it gets a second. The call
+        with which asv calibrated serves, if there was one: it came after the warm-up."""
+        if len(samples) >= least:
+            return samples
+        while len(self._stopwatch.times) < least:
+            self._stopwatch.timeit(1)
+        return self._stopwatch.times[-least:]
+
     def _get_timer(self) -> Stopwatch:
         return self._stopwatch
 
@@ -108,14 +129,18 @@ class TrackedCases(Cases, TrackBenchmark):
     def measure(self) -> Outcome:
         case = self._bound()
         if isinstance(case.query, Fact):
-            details = case.query.details(case.file, case.dataset)
-            return {"value": case.query.value(case.file), "exact": True, "details": details}
-        small = case.case.on(case.dataset.head(WARM_UP_ROWS))
-        small.open(self._setting("threads"), Path.cwd()).call()
-        operation = case.open(self._setting("threads"), Path.cwd())
+            value, details = case.query.read(case.file, case.case.layout, case.dataset)
+            return {"value": value, "exact": True, "details": case.details | details}
+        if isinstance(case.query, ReadGuessing):
+            guess = try_guess(case, self._open(case))
+            details = case.details | {"guess": guess}
+            return {"value": int(guess != "right"), "exact": True, "details": details}
+        small = replace(case.case, variants=(*case.case.variants, Head(WARM_UP_ROWS)))
+        self._open(small.on(self._dataset())).call()
+        operation = self._open(case)
         result, peak = peak_memory(operation.call)
         case.check(operation, result)
-        return {"value": peak}
+        return {"value": peak, "details": case.details}
 
 
 def _believable(bytes_read: int, case: BoundCase) -> int | None:
@@ -123,7 +148,7 @@ def _believable(bytes_read: int, case: BoundCase) -> int | None:
     layout = case.case.layout
     if not isinstance(case.query, Scan) or isinstance(layout, Database):
         return None
-    least = size_of(case.file) if isinstance(layout, Csv) else 1
+    least = size_of(case.file) if isinstance(layout, Text) else 1
     return bytes_read if bytes_read >= least else None
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,21 +11,33 @@ from .outcomes import Outcome
 
 
 class Journal:
-    def __init__(self, path: Path, *, resume: bool) -> None:
+    """Lines about other cases, from an earlier and wider run, are left as they are."""
+
+    def __init__(self, path: Path, case_ids: Collection[str], *, resume: bool) -> None:
         self._path = path
+        self._others: list[str] = []
         self.outcomes: dict[str, list[Outcome]] = defaultdict(list)
-        # A last line that was cut off is dropped.
-        kept = path.read_text().rpartition("\n")[0] if resume and path.exists() else ""
-        for line in kept.splitlines():
-            with suppress(ValueError):
+        resumed = []
+        for line in path.read_text().splitlines() if path.exists() else []:
+            with suppress(ValueError):  # the last line may be cut off
                 case_id, outcome = json.loads(line)
-                self.outcomes[case_id].append(outcome)
-        write_text(path, kept and kept + "\n")
+                if case_id not in case_ids:
+                    self._others.append(line)
+                elif resume:
+                    self.outcomes[case_id].append(outcome)
+                    resumed.append(line)
+        self._write(self._others + resumed)
 
     def add(self, case_id: str, outcome: Outcome) -> None:
         self.outcomes[case_id].append(outcome)
         with self._path.open("a") as file:
             print(json.dumps([case_id, outcome]), file=file)
 
-    def delete(self) -> None:
-        self._path.unlink(missing_ok=True)
+    def finish(self) -> None:
+        if self._others:
+            self._write(self._others)
+        else:
+            self._path.unlink(missing_ok=True)
+
+    def _write(self, lines: list[str]) -> None:
+        write_text(self._path, "".join(f"{line}\n" for line in lines))

@@ -16,9 +16,12 @@ from ..cases.facts import Fact
 from ..data.dataset import Dataset
 from ..data.fetch import fetch_dataset
 from ..data.sources import Source, Synthetic
+from ..data.variants import Head
+from ..engines.queries import ReadGuessing
 from ..errors import Unsupported
 from ..files import remove, require_space, size_of
-from ..layouts.store import file_name, write
+from ..layouts.folders import Folder
+from ..layouts.parquet import Parquet
 from ..progress import Progress
 from ..versions import library_versions
 from ..workspace import Workspace
@@ -48,9 +51,12 @@ def prepare(
         benchmark = get_benchmark_from_name(suites, case_id)
         case = benchmark.case(benchmark._current_params)
         # Peak memory needs a process to itself.
-        alone = isinstance(benchmark, TrackedCases) and not isinstance(case.query, Fact)
-        if quick and (alone or case.conditions.cold):
-            raise Unsupported("A quick run leaves out peak memory and cold caches")
+        alone = isinstance(benchmark, TrackedCases) and not isinstance(
+            case.query, Fact | ReadGuessing
+        )
+        if quick and (alone or not case.conditions.quick):
+            raise Unsupported("A quick run leaves out peak memory, cold caches and some slow cases")
+        case.layout.file_name(dataset)  # tells of a missing extra
         bound[case_id] = case.on(dataset)
         return {"process": case_id if alone else f"{case.engine}-{case.threads(threads)}"}
 
@@ -90,7 +96,7 @@ def _build(cases: dict[str, BoundCase], builders: int, progress: Progress) -> di
 
 def _require_space(cases: list[BoundCase], workspace: Workspace) -> None:
     wanted = {
-        case.dataset.derived_path(file_name(case.dataset, case.case.layout)): case
+        case.dataset.derived_path(case.case.layout.file_name(case.dataset)): case
         for case in cases
         if case.reads_a_file
     }
@@ -105,10 +111,13 @@ def _require_space(cases: list[BoundCase], workspace: Workspace) -> None:
 
 def _estimate_size(case: BoundCase, workspace: Workspace) -> Outcome:
     """Scaled up from the size of the first rows."""
-    sample, probe = case.dataset.head(SIZE_SAMPLE_ROWS), workspace.scratch / "probe"
+    layout, probe = case.case.layout, workspace.scratch / "probe"
+    if isinstance(layout, Folder):  # so many files of so few rows would be all footer
+        layout = Parquet(group_rows=case.dataset.rows // layout.files + 1)
+    sample = Head(SIZE_SAMPLE_ROWS).of(case.dataset)
     remove(probe)
     probe.parent.mkdir(exist_ok=True)
-    write(probe, sample, case.case.layout)
+    layout.write(probe, sample)
     return {"bytes": size_of(probe) * case.dataset.rows // sample.rows}
 
 

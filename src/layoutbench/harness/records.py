@@ -2,12 +2,13 @@
 
 import json
 import statistics
-from collections.abc import Container
+from collections.abc import Collection, Container
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from ..engines import ENGINES
 from ..files import write_text
 from ..measure.estimates import Estimate, pooled_variance, typical
 from ..units import format_value
@@ -43,7 +44,7 @@ class CaseRecord(NamedCase):
     status: Status
     reason: str | None = None
     exact: bool = False
-    # One value for each process: the median of its samples, or the quantity that it tracked.
+    # One value for each process: the lower median of its samples, or the quantity that it tracked.
     rounds: list[float] = field(default_factory=list)
     # How many of the samples in asv's file came from each process, in order.
     round_samples: list[int] = field(default_factory=list)
@@ -56,7 +57,9 @@ class CaseRecord(NamedCase):
 
     @property
     def engine(self) -> str | None:
-        return self.params.get("engine") if self.unit == "seconds" else None
+        """Of a timed case."""
+        label = self.params.get("engine")
+        return label if self.unit == "seconds" and label in ENGINES else None
 
     @property
     def value(self) -> float | None:
@@ -86,6 +89,13 @@ class DatasetRecord:
 class Noise:
     other_cores: float | None  # what other programs used, on average
     drift: float | None
+
+    @classmethod
+    def worst(cls, readings: Collection["Noise"]) -> "Noise":
+        return cls(
+            max((n.other_cores for n in readings if n.other_cores is not None), default=None),
+            max((n.drift for n in readings if n.drift is not None), default=None),
+        )
 
 
 @dataclass
@@ -145,13 +155,7 @@ class Run:
 
     @property
     def worst_noise(self) -> Noise:
-        return Noise(
-            max(
-                (n.other_cores for n in self.noise.values() if n.other_cores is not None),
-                default=None,
-            ),
-            max((n.drift for n in self.noise.values() if n.drift is not None), default=None),
-        )
+        return Noise.worst(self.noise.values())
 
     def warnings(self) -> list[str]:
         noise, cores, found = self.worst_noise, int(self.machine["num_cpu"]), []

@@ -49,7 +49,7 @@ class Results(asv.results.Results):
             return  # the commit didn't build, which is no reason to touch its earlier results
         self.run.save(self._sidecar(result_dir))
         super().save(result_dir)
-        self.journal.delete()
+        self.journal.finish()
 
     def begin(self, request: Request, prepared: dict[str, Any], changes: str) -> None:
         earlier = self.run
@@ -109,7 +109,13 @@ class Results(asv.results.Results):
         loads = [o["load"] for case in outcomes.values() for o in case if "load" in o]
         noise = Noise(_other_cores(loads), drift(control))
         self.run.cases = list(records.values())
-        self.run.noise |= {record.suite: noise for record in self.measured}
+        renewed = set() if append else {record.key for record in self.measured}
+        with_older_times = {
+            c.suite for c in self.run.cases if c.round_samples and c.key not in renewed
+        }
+        for suite in {record.suite for record in self.measured}:
+            earlier = self.run.noise.get(suite, noise) if suite in with_older_times else noise
+            self.run.noise[suite] = Noise.worst([earlier, noise])
         self.run.finished = datetime.now(UTC).isoformat(timespec="seconds")
 
     def _add_benchmark(
@@ -165,7 +171,7 @@ def _record(case: CaseRecord, outcomes: list[Outcome]) -> CaseRecord:
     read = [outcome["bytes_read"] for outcome in outcomes]
     return replace(
         case,
-        rounds=[statistics.median(outcome["samples"]) for outcome in outcomes],
+        rounds=[statistics.median_low(outcome["samples"]) for outcome in outcomes],
         round_samples=[len(outcome["samples"]) for outcome in outcomes],
         cpu_seconds=statistics.median(outcome["cpu_seconds"] for outcome in outcomes),
         bytes_read=None if None in read else statistics.median_low(read),

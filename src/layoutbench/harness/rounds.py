@@ -17,7 +17,7 @@ from .launcher import Launcher
 CONTROL_EVERY = 1.0
 # After the rounds that every case gets, these go to the cases that gain most for their cost.
 EXTRA_ROUNDS = 3
-EXTRA_ROUND_SHARE = 0.24  # of the time of a whole round
+EXTRA_ROUND_SHARE = 0.11  # of the time of a whole round
 # Rounds can agree by luck, so no case is taken to vary by less than this.
 LEAST_SPREAD = 0.05
 
@@ -73,7 +73,7 @@ class Rounds:
         cost = {c: min(o["cost"] for o in outcomes[c]) for c in cases if self._healthy(c)}
 
         def gain(case_id: str) -> float:
-            rounds = [statistics.median(outcome["samples"]) for outcome in outcomes[case_id]]
+            rounds = [statistics.median_low(outcome["samples"]) for outcome in outcomes[case_id]]
             spread = statistics.variance(map(math.log, rounds)) + LEAST_SPREAD**2
             return spread / (len(rounds) * (len(rounds) + 1)) / cost[case_id]
 

@@ -15,10 +15,16 @@ from .request import Request
 from .results import Results
 from .rounds import Rounds
 
-# Settings of asv's sampler. A process gives many short samples of a fast case and one of a slow
+# Settings of asv's sampler. A process gives many short samples of a fast case and two of a slow
 # one: most noise lies between processes, so time is better spent on more of those.
-SAMPLING = {"warmup_time": 0.01, "sample_time": 0.001, "repeat": (1, 25, 0.025), "min_run_count": 1}
-QUICK_SAMPLING = SAMPLING | {"warmup_time": 0.003, "repeat": (1, 5, 0.005)}
+SAMPLING = {
+    "warmup_time": 0.01,
+    "sample_time": 0.001,
+    "repeat": (1, 25, 0.025),
+    "min_run_count": 1,
+    "least_samples": 2,
+}
+QUICK_SAMPLING = SAMPLING | {"warmup_time": 0.003, "repeat": (1, 5, 0.005), "least_samples": 1}
 STOCK_ROUNDS = 2
 TIMEOUT_FOR_A_MILLION_ROWS = 60.0
 
@@ -47,8 +53,8 @@ def run_benchmarks(
     )
     results.begin(request, prepared, changes=getattr(env, "changes", ""))
 
-    name = short_hash(results.identity, prepared["dataset"]["content"], overrides)
-    journal = Journal(request.workspace.journals / f"{name}.jsonl", resume=request.resume)
+    name = short_hash(results.identity, prepared["dataset"]["content"])
+    journal = Journal(request.workspace.journals / f"{name}.jsonl", cases, resume=request.resume)
     if request.resume and not append_samples and not journal.outcomes:
         cases = {case_id: case for case_id, case in cases.items() if not results.has(case)}
     plans = {case_id: prepared["plans"][case_id] for case_id in cases}

@@ -3,8 +3,9 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 
 from .. import sql
 from ..data.dataset import Dataset
+from .layout import Layout
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -19,14 +21,27 @@ if TYPE_CHECKING:
 ROW_NUMBER = "row_number"
 
 
-def write_sqlite(path: Path, dataset: Dataset) -> None:
-    with closing(connect_sqlite(path)) as connection:
-        load_sqlite(connection, dataset.schema, sqlite_rows(numbered(dataset)))
+@dataclass(frozen=True)
+class Database(Layout):
+    """One table, `t`, with each row's number as its primary key."""
 
+    engine: Literal["sqlite", "duckdb"]
 
-def write_duckdb(path: Path, dataset: Dataset) -> None:
-    with connect_duckdb(path) as connection:
-        load_duckdb(connection, numbered(dataset))
+    @property
+    def library(self) -> str:
+        return self.engine
+
+    @property
+    def suffix(self) -> str:
+        return f".{self.engine}"
+
+    def write(self, path: Path, dataset: Dataset) -> None:
+        if self.engine == "sqlite":
+            with closing(connect_sqlite(path)) as connection:
+                load_sqlite(connection, dataset.schema, sqlite_rows(numbered(dataset)))
+        else:
+            with connect_duckdb(path) as duckdb:
+                load_duckdb(duckdb, numbered(dataset))
 
 
 def numbered(dataset: Dataset) -> pa.RecordBatchReader:

@@ -1,28 +1,26 @@
-"""Layouts: frozen values that say how a dataset is stored."""
+"""A layout is a frozen value that says how a dataset is stored. Each format has a subclass."""
 
-import math
-from dataclasses import dataclass
-from typing import Literal
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import ClassVar
+
+from ..data.dataset import Dataset
+from ..errors import Unsupported
+from ..naming import short_hash
+from ..versions import EXTRAS, library_version
+
+# Raise it when a change to this package would write other bytes for the same layout.
+FILES_VERSION = 1
 
 Codec = str  # a name, and a level where the codec has levels: "snappy", "zstd-3"
 
 
-@dataclass(frozen=True)
-class SortedBy:
-    """Rows that tie keep the source's order."""
+class Layout(ABC):
+    movable: ClassVar[bool] = True  # whether its files hold no paths
 
-    column: str
+    @abstractmethod
+    def write(self, path: Path, dataset: Dataset) -> None: ...
 
-
-@dataclass(frozen=True)
-class Shuffled:
-    seed: int = 1
-
-
-Order = SortedBy | Shuffled | None  # None keeps the source's order
-
-
-class Layout:
     @property
     def library(self) -> str:
         """What writes the file. Its version is part of the file's name."""
@@ -32,40 +30,21 @@ class Layout:
     def suffix(self) -> str:
         return f".{type(self).__name__.lower()}"
 
+    def store(self, dataset: Dataset) -> Path:
+        """The dataset's file in this layout, built at first use."""
+        return dataset.derive(
+            self.file_name(dataset), lambda path: self.write(path, dataset), movable=self.movable
+        )
 
-@dataclass(frozen=True)
-class Csv(Layout):
-    codec: Codec = "none"
-
-    @property
-    def suffix(self) -> str:
-        return ".csv" if self.codec == "none" else ".csv.zst"
-
-
-@dataclass(frozen=True)
-class Parquet(Layout):
-    codec: Codec = "zstd-3"
-    order: Order = None
-    group_rows: int = 131_072
-    groups: int | None = None  # a number of equal row groups, in place of `group_rows`
-
-    def rows_per_group(self, rows: int) -> int:
-        return math.ceil(rows / self.groups) if self.groups else self.group_rows
-
-
-@dataclass(frozen=True)
-class Database(Layout):
-    """One table, `t`, with each row's number as its primary key."""
-
-    engine: Literal["sqlite", "duckdb"]
-
-    @property
-    def library(self) -> str:
-        return self.engine
-
-    @property
-    def suffix(self) -> str:
-        return f".{self.engine}"
+    def file_name(self, dataset: Dataset) -> str:
+        version = library_version(self.library)
+        if not version:
+            install = f'python -m pip install -e ".[{EXTRAS[self.library]}]"'
+            raise Unsupported(
+                f"{self.library} isn't installed. In the clone, with its environment active, run: {install}"
+            )
+        details = short_hash(FILES_VERSION, self, dataset.roles, self.movable or dataset.path)
+        return f"{self.library}-{version}-{details}{self.suffix}"
 
 
 def split_codec(codec: Codec) -> tuple[str, int | None]:

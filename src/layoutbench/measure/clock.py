@@ -14,17 +14,18 @@ class Stopwatch:
     def __init__(self, call: Callable[[], object], reset: Callable[[], object] | None) -> None:
         self._timer = timeit.Timer(call)
         self._reset = reset
+        self.times: list[float] = []  # a call's, from each `timeit`
         self._calls = 0
         self._cpu_seconds = 0.0
         self._bytes_read = 0
 
     def timeit(self, number: int) -> float:
-        if not self._reset:
-            return self._counted(number)
         seconds = 0.0
-        for _ in range(number):
-            self._reset()
-            seconds += self._counted(1)
+        for calls in [1] * number if self._reset else [number]:
+            if self._reset:
+                self._reset()
+            seconds += self._counted(calls)
+        self.times.append(seconds / number)
         return seconds
 
     @property

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -10,11 +10,14 @@ from ..harness.records import CaseRecord, NamedCase, Run
 from ..measure.estimates import CONFIDENCE, Estimate, geometric_mean
 
 Verdict = Literal["better", "worse", "same", "unsure"]
-# Two times are called the same when their ratio’s interval lies within this.
+# Two times are called the same when their ratio's interval lies within this,
 SAME_WITHIN = 1.25
+# or when it covers 1 and rules out a change of this size.
+RULED_OUT = 1.5
 # Whole runs of the same code differ by a few percent in ways that no interval within a run sees.
 # A time is called better or worse only when its interval lies beyond this.
 MARGIN = 1.08
+NEUTRAL_UNITS = ("groups", "pages")  # more of these is neither better nor worse
 EVERY = "all suites:"
 
 
@@ -120,12 +123,16 @@ def _judged(
         margin = min(MARGIN, threshold) if ratio.variance else 1
         if low > margin or high < 1 / margin:
             verdict = "worse" if low > margin else "better"
-        elif low > 1 / SAME_WITHIN and high < SAME_WITHIN:
+        elif max(high, 1 / low) < (RULED_OUT if low <= 1 <= high else SAME_WITHIN):
             verdict = "same"
     least, greatest = ratio.interval(strict) or (1, 1)
     significant = least > threshold or greatest < 1 / threshold
-    figures = (ratio.value, low, high) if math.isfinite(ratio.value) else (None, None, None)
-    return Change(suite, benchmark, params, unit, a.value, b.value, verdict, significant, *figures)
+    if unit in NEUTRAL_UNITS and verdict != "same":
+        verdict, significant = "unsure", False
+    change = Change(suite, benchmark, params, unit, a.value, b.value, verdict, significant)
+    if not 0 < ratio.value < math.inf:
+        return replace(change, note=f"from {a.value:g} to {b.value:g}")
+    return replace(change, ratio=ratio.value, low=low, high=high)
 
 
 def _broken(old: CaseRecord, new: CaseRecord) -> Change:

@@ -32,7 +32,14 @@ class Grid:
         if key not in self.cases:
             raise NotRun
         case = self.cases[key]
+        if case.status == "ok":
+            raise NoValue(f"this platform can't give that measure for {case.title}.")
         raise NoValue(f"{case.title} has the status {case.status}. {case.reason}.")
+
+    @property
+    def table(self) -> dict[str, Any]:
+        """The details that say which table the cases ran on."""
+        return next((case.details for case in self.cases.values() if case.details), {})
 
     def labels(self, axis: int = 0) -> list[str]:
         return list(dict.fromkeys(key[axis] for key in self.cases))
@@ -45,6 +52,30 @@ class Grid:
         """One label of the last axis, which goes."""
         keys = {key[:-1]: key for key in self.cases if key[-1] == label}
         return replace(self._with(keys), axes=self.axes[:-1])
+
+    def fastest(self) -> "Grid":
+        """For each label of the first axis, its fastest engine."""
+        self.least()  # raises, with the cause, if there is no value
+        ranked = sorted(self.values, key=lambda key: self.values[key].value, reverse=True)
+        best = {key[:1]: key for key in ranked}
+        keys: dict[Labels, Labels] = {
+            (label,): best[label,] for label in self.labels() if (label,) in best
+        }
+        return replace(self._with(keys), axes=self.axes[:1])
+
+    @classmethod
+    def stack(cls, axis: str, grids: dict[str, "Grid"]) -> "Grid":
+        """Several grids as the labels of a new last axis."""
+        first = next(iter(grids.values()))
+        cases = {(*k, label): v for label, grid in grids.items() for k, v in grid.cases.items()}
+        values = {(*k, label): v for label, grid in grids.items() for k, v in grid.values.items()}
+        return cls((*first.axes, axis), first.unit, cases, values)
+
+    def over(self, other: "Grid") -> "Grid":
+        ratios = {
+            k: value / other.values[k] for k, value in self.values.items() if k in other.values
+        }
+        return replace(self, unit="×", values=ratios)
 
     def flipped(self) -> "Grid":
         return replace(self._with({key[::-1]: key for key in self.cases}), axes=self.axes[::-1])
@@ -59,13 +90,18 @@ class Grid:
         derived = {key: value(self.cases[key], found) for key, found in self.values.items()}
         return replace(self, unit=unit, values={k: v for k, v in derived.items() if v is not None})
 
+    def rows_a_second(self) -> "Grid":
+        return self.derive(
+            "rows/s", lambda case, time: Estimate.exactly(case.details["rows"]) / time
+        )
+
     def bytes_read(self) -> "Grid":
         return self.derive(
             "bytes", lambda case, _: Estimate.exactly(case.bytes_read) if case.bytes_read else None
         )
 
     def details(self, *labels: str) -> dict[str, Any]:
-        self[labels]
+        self[labels]  # raises, with the cause, if there are none
         return self.cases[labels].details
 
     def _ranked(self) -> list[str]:
@@ -74,6 +110,8 @@ class Grid:
         return [key[0] for key in sorted(self.values, key=lambda key: self.values[key].value)]
 
     def _with(self, keys: dict[Labels, Labels]) -> "Grid":
+        if not keys:
+            raise NotRun
         cases = {new: self.cases[old] for new, old in keys.items()}
         values = {new: self.values[old] for new, old in keys.items() if old in self.values}
         return replace(self, cases=cases, values=values)

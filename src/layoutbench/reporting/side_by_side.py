@@ -2,6 +2,7 @@
 
 import itertools
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 from ..harness.records import CaseKey, CaseRecord
@@ -52,7 +53,7 @@ def overall(views: list[View]) -> Bars | None:
     for (engine, keys), (view, records) in itertools.product(
         by_engine.items(), zip(views, timed, strict=True)
     ):
-        cases[view.machine, engine] = records[keys[0]]
+        cases[view.machine, engine] = replace(records[keys[0]], details={})
         values[view.machine, engine] = geometric_mean([view.current.estimates[key] for key in keys])
     grid = Grid(("machine", "engine"), "seconds", cases, values)
     title = "Geometric mean of the cases that every machine timed; compare within an engine"

@@ -1,5 +1,6 @@
 """Charts are values that say what to show. `charts.drawing` alone needs matplotlib."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..grid import Grid
@@ -11,7 +12,27 @@ class Bars:
 
     title: str
     grid: Grid
-    engine: str | None = None  # whose colour to use, where no axis names one
+    name_engines: bool = False  # where the engine differs from bar to bar, and is no axis
+    at_least: Sequence[str] = ()  # labels whose value is only a lower bound
+
+
+@dataclass(frozen=True)
+class Lines:
+    """A line for each label of the second axis, over the first, whose labels are numbers."""
+
+    title: str
+    grid: Grid
+    x_label: str
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Words in rows and columns. Those in `bad` are marked."""
+
+    title: str
+    grid: Grid
+    cells: dict[str, dict[str, str]]
+    bad: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -19,9 +40,8 @@ class Frontier:
     """Time against size, with the points that nothing beats on both joined."""
 
     title: str
-    sizes: Grid
+    grid: Grid  # the sizes
     times: Grid
-    engine: str
 
 
 @dataclass(frozen=True)
@@ -42,4 +62,4 @@ class Trend:
     steps: list[int]
 
 
-Chart = Bars | Frontier | Ranges | Trend
+Chart = Bars | Lines | Matrix | Frontier | Ranges | Trend

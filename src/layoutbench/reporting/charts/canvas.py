@@ -65,8 +65,14 @@ def new_axes(height: float, *, left: float, right: float, top: float, bottom: fl
 
 
 def show_unit(axis: Axis, unit: str, ticks: int = 4) -> None:
-    axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(lambda x, _: format_value(x, unit) if x else "0"))
+    whole = unit in ("row groups", "files")
+
+    def tick(value: float, _: object) -> str:
+        words = re.sub(r"\.0+\b|(\.\d*?)0+\b", r"\1", format_value(value, unit))
+        return f"{value:,.0f}" if whole or not value else words
+
+    axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=whole))
+    axis.set_major_formatter(FuncFormatter(tick))
     axis.grid(True)
 
 

@@ -2,19 +2,25 @@
 
 import math
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
 from .canvas import CHARACTER, FONT, SOFT
 
+Point = tuple[float, float]
 POINT_RADIUS = 5
 DISTANCES = (7, 16, 28, 42, 60)
 ANGLES = (0, 180, 45, 135, -45, -135, 90, -90)
 
 
-def label_points(axes: Axes, points: dict[str, tuple[float, float]]) -> None:
+def label_points(axes: Axes, points: dict[str, Point], lines: list[tuple[Point, Point]]) -> None:
+    """Labels keep off the `lines` too."""
     places = {label: axes.transData.transform(point) for label, point in points.items()}
     taken = [Bbox([place, place]).padded(POINT_RADIUS) for place in places.values()]
+    for start, end in map(axes.transData.transform, lines):
+        taken += [Bbox([spot, spot]).padded(1) for spot in np.linspace(start, end, num=14)]
+    extents = np.array([box.extents for box in taken])
     for label, (x, y) in places.items():
         half_width, half_height = CHARACTER * len(label) / 2, FONT * 0.55
         options = []
@@ -24,9 +30,9 @@ def label_points(axes: Axes, points: dict[str, tuple[float, float]]) -> None:
                 centre_y = y + math.sin(angle) * distance + round(math.sin(angle)) * half_height
                 box = Bbox([(centre_x, centre_y)] * 2).padded(half_width, half_height)
                 outside = not all(axes.bbox.contains(*corner) for corner in box.corners())
-                options.append((box.count_overlaps(taken) + 9 * outside, distance, box))
+                options.append((_overlaps(box, extents) + 99 * outside, distance, box))
         _, distance, box = min(options, key=lambda option: option[:2])
-        taken.append(box)
+        extents = np.vstack([extents, *[box.extents] * 9])  # worse to cover than a line is
         leader = {"arrowstyle": "-", "color": SOFT, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 4}
         axes.annotate(
             label,
@@ -37,3 +43,7 @@ def label_points(axes: Axes, points: dict[str, tuple[float, float]]) -> None:
             va="center",
             arrowprops=leader if distance > DISTANCES[0] else None,
         )
+
+
+def _overlaps(box: Bbox, extents: np.ndarray) -> int:
+    return int(((extents[:, :2] < box.max) & (extents[:, 2:] > box.min)).all(axis=1).sum())

@@ -6,10 +6,28 @@ from dataclasses import dataclass
 
 from ...harness.records import Run
 from ..grid import Grid, NotRun, NoValue, SuiteResults
-from . import codecs, databases, formats, row_groups, sorting
+from . import (
+    codecs,
+    databases,
+    encodings,
+    formats,
+    loader,
+    nested,
+    pages,
+    row_groups,
+    small_files,
+    sorting,
+    table_formats,
+    type_inference,
+    updates,
+    writers,
+)
 from .finding import Answer, Finding
 
-MODULES = (formats, codecs, sorting, row_groups, databases)
+MODULES = (
+    *(formats, codecs, sorting, row_groups, databases, encodings, pages, writers),
+    *(type_inference, nested, small_files, updates, table_formats, loader),
+)
 FINDINGS = [f for module in MODULES for f in vars(module).values() if isinstance(f, Finding)]
 SOURCES = {
     "A": "“Why .parquet dominates modern data engineering”, a video by Python In Production "

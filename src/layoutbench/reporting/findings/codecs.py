@@ -1,13 +1,13 @@
 """What each Parquet codec saves and costs."""
 
-import math
-
 from ...harness.records import CaseRecord
 from ...measure.estimates import Estimate
 from ...units import format_number
 from ..charts import Bars, Frontier
 from ..grid import SuiteResults
-from .finding import Answer, claim, faster, finding, size, smaller
+from .finding import Answer, alike, bounds, claim, faster, finding, size, smaller
+
+CLEAR_VARIANCE = 0.1  # a difference of times that is known to within about a factor of two
 
 
 @finding("Which codec is worth its time?", headline=True)
@@ -21,10 +21,8 @@ def frontier(results: SuiteResults) -> Answer:
         f"{smallest}’s, at {size(sizes[smallest])}; reading it was "
         f"{faster(read[smallest], read['zstd-1'])} reading zstd-1’s.",
         [
-            Frontier("Size against time to read it all, in pyarrow", sizes, read, "pyarrow"),
-            Frontier(
-                f"Size against time to write {rows:,} rows, in pyarrow", sizes, write, "pyarrow"
-            ),
+            Frontier("Size against time to read it all, in pyarrow", sizes, read),
+            Frontier(f"Size against time to write {rows:,} rows, in pyarrow", sizes, write),
         ],
         [
             claim(
@@ -33,11 +31,13 @@ def frontier(results: SuiteResults) -> Answer:
                 more=sizes["snappy"],
                 less=sizes["zstd-1"],
             ),
+            alike("A", "zstd writes in snappy’s time.", write["zstd-1"], write["snappy"]),
             claim(
                 "A",
-                "gzip, at level 9, writes nearly 30× slower than zstd.",
+                "gzip writes nearly 30× slower than zstd.",
                 more=write["gzip-6"],
                 less=write["zstd-1"],
+                here="at level 6, not pyarrow’s default of 9",
             ),
             claim(
                 "A",
@@ -53,28 +53,37 @@ def frontier(results: SuiteResults) -> Answer:
 def bandwidth(results: SuiteResults) -> Answer:
     sizes, read = results["track_file_bytes"], results["time_read"].of("pyarrow")
 
-    def break_even(case: CaseRecord, time: Estimate) -> Estimate:
-        """Fetching the bytes that it saves then takes as long as decoding does."""
-        gigabits = max(0, sizes["none"].value - sizes[case.params["codec"]].value) * 8 / 1e9
-        decoding = time - read["none"]
-        if gigabits and (decoding.value <= 0 or (decoding.variance or 0) > 0.25):
-            return Estimate(math.inf)  # what decoding costs is lost in the noise
-        return Estimate.exactly(gigabits) / decoding
+    def decoding(codec: str) -> Estimate:
+        return read[codec] - read["none"]
 
-    limits = read.only(*(codec for codec in read.labels() if codec != "none"))
-    limits = limits.derive("Gbit/s", break_even)
-    zstd, saved = limits["zstd-1"].value, sizes["none"].value - sizes["zstd-1"].value
-    pays = (
-        "at any bandwidth, as far as the noise lets us tell"
-        if math.isinf(zstd)
-        else f"on any disk or link slower than {format_number(zstd)} Gbit/s"
-    )
+    def is_clear(codec: str) -> bool:
+        cost = decoding(codec)
+        return cost.value > 0 and cost.variance is not None and cost.variance < CLEAR_VARIANCE
+
+    def break_even(case: CaseRecord, time: Estimate) -> Estimate | None:
+        """Fetching the bytes that a codec saves then takes as long as decoding does."""
+        codec = case.params["codec"]
+        gigabits = Estimate.exactly(max(0, sizes["none"].value - sizes[codec].value) * 8 / 1e9)
+        if is_clear(codec):
+            return gigabits / decoding(codec)
+        # The cost is lost in the noise, so take the most that it could be.
+        most = bounds(time / read["none"])[1]
+        return gigabits / Estimate((most - 1) * read["none"].value) if most > 1 else None
+
+    codecs = [codec for codec in read.labels() if codec != "none" and (codec,) in read.values]
+    limits = read.only(*codecs).derive("Gbit/s", break_even)
+    saved = sizes["none"].value - sizes["zstd-1"].value
+    pays = "at any bandwidth"  # it is clearly the faster to read
+    if zstd := limits.values.get(("zstd-1",)):
+        limit = f"{'' if is_clear('zstd-1') else 'at least '}{format_number(zstd.value)}"
+        pays = f"on disks and links of up to {limit} Gbit/s"
+    at_least = [codec for codec in codecs if not is_clear(codec)]
     return Answer(
         f"In pyarrow, zstd-1 paid for its decoding {pays}: it saved {size(Estimate(saved))}, and "
         f"reading was {faster(read['zstd-1'], read['none'])} without a codec."
         if saved > 0
         else "zstd-1 saved no bytes on this table, so it paid at no bandwidth.",
-        [Bars("A codec pays below this bandwidth, in pyarrow", limits, "pyarrow")],
+        [Bars("A codec pays below this bandwidth, in pyarrow", limits, at_least=at_least)],
         [
             claim(
                 "A",

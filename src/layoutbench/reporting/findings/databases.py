@@ -2,7 +2,7 @@
 
 from ..charts import Bars
 from ..grid import SuiteResults
-from .finding import Answer, claim, faster, finding, seconds, size, smaller
+from .finding import Answer, alike, claim, faster, finding, seconds, size, smaller
 
 
 @finding("Which database finds one row faster?", headline=True)
@@ -64,11 +64,13 @@ def file_size(results: SuiteResults) -> Answer:
         f"{smaller(sizes['parquet'], sqlite)} SQLite’s.",
         [Bars("File size", sizes)],
         [
+            alike("A", "SQLite’s file is about the size of the CSV.", sqlite, sizes["csv"]),
             claim(
                 "A",
-                "A columnar file is a sixth of SQLite’s, which is about the CSV’s size.",
+                "The columnar file is a sixth of that.",
                 more=sqlite,
                 less=sizes["parquet"],
-            )
+                here="for Parquet",
+            ),
         ],
     )

@@ -1,7 +1,8 @@
 """What a finding is, and wording that follows the data whichever way it points."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ...measure.estimates import Estimate
@@ -11,7 +12,7 @@ from ..grid import Grid, SuiteResults
 from ..names import display
 
 Verdict = Literal["holds", "doesn't hold", "too close to call", "not comparable"]
-# Without an interval, a smaller ratio than this is not put into words as a difference.
+# Within this ratio, two quantities are about equal. A lone process is trusted no further.
 ROUGHLY = 1.25
 
 
@@ -52,16 +53,34 @@ def finding(
     return lambda answer: Finding(question, answer, headline)
 
 
-def claim(source: str, text: str, *, more: Estimate, less: Estimate) -> Claim:
-    """A published claim that one quantity is greater than another. Only direction is judged."""
-    interval = (more / less).interval()
-    if interval is None:
-        return not_comparable(source, text, "A verdict needs an interval, and this has none.")
+def claim(source: str, text: str, *, more: Estimate, less: Estimate, here: str = "") -> Claim:
+    """A published claim that one quantity is greater than another. Only direction is judged.
+
+    `here` names the set-up that stands in for the published one, where the claim doesn't.
+    """
+    ratio = more / less
+    here = f"Here, {here}" if here else "Here"
+    here += f": {format_ratio(ratio.value)}" if 0 < ratio.value < math.inf else ""
+    if (interval := ratio.interval()) is None:
+        return not_comparable(source, text, f"{here}, without the interval that a verdict needs.")
     low, high = interval
     if low == high == 1:
-        return Claim(source, text, "doesn't hold", "They are equal here.")
+        return Claim(source, text, "doesn't hold", "Here they are equal.")
     verdict: Verdict = "holds" if low > 1 else "doesn't hold" if high < 1 else "too close to call"
-    return Claim(source, text, verdict)
+    spread = f" [{format_ratio(low)} – {format_ratio(high)}]" if low < high else ""
+    return Claim(source, text, verdict, f"{here}{spread}.")
+
+
+def alike(source: str, text: str, a: Estimate, b: Estimate) -> Claim:
+    """A published claim that two quantities are about equal."""
+    found = claim(source, text, more=a, less=b)
+    if (interval := (a / b).interval()) is None:
+        return found
+    low, high = interval
+    if low > 1 / ROUGHLY and high < ROUGHLY:
+        return replace(found, verdict="holds")
+    apart = low > ROUGHLY or high < 1 / ROUGHLY
+    return replace(found, verdict="doesn't hold" if apart else "too close to call")
 
 
 def observed(source: str, text: str, holds: bool) -> Claim:
@@ -76,7 +95,7 @@ def not_comparable(source: str, text: str, why: str) -> Claim:
 def uncalibrated(results: SuiteResults, published: Claim) -> Claim:
     if not results.run.dataset.synthetic:
         return published
-    why = "The synthetic trips were checked against these sizes, so they can't test them."
+    why = "The synthetic trips were made to match it."
     return not_comparable(published.source, published.text, why)
 
 
@@ -106,6 +125,11 @@ def across_engines(times: Grid, a: str, b: str, name_of_b: str) -> str:
     return f"{best} {name_of_b} in {display(ranked[0])}, and {short} in {display(ranked[-1])}"
 
 
+def listed(labels: Sequence[str]) -> str:
+    names = list(map(display, labels))
+    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else "".join(names)
+
+
 def seconds(estimate: Estimate) -> str:
     return format_seconds(estimate.value)
 
@@ -114,11 +138,19 @@ def size(estimate: Estimate) -> str:
     return format_bytes(estimate.value)
 
 
+def bounds(ratio: Estimate) -> tuple[float, float]:
+    return ratio.interval() or (ratio.value / ROUGHLY, ratio.value * ROUGHLY)
+
+
 def _compared(a: Estimate, b: Estimate, less: str, more: str, equal: str) -> str:
     ratio = a / b
-    low, high = ratio.interval() or (ratio.value / ROUGHLY, ratio.value * ROUGHLY)
+    low, high = bounds(ratio)
     if low <= 1 <= high:
-        return equal if high / low < 2 else f"not clearly {less if ratio.value < 1 else more}"
+        return (
+            equal
+            if low > 1 / ROUGHLY and high < ROUGHLY
+            else f"not clearly {less if ratio.value < 1 else more}"
+        )
     return (
         f"{format_ratio(1 / ratio.value)} {less}"
         if high < 1

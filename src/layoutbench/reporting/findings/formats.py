@@ -1,7 +1,7 @@
 """CSV against Parquet."""
 
-from ..charts import Bars
-from ..grid import SuiteResults
+from ..charts import Bars, Lines
+from ..grid import Grid, SuiteResults
 from ..names import display
 from .finding import (
     Answer,
@@ -9,6 +9,7 @@ from .finding import (
     claim,
     faster,
     finding,
+    not_comparable,
     seconds,
     size,
     smaller,
@@ -24,7 +25,15 @@ def mean(results: SuiteResults) -> Answer:
         f"Averaging one column from Parquet was {faster(parquet, csv)} from CSV in Polars: "
         f"{seconds(parquet)} against {seconds(csv)}.",
         [Bars("Time to average one column", times)],
-        [claim("A", "Parquet is 27× faster: 7 ms against under 0.2 s.", more=csv, less=parquet)],
+        [
+            claim(
+                "A",
+                "Parquet is 27× faster: 7 ms against under 0.2 s.",
+                more=csv,
+                less=parquet,
+                here="in Polars",
+            )
+        ],
     )
 
 
@@ -50,6 +59,7 @@ def format_or_library(results: SuiteResults) -> Answer:
                 "On CSV, pandas needs over 10× Polars’ time.",
                 more=csv["pandas"],
                 less=csv["polars"],
+                here="with its pyarrow parser",
             ),
             claim(
                 "A",
@@ -86,17 +96,93 @@ def compressed_csv(results: SuiteResults) -> Answer:
         f"a column from it was {across_engines(times, 'csv.zst', 'csv', 'from plain CSV')}.",
         [Bars("Time to average one column", times)],
         [
-            claim(
-                "A",
-                "It is still larger than Parquet: 188 MB against 158.",
-                more=sizes["csv.zst"],
-                less=sizes["parquet"],
+            uncalibrated(
+                results,
+                claim(
+                    "A",
+                    "It is still larger than Parquet: 188 MB against 158.",
+                    more=sizes["csv.zst"],
+                    less=sizes["parquet"],
+                ),
             ),
             claim(
                 "A",
                 "It reads 5× slower than plain CSV.",
                 more=times["csv.zst", "polars"],
                 less=times["csv", "polars"],
+                here="in Polars",
             ),
         ],
+    )
+
+
+@finding("Formats of rows, or formats of columns?")
+def rows_or_columns(results: SuiteResults) -> Answer:
+    of_rows, of_columns = ("csv", "jsonl", "avro"), ("orc", "feather", "parquet")
+    times = results["time_mean"].only(*of_rows, *of_columns).fastest()
+    best_rows, worst_columns = times.only(*of_rows).least(), times.only(*of_columns).greatest()
+    zstd = results["track_zstd_bytes"]
+    sizes = Grid.stack("codec", {"zstd-3": zstd, "snappy": results["track_snappy_bytes"]})
+    return Answer(
+        f"Each in its best engine, the slowest format of columns, {display(worst_columns)}, was "
+        f"{faster(times[worst_columns], times[best_rows])} the fastest format of rows, "
+        f"{display(best_rows)}. With the same codec, ORC was "
+        f"{smaller(zstd['orc'], zstd['parquet'])} Parquet.",
+        [
+            Bars("Time to average one column, in the fastest engine", times, name_engines=True),
+            Bars("File size with the same codec", sizes),
+        ],
+        [
+            claim(
+                "A",
+                "Analysis is faster on formats of columns.",
+                more=times[best_rows],
+                less=times[worst_columns],
+            ),
+            not_comparable(
+                "D",
+                "Compare ORC and Parquet only with one codec.",
+                "Advice, which the chart follows.",
+            ),
+        ],
+    )
+
+
+@finding("How much does reading fewer columns save?")
+def fewer_columns(results: SuiteResults) -> Answer:
+    times, kinds = results["time_width"], results["time_one_column"].of("pyarrow")
+    most = max((key[0] for key in times.values), key=int, default="16")
+    return Answer(
+        "Reading the first 2 columns of Parquet was "
+        f"{across_engines(times, '2', most, f'reading {most}')}. In pyarrow, a generated column of "
+        f"short notes was {faster(kinds['text'], kinds['number'])} one of numbers.",
+        [Lines("Time to read the first columns", times, "columns read (log scale)")],
+        [
+            claim(
+                "E",
+                "The more columns are skipped, the more is saved.",
+                more=times[most, "pyarrow"],
+                less=times["2", "pyarrow"],
+                here="in pyarrow",
+            ),
+            claim("E", "Skipping text saves the most.", more=kinds["text"], less=kinds["number"]),
+        ],
+    )
+
+
+@finding("What does a read cost besides time in a warm cache?")
+def other_costs(results: SuiteResults) -> Answer:
+    cold, memory = results["time_mean_cold"], results["track_everything_memory"]
+    read = results["time_mean"].only("csv", "parquet").bytes_read()
+    return Answer(
+        f"To average one column, pyarrow read {size(read['parquet', 'pyarrow'])} of Parquet and "
+        f"{size(read['csv', 'pyarrow'])} of CSV. With the page cache emptied, Parquet was "
+        f"{across_engines(cold, 'parquet', 'csv', 'CSV')}. Reading every column took pyarrow "
+        f"{size(memory['parquet', 'pyarrow'])} of memory from Parquet and "
+        f"{size(memory['csv', 'pyarrow'])} from CSV.",
+        [
+            Bars("Time to average one column from a cold cache", cold),
+            Bars("Peak memory to read everything", memory),
+        ],
+        [],
     )

@@ -1,12 +1,14 @@
 """What the order of the rows does."""
 
-from ..charts import Bars, Ranges
-from ..grid import SuiteResults
+from ..charts import Bars, Lines, Ranges
+from ..grid import Grid, SuiteResults
 from .finding import (
     Answer,
     across_engines,
     claim,
+    faster,
     finding,
+    not_comparable,
     size,
     smaller,
     uncalibrated,
@@ -15,7 +17,9 @@ from .finding import (
 
 @finding("How does the order of the rows change the size?")
 def file_size(results: SuiteResults) -> Answer:
-    sizes = results["track_file_bytes"].only("published", "by time", "by key", "shuffled")
+    sizes = results["track_file_bytes"].only(
+        "published", "by time", "by key", "z-order", "shuffled"
+    )
     published, by_time, shuffled = sizes["published"], sizes["by time"], sizes["shuffled"]
     return Answer(
         f"Sorted by time, the file was {smaller(by_time, published)} in the published order "
@@ -50,6 +54,7 @@ def one_day(results: SuiteResults) -> Answer:
             "The shuffled file takes nearly twice the time.",
             more=times["shuffled", "polars"],
             less=times["by time", "polars"],
+            here="in Polars",
         ),
     ]
     read = times.bytes_read().of("pyarrow")
@@ -57,9 +62,95 @@ def one_day(results: SuiteResults) -> Answer:
         text = "It costs about 20× the bytes."
         claims.append(claim("A", text, more=read["shuffled"], less=read["by time"]))
     return Answer(
-        f"Sorted by time, statistics left {groups['by time'].value:.0f} of the row groups to read, "
-        f"against {groups['shuffled'].value:.0f} when shuffled. The query was "
+        f"Sorted by time, a query for one day had to read {groups['by time'].value:.0f} of "
+        f"{len(groups.details('by time')['kept'])} row groups, against "
+        f"{groups['shuffled'].value:.0f} when shuffled. It was "
         f"{across_engines(times, 'by time', 'shuffled', 'on the shuffled file')}.",
         [Ranges("Each row group’s range of times", groups), Bars("Time to average one day", times)],
         claims,
+    )
+
+
+@finding("What do a few stray timestamps cost?")
+def strays(results: SuiteResults) -> Answer:
+    groups = results["track_one_day_groups"].only("published", "no strays")
+    times = results["time_one_day"].only("published", "no strays").of("duckdb")
+    dirty, clean = groups["published"], groups["no strays"]
+    count = results.run.dataset.rows - groups.details("no strays")["rows"]
+    text = "Two stray rows kept a March row group from being skipped for a day in February."
+    return Answer(
+        f"With its {count:,} stray rows, the file left {dirty.value:.0f} row groups to read for "
+        f"one day; without them, {clean.value:.0f}. In DuckDB the clean file was "
+        f"{faster(times['no strays'], times['published'])} the other."
+        if count
+        else "No row of this table has a time far from all the others.",
+        [Ranges("Each row group’s range of times", groups)],
+        [
+            claim("A", text, more=dirty, less=clean)
+            if count
+            else not_comparable("A", text, "No strays here.")
+        ],
+    )
+
+
+@finding("Can one order serve filters on two columns?")
+def z_order(results: SuiteResults) -> Answer:
+    orders = "by time", "by key", "z-order"
+    day, key = (results[f"track_one_{name}_groups"].only(*orders) for name in ("day", "key"))
+    times = {
+        f"one {n}": results[f"time_one_{n}"].only(*orders).of("duckdb") for n in ("day", "key")
+    }
+    return Answer(
+        f"Z-order left {day['z-order'].value:.0f} row groups to read for a day and "
+        f"{key['z-order'].value:.0f} for a key. Sorting by time left {day['by time'].value:.0f} and "
+        f"{key['by time'].value:.0f}; sorting by key, {day['by key'].value:.0f} and "
+        f"{key['by key'].value:.0f}.",
+        [
+            Bars("Row groups left to read", Grid.stack("filter", {"one day": day, "one key": key})),
+            Bars("Time in DuckDB", Grid.stack("filter", times)),
+        ],
+        [
+            claim(
+                "D",
+                "Z-order skips groups for a day, where an order by key can’t.",
+                more=day["by key"],
+                less=day["z-order"],
+            ),
+            claim(
+                "D",
+                "It also skips groups for a key, where an order by time can’t.",
+                more=key["by time"],
+                less=key["z-order"],
+            ),
+        ],
+    )
+
+
+@finding("How narrow must a filter be for sorting to help?")
+def selectivity(results: SuiteResults) -> Answer:
+    times = results["time_selectivity"].of("duckdb")
+    by_time, shuffled = times.of("by time"), times.of("shuffled")
+    return Answer(
+        f"In DuckDB, for 1% of the rows the sorted file was {faster(by_time['1%'], shuffled['1%'])} "
+        f"the shuffled one; for 30%, {faster(by_time['30%'], shuffled['30%'])} it; and for all of "
+        f"them, {faster(by_time['100%'], shuffled['100%'])} it.",
+        [
+            Lines(
+                "Time to average a range of times, in DuckDB",
+                times,
+                "rows in the range (log scale)",
+            )
+        ],
+        [],
+    )
+
+
+@finding("Does sorting help without statistics?")
+def no_statistics(results: SuiteResults) -> Answer:
+    times = results["time_one_day"].only("by time", "no statistics", "shuffled")
+    return Answer(
+        "Without its minimum and maximum values, the sorted file was "
+        f"{across_engines(times, 'no statistics', 'by time', 'with them')}.",
+        [Bars("Time to average one day", times)],
+        [],
     )

@@ -1,0 +1,92 @@
+# Runs the suites, compares with the previous run, and publishes the report. See docs/ci.md.
+name: Benchmarks
+
+on:
+  push:
+    branches: [main]
+  workflow_dispatch:
+
+# One at a time, and never cancelled: each run adds to the results of the one before.
+concurrency:
+  group: benchmarks
+  cancel-in-progress: false
+
+permissions: {}
+
+jobs:
+  measure:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    permissions:
+      contents: write # for the branch that keeps the results
+    outputs:
+      report: ${{ steps.report.outcome }}
+    env:
+      RESULTS_BRANCH: benchmark-results
+      WORKSPACE: /tmp/layoutbench
+    steps:
+      - uses: actions/checkout@v4
+
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: requirements.lock
+
+      - name: Install
+        run: make .venv/installed
+
+      - name: Restore earlier results
+        run: |
+          if git ls-remote --exit-code --heads origin "$RESULTS_BRANCH"; then
+            git fetch --depth 1 origin "$RESULTS_BRANCH"
+            git worktree add --detach "$WORKSPACE/results" FETCH_HEAD
+          else
+            empty=$(git -c user.name=layoutbench -c user.email=layoutbench@invalid \
+              commit-tree -m "Start keeping results" "$(git mktree </dev/null)")
+            git worktree add --detach "$WORKSPACE/results" "$empty"
+          fi
+          cp -r "$WORKSPACE/results" "$WORKSPACE/earlier"
+
+      - name: Run the suites
+        id: run
+        run: .venv/bin/layoutbench run --workspace "$WORKSPACE"
+
+      - name: Keep the results
+        if: ${{ !cancelled() && steps.run.outcome != 'skipped' }}
+        run: |
+          cd "$WORKSPACE/results"
+          git add --all
+          git -c user.name=layoutbench -c user.email=layoutbench@invalid \
+            commit --allow-empty --message "Add results for $GITHUB_SHA"
+          git push origin "HEAD:refs/heads/$RESULTS_BRANCH"
+
+      - name: Upload the report
+        id: report
+        if: ${{ !cancelled() && steps.run.outcome != 'skipped' }}
+        uses: actions/upload-pages-artifact@v3
+        with:
+          path: ${{ env.WORKSPACE }}/reports
+
+      - name: Compare with the previous run
+        if: ${{ !cancelled() && steps.run.outcome != 'skipped' }}
+        run: |
+          status=0
+          .venv/bin/layoutbench compare "$WORKSPACE/earlier" "$GITHUB_SHA" --markdown \
+            --workspace "$WORKSPACE" >>"$GITHUB_STEP_SUMMARY" 2>&1 || status=$?
+          # 2 means that there is nothing to compare with, as on the first run.
+          test "$status" != 1
+
+  publish:
+    needs: measure
+    if: ${{ !cancelled() && needs.measure.outputs.report == 'success' }}
+    runs-on: ubuntu-latest
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - id: deploy
+        uses: actions/deploy-pages@v4

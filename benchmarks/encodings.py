@@ -1,0 +1,45 @@
+"""Is a column small because of its encoding, or because of the codec?"""
+
+from layoutbench.suite import (
+    CATEGORY,
+    KEY,
+    MEASURE,
+    TIME,
+    ClockReadings,
+    FileBytes,
+    Only,
+    Parquet,
+    Read,
+    SortedBy,
+    ThreeNames,
+    timed,
+    tracked,
+)
+
+COLUMNS = {
+    "time": Only((TIME,)),
+    "measure": Only((MEASURE,)),
+    "key": Only((KEY,)),
+    "category": Only((CATEGORY,)),
+}
+# In pyarrow's default row groups, as the published sizes are.
+ENCODINGS = {
+    encoding + label: Parquet(codec, encoding=encoding, group_rows=1_048_576)
+    for encoding in ("plain", "dictionary", "delta", "split")
+    for label, codec in (("", "none"), (" + zstd", "zstd-3"))
+}
+NAMES = {
+    "plain": Parquet("snappy", encoding="plain", group_rows=1_048_576),
+    "dictionary": Parquet("snappy", group_rows=1_048_576),
+    "sorted": Parquet("snappy", order=SortedBy(CATEGORY), group_rows=1_048_576),
+}
+CLOCK = {label: ENCODINGS[label] for label in ("plain", "delta")}
+
+
+class Encodings:
+    track_file_bytes = tracked(FileBytes(), encoding=ENCODINGS, column=COLUMNS)
+    time_read = timed(Read(), encoding=ENCODINGS, column=COLUMNS, engine=["pyarrow"])
+    track_names_bytes = tracked(FileBytes(), ThreeNames(), encoding=NAMES)
+    time_names = timed(Read(), ThreeNames(), encoding=NAMES, engine=["pyarrow"])
+    track_clock_bytes = tracked(FileBytes(), ClockReadings(), encoding=CLOCK)
+    time_clock = timed(Read(), ClockReadings(), encoding=CLOCK, engine=["pyarrow"])

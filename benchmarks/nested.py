@@ -1,0 +1,27 @@
+"""Do records with a list in them, and exact decimals, still gain from columns?"""
+
+from layoutbench.suite import (
+    MEASURE,
+    FileBytes,
+    FooterBytes,
+    Groups,
+    JsonLines,
+    Orders,
+    Parquet,
+    Read,
+    timed,
+    tracked,
+)
+
+FORMATS = {"jsonl": JsonLines(), "parquet": Parquet(groups=4)}
+ENGINES = ("pyarrow", "polars", "duckdb")  # pandas can't be told the types inside a JSON list
+
+
+class Nested:
+    track_file_bytes = tracked(
+        FileBytes(), Orders(), format=FORMATS | {"jsonl.zst": JsonLines("zstd-3")}
+    )
+    track_footer_bytes = tracked(FooterBytes(), Orders(), format={"parquet": FORMATS["parquet"]})
+    track_groups = tracked(Groups(), Orders(), format={"parquet": FORMATS["parquet"]})
+    time_everything = timed(Read(), Orders(), format=FORMATS, engine=ENGINES)
+    time_totals = timed(Read(MEASURE), Orders(), format=FORMATS, engine=ENGINES)

@@ -1,0 +1,53 @@
+"""Which settings below the row group matter, and to which engine?"""
+
+from layoutbench.suite import (
+    FILE_ENGINES,
+    KEY,
+    MEASURE,
+    TIME,
+    Constant,
+    FileBytes,
+    Mean,
+    Only,
+    Pages,
+    Parquet,
+    Read,
+    SortedBy,
+    UniqueKey,
+    WriterDefaults,
+    one_day,
+    one_row,
+    timed,
+    tracked,
+)
+
+NARROW = Only((TIME, KEY, MEASURE))
+SETTINGS = {
+    "20k rows": Parquet(),
+    "1k rows": Parquet(page_rows=1_000),
+    "131k rows": Parquet(page_rows=131_072),
+    "page v2": Parquet(page_version=2),
+    "format 1.0": Parquet(format_version="1.0"),
+}
+# One row group, so that only pages can be skipped.
+INDEX = {
+    "no index": Parquet(order=SortedBy(TIME), groups=1),
+    "page index": Parquet(order=SortedBy(TIME), groups=1, page_index=True),
+}
+BLOOM = {"no filter": Parquet(groups=10), "Bloom filter": Parquet(groups=10, bloom_filter=KEY)}
+COUNTED = {
+    "pyarrow default": (NARROW, WriterDefaults("pyarrow")),
+    "constant": (Constant(), Parquet()),
+}
+
+
+class PageSettings:
+    track_file_bytes = tracked(FileBytes(), NARROW, setting=SETTINGS)
+    track_pages = tracked(Pages(), table=COUNTED)
+    time_read = timed(Read(), NARROW, setting=SETTINGS, engine=FILE_ENGINES)
+    time_one_day = timed(
+        Mean(MEASURE, where=one_day(TIME)), NARROW, index=INDEX, engine=FILE_ENGINES
+    )
+    time_one_id = timed(
+        Read(where=one_row(KEY)), NARROW, UniqueKey(), bloom=BLOOM, engine=FILE_ENGINES
+    )

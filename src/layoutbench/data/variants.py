@@ -1,0 +1,85 @@
+"""Tables that experiments make from the dataset."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..naming import short_hash
+from .dataset import Dataset, write_table
+from .profile import usual_times
+from .roles import Role
+
+# Raise it when a change to a variant, here or in `generated`, would give other rows.
+VARIANTS_VERSION = 1
+
+
+class Variant(ABC):
+    @abstractmethod
+    def of(self, dataset: Dataset) -> Dataset: ...
+
+    def _stored(self, dataset: Dataset, batches: Callable[[], Iterable[pa.RecordBatch]]) -> Dataset:
+        name = f"{type(self).__name__.lower()}-{short_hash(VARIANTS_VERSION, self, dataset.roles)}"
+        path = dataset.derive(f"{name}.parquet", lambda path: write_table(path, batches()))
+        return replace(dataset, path=path)
+
+
+@dataclass(frozen=True)
+class Head(Variant):
+    """The first rows."""
+
+    rows: int
+
+    def of(self, dataset: Dataset) -> Dataset:
+        def first_rows() -> Iterator[pa.RecordBatch]:
+            left = self.rows
+            for batch in dataset.batches():
+                yield batch.slice(0, left)
+                if (left := left - len(batch)) <= 0:
+                    return
+
+        return self._stored(dataset, first_rows)
+
+
+@dataclass(frozen=True)
+class Only(Variant):
+    """Some of the columns."""
+
+    columns: tuple[str, ...]
+
+    def of(self, dataset: Dataset) -> Dataset:
+        names = list(map(dataset.column, self.columns))
+        return self._stored(dataset, lambda: dataset.batches(names))
+
+
+@dataclass(frozen=True)
+class WithoutStrays(Variant):
+    """Less the few rows whose time lies far from all the others."""
+
+    def of(self, dataset: Dataset) -> Dataset:
+        def usual_rows() -> Iterator[pa.RecordBatch]:
+            column = dataset.column(Role.TIME)
+            (start, end), time = usual_times(dataset, column), pc.field(column)
+            for batch in dataset.batches():
+                yield batch.filter(((time >= start) & (time < end)) | time.is_null())
+
+        return replace(self._stored(dataset, usual_rows), filters_from=dataset)
+
+
+@dataclass(frozen=True)
+class UniqueKey(Variant):
+    """With a key that is different in every row, and scattered, as an id is."""
+
+    def of(self, dataset: Dataset) -> Dataset:
+        def with_ids() -> Iterator[pa.RecordBatch]:
+            key, first = dataset.column(Role.KEY), 0
+            for batch in dataset.batches():
+                # Multiplying by an odd number never maps two rows to one id.
+                ids = np.arange(first, first + len(batch)) * 2_654_435_761 % (1 << 32)
+                yield batch.set_column(batch.schema.get_field_index(key), key, pa.array(ids))
+                first += len(batch)
+
+        return self._stored(dataset, with_ids)

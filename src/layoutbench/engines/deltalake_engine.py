@@ -1,0 +1,29 @@
+"""The deltalake library. Reading the log is part of a query."""
+
+import deltalake
+import pyarrow.compute as pc
+import pyarrow.dataset
+import pyarrow.parquet as pq
+
+from ..layouts.table_formats import Delta
+from .operation import Operation, Target, cannot
+from .queries import Append, Mean, Query
+
+
+def operation(query: Query, target: Target) -> Operation:
+    def files() -> pyarrow.dataset.Dataset:
+        return deltalake.DeltaTable(target.path).to_pyarrow_dataset()
+
+    match query, target.layout:
+        case Mean(columns, where), Delta():
+            test = pq.filters_to_expression(list(where)) if where else None
+            return Operation(
+                lambda: pc.mean(files().to_table(list(columns), test)[0]), lambda mean: mean.as_py()
+            )
+        case Append(), Delta():
+            table, rows = deltalake.DeltaTable(target.path), Append.rows(target.dataset)
+            return Operation(
+                lambda: deltalake.write_deltalake(table, rows, mode="append"),
+                lambda _: files().to_table(),
+            )
+    raise cannot("deltalake", query, target)

@@ -1,0 +1,78 @@
+"""Changing plain files with pyarrow, as durably as a database commits."""
+
+import itertools
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from ..files import atomic, sync
+from ..layouts.folders import PART
+from ..layouts.parquet import Parquet
+from ..layouts.text import Csv, read_csv
+from .operation import Operation, Target
+from .queries import AddColumn, Append, Delete, Edit, Insert
+
+
+def write(path: Path, layout: Csv | Parquet, table: pa.Table, target: Target) -> None:
+    if isinstance(layout, Csv):
+        layout.write_batches(path, table.schema, table.to_batches())
+    else:
+        layout.write_batches(path, target.dataset, table.to_batches())
+
+
+def edit(query: Edit, layout: Csv | Parquet, target: Target) -> Operation:
+    path, dataset = target.path, target.dataset
+    first_row = Append.rows(dataset).slice(0, 1)
+
+    def read() -> pa.Table:
+        if isinstance(layout, Csv):
+            return read_csv(path, dataset.schema)
+        return pq.read_table(path, partitioning=None)
+
+    def rewrite(change: Callable[[pa.Table], pa.Table]) -> None:
+        with atomic(path) as partial:
+            write(partial, layout, change(read()), target)
+            sync(partial)
+        if os.name == "posix":  # the new name is durable once the folder is
+            folder = os.open(path.parent, os.O_RDONLY)
+            os.fsync(folder)
+            os.close(folder)
+
+    def add_line() -> None:
+        with path.open("ab") as file:
+            pyarrow.csv.write_csv(first_row, file, pyarrow.csv.WriteOptions(include_header=False))
+            file.flush()
+            os.fsync(file.fileno())
+
+    def added_rows(_: None) -> pa.Table:
+        table = read()
+        numbers = pa.array(range(dataset.rows, len(table)), pa.int64())
+        return table.slice(dataset.rows).add_column(0, "number", numbers)
+
+    def restore() -> None:
+        sync(Path(shutil.copyfile(layout.store(dataset), path)))
+
+    def without_row(table: pa.Table) -> pa.Table:
+        row = Delete.row_number(dataset.rows)
+        return pa.concat_tables([table.slice(0, row), table.slice(row + 1)])
+
+    if isinstance(query, Insert):
+        if layout == Csv():
+            return Operation(add_line, added_rows)
+        return Operation(lambda: rewrite(lambda t: pa.concat_tables([t, first_row])), added_rows)
+    change = without_row if isinstance(query, Delete) else AddColumn.applied_to
+    return Operation(lambda: rewrite(change), lambda _: read(), reset=restore)
+
+
+def new_file(target: Target) -> Operation:
+    rows = Append.rows(target.dataset)
+    paths = (target.path / f"added-{number}.parquet" for number in itertools.count())
+    return Operation(
+        lambda: write(next(paths), PART, rows, target),
+        lambda _: pq.read_table(target.path, partitioning=None),
+    )

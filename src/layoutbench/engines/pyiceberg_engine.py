@@ -1,0 +1,23 @@
+"""The pyiceberg library, with a catalogue in SQLite. Loading the table is part of a query."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..layouts.table_formats import ICEBERG_TABLE, Iceberg, iceberg_filter, open_catalogue
+from .operation import Operation, Target, cannot
+from .queries import Append, Mean, Query
+
+
+def operation(query: Query, target: Target) -> Operation:
+    def scan(*arguments: object) -> pa.Table:
+        return catalogue.load_table(ICEBERG_TABLE).scan(*arguments).to_arrow()
+
+    match query, target.layout:
+        case Mean(columns, where), Iceberg():
+            catalogue, test = open_catalogue(target.path), iceberg_filter(where)
+            return Operation(lambda: pc.mean(scan(test, columns)[0]), lambda mean: mean.as_py())
+        case Append(), Iceberg():
+            catalogue, rows = open_catalogue(target.path), Append.rows(target.dataset)
+            table = catalogue.load_table(ICEBERG_TABLE)
+            return Operation(lambda: table.append(rows), lambda _: scan())
+    raise cannot("pyiceberg", query, target)

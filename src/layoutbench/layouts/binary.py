@@ -1,0 +1,66 @@
+"""Parquet's binary rivals: Avro, ORC and Feather."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ..data.dataset import Dataset
+from ..errors import Unsupported
+from .layout import Codec, Layout, split_codec
+
+ORC_STRIPE_BYTES = 8 << 20  # about the size of our Parquet row groups
+
+
+@dataclass(frozen=True)
+class Binary(Layout):
+    codec: Codec
+
+    def _option(self, options: dict[Codec, Any]) -> Any:
+        if self.codec not in options:
+            name = type(self).__name__
+            raise Unsupported(f"{self.library} can't write {name} with {self.codec}")
+        return options[self.codec]
+
+
+class Avro(Binary):
+    @property
+    def library(self) -> str:
+        return "polars"
+
+    def write(self, path: Path, dataset: Dataset) -> None:
+        import polars as pl
+
+        compression = self._option({"none": "uncompressed", "snappy": "snappy"})
+        pl.read_parquet(dataset.path, glob=False).write_avro(path, compression, name="row")
+
+
+class Orc(Binary):
+    def write(self, path: Path, dataset: Dataset) -> None:
+        import pyarrow.orc
+
+        with pyarrow.orc.ORCWriter(
+            path,
+            compression=self._option(
+                {"none": "uncompressed", "snappy": "snappy", "zstd-3": "zstd"}
+            ),
+            compression_strategy="compression",  # for zstd, that is level 3
+            compression_block_size=1 << 18,
+            dictionary_key_size_threshold=0.8,  # as ORC's own tools have it; pyarrow's is never
+            stripe_size=ORC_STRIPE_BYTES,
+        ) as writer:
+            for batch in dataset.batches():
+                writer.write(pa.table(batch))
+
+
+class Feather(Binary):
+    def write(self, path: Path, dataset: Dataset) -> None:
+        name, level = split_codec(self.codec)
+        self._option(dict.fromkeys(["none", "lz4", f"zstd-{level}"]))
+        options = pa.ipc.IpcWriteOptions(
+            compression=None if name == "none" else pa.Codec(name, level)
+        )
+        with pa.ipc.new_file(path, dataset.schema, options=options) as writer:
+            for batch in dataset.batches():
+                writer.write_batch(batch)

@@ -1,0 +1,64 @@
+"""Formats of text, a row to a line: CSV and JSON Lines."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.csv
+import zstandard
+
+from ..data.dataset import Dataset
+from .layout import Codec, Layout, split_codec
+
+
+@dataclass(frozen=True)
+class Text(Layout):
+    codec: Codec = "none"  # or zstd, over the whole file
+
+    @property
+    def suffix(self) -> str:
+        return super().suffix + ("" if self.codec == "none" else ".zst")
+
+    def _open(self, path: Path) -> IO[bytes]:
+        # pyarrow's own compressed stream takes no level.
+        if level := split_codec(self.codec)[1]:
+            return zstandard.open(path, "wb", zstandard.ZstdCompressor(level))
+        return path.open("wb")
+
+
+class Csv(Text):
+    def write(self, path: Path, dataset: Dataset) -> None:
+        self.write_batches(path, dataset.schema, dataset.batches())
+
+    def write_batches(
+        self, path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
+    ) -> None:
+        with self._open(path) as sink, pyarrow.csv.CSVWriter(sink, schema) as writer:
+            for batch in batches:
+                writer.write_batch(batch)
+
+
+class JsonLines(Text):
+    @property
+    def library(self) -> str:
+        return "polars"
+
+    def write(self, path: Path, dataset: Dataset) -> None:
+        import polars as pl
+
+        with self._open(path) as sink:
+            for batch in dataset.batches():
+                pl.DataFrame(batch).write_ndjson(sink)
+
+
+def read_csv(path: Path, schema: pa.Schema, columns: Sequence[str] | None = None) -> pa.Table:
+    options = pyarrow.csv.ConvertOptions(
+        column_types=schema,
+        include_columns=columns,
+        null_values=[""],
+        strings_can_be_null=True,
+        quoted_strings_can_be_null=False,
+    )
+    return pyarrow.csv.read_csv(path, convert_options=options)

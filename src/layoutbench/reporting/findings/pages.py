@@ -1,0 +1,81 @@
+"""Settings below the row group."""
+
+from ..charts import Bars
+from ..grid import Grid, SuiteResults
+from ..names import display
+from .finding import Answer, across_engines, claim, finding, listed, observed, smaller
+
+
+@finding("Do page size, page version or format version matter?")
+def settings(results: SuiteResults) -> Answer:
+    times, sizes, pages = results["time_read"], results["track_file_bytes"], results["track_pages"]
+    default, constant = pages.details("pyarrow default"), pages.details("constant")
+    return Answer(
+        f"Pages of 1,000 rows made a file {smaller(sizes['1k rows'], sizes['20k rows'])} pages of "
+        f"20,000, and reading it was {across_engines(times, '1k rows', '20k rows', 'reading that')}. "
+        f"Version-2 pages were {across_engines(times, 'page v2', '20k rows', 'version 1')}. The "
+        "format version is another setting, which decides the types that may be used: 1.0 was "
+        f"{across_engines(times, 'format 1.0', '20k rows', '2.6')}. By default pyarrow "
+        f"cut {default['values']:,} values into {pages['pyarrow default'].value:.0f} pages.",
+        [Bars("Time to read three columns", times)],
+        [
+            observed(
+                "A",
+                "pyarrow puts 20,000 values in a page, so 1,048,576 make 53 pages.",
+                default["page_values"] == min(20_000, default["values"]),
+            ),
+            observed(
+                "A",
+                "A page of equal values takes 13 bytes before compression.",
+                constant["page_bytes"] == 13,
+            ),
+        ],
+    )
+
+
+@finding("Which engines gain from a page index?")
+def page_index(results: SuiteResults) -> Answer:
+    times = results["time_one_day"]
+    read = times.bytes_read()
+    best = _gains(read, "page index", "no index").greatest()
+    return Answer(
+        f"For one day in a single, sorted row group, {_who_gains(times, 'page index', 'no index')}.",
+        [Bars("Time to average one day", times), Bars("Bytes read", times.bytes_read())],
+        [
+            claim(
+                "D",
+                "A page index lets a reader skip more finely than row groups do.",
+                more=read["no index", best],
+                less=read["page index", best],
+                here=f"in the bytes that {display(best)} read",
+            )
+        ],
+    )
+
+
+@finding("Which engines gain from a Bloom filter?")
+def bloom_filter(results: SuiteResults) -> Answer:
+    times = results["time_one_id"]
+    return Answer(
+        "Looking for one id that minimum and maximum values can’t place, "
+        f"{_who_gains(times, 'Bloom filter', 'no filter')}.",
+        [
+            Bars("Time to find one row by a unique id", times),
+            Bars("Bytes read", times.bytes_read()),
+        ],
+        [],
+    )
+
+
+def _gains(times: Grid, feature: str, without: str) -> Grid:
+    return times.flipped().of(without).over(times.flipped().of(feature))
+
+
+def _who_gains(times: Grid, feature: str, without: str) -> str:
+    """Bytes tell which engines use the feature at all, and they have no noise."""
+    text = f"the file with a {feature} was {across_engines(times, feature, without, 'the one without')}"
+    saved = _gains(times.bytes_read(), feature, without).values
+    if not saved:
+        return text
+    users = [engine for (engine,), ratio in saved.items() if ratio.value > 1.2]
+    return f"{text}. It cut the bytes read in {listed(users) or 'no engine'}"

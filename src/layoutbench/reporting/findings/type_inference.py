@@ -1,0 +1,44 @@
+"""Guessing the types of a CSV file."""
+
+from ..charts import Bars, Matrix
+from ..grid import SuiteResults
+from .finding import Answer, across_engines, finding, listed, observed
+
+MISREADS = ("changes values", "fails", "leaves text")
+
+
+@finding("What does it cost to let a reader guess a CSV file’s types?")
+def guessing(results: SuiteResults) -> Answer:
+    times, misreads = results["time_read"], results["track_misreads"]
+    engines = misreads.labels(1)
+    cells = {
+        table: {engine: misreads.details(table, engine)["guess"] for engine in engines}
+        for table in misreads.labels()
+    }
+    silent, loud = (
+        [e for e in engines if any(row[e] == bad for row in cells.values())] for bad in MISREADS[:2]
+    )
+    timed = any(key[0] == "guessed" for key in times.values)
+    return Answer(
+        f"On at least one of these tables, guessing changed values without a word in "
+        f"{listed(silent) or 'no engine'}, and ended in an error in {listed(loud) or 'no engine'}."
+        + " Here pandas guesses with pyarrow’s parser."
+        + (
+            f" Where a guess was right, it was {across_engines(times, 'guessed', 'told', 'being told')}."
+            if timed
+            else ""
+        ),
+        [
+            Matrix(
+                "Guessing on the dataset, and on three generated columns", misreads, cells, MISREADS
+            ),
+            Bars("Time to read CSV", times),
+        ],
+        [
+            observed(
+                "A",
+                "pyarrow writes 1.0 as 1, so Polars guesses integers and fails at a 0.3 some 80,000 rows on.",
+                misreads.details("late decimal", "polars")["guess"] == "fails",
+            )
+        ],
+    )

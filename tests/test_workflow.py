@@ -1,0 +1,53 @@
+"""The shell steps of the GitHub workflow, against a local repository."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+import yaml
+from support import DATA, ROOT, cli
+
+from layoutbench.harness.installed import revision
+
+WORKFLOW = ROOT / ".github/workflows/benchmarks.yml"
+
+
+def test_actionlint_passes():
+    if not shutil.which("actionlint"):
+        pytest.skip("actionlint isn't installed; conda-forge has it")
+    cli(ROOT, WORKFLOW, program=["actionlint"])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the steps are bash")
+def test_results_are_kept_between_runs_and_compared(tmp_path):
+    job = yaml.safe_load(WORKFLOW.read_text())["jobs"]["measure"]
+    scripts = [step["run"] for step in job["steps"] if "run" in step and step["name"] != "Install"]
+    subprocess.run(["git", "init", "--quiet", "--bare", tmp_path / "origin"], check=True)
+    summaries = []
+    for number in range(2):
+        runner = tmp_path / f"runner{number}"
+        subprocess.run(
+            ["git", "clone", "--quiet", tmp_path / "origin", runner / "clone"], check=True
+        )
+        env = job["env"] | {
+            "WORKSPACE": str(runner / "w"),
+            "GITHUB_STEP_SUMMARY": str(runner / "summary"),
+        }
+        for script in scripts:
+            script = script.replace(
+                "layoutbench run", f"layoutbench run {DATA} --quick --only lookup"
+            )
+            script = script.replace(".venv/bin/layoutbench", f"{sys.executable} -m layoutbench")
+            cli(
+                runner / "clone",
+                "-ec",
+                script,
+                program=["bash"],
+                env=env | {"GITHUB_SHA": revision().commit},
+            )
+        summaries.append((runner / "summary").read_text())
+        assert (runner / "w/reports/index.html").exists()
+    assert "No results match" in summaries[0]
+    assert "2 cases:" in summaries[1]
