@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import textwrap
@@ -82,7 +83,7 @@ def invented_run(folder, *, machine="first", commit="a" * 40, scale=lambda case:
         return [v * scale(case) * noise.gauss(1, 0.01) for v in case.rounds for _ in range(5)]
 
     def measured(case):  # also what a quick run leaves out
-        left_out = "quick run" in (case.reason or "")
+        left_out = re.search("quick run|bracket", case.reason or "")
         return (
             replace(case, status="ok", reason=None, rounds=[1e6 if case.unit == "bytes" else 0.01])
             if left_out

@@ -154,7 +154,7 @@ def test_the_space_needed_is_checked_before_anything_large_is_built(tmp_path, mo
     layoutbench.fetch("synthetic:100000", workspace=tmp_path)
     monkeypatch.setattr("shutil.disk_usage", lambda _: namedtuple("Usage", "free")(15_000_000))
     csv_case = ["formats.Formats.time_mean-0"]
-    with pytest.raises(UserError, match=r"needs about 2[12]\.?\d? MB, and 15 MB is free"):
+    with pytest.raises(UserError, match=r"needs about 2[12]\.?\d? MB, and 15.0 MB is free"):
         prepare(
             Synthetic(100_000),
             Workspace(tmp_path),

@@ -1,11 +1,15 @@
 """Each layout holds the table, and is what its label says."""
 
+import math
+import runpy
+
 import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 from test_answers import attempt
 
+import layoutbench
 from layoutbench import suite as s
 from layoutbench import versions
 from layoutbench.cases.case import Case
@@ -13,7 +17,7 @@ from layoutbench.engines.epochs import shuffled_batches
 from layoutbench.engines.operation import Target
 from layoutbench.errors import Unsupported
 from layoutbench.harness.installed import suites_folder
-from layoutbench.layouts.footer import data_pages
+from layoutbench.layouts.pages import data_pages
 
 
 @pytest.fixture(scope="module")
@@ -141,14 +145,9 @@ def test_a_missing_extra_is_skipped_with_its_install_line(small, monkeypatch):
 
 
 def test_the_row_group_labels_are_the_writers_real_defaults(tmp_path):
-    import runpy
-
-    import layoutbench
-
     sizes = runpy.run_path(suites_folder() / "row_groups.py")["SIZES"]
     table = s.Only((s.KEY,)).of(layoutbench.fetch("synthetic:1100000", workspace=tmp_path))
     for name in ("DuckDB", "Polars", "pyarrow"):
-        written = (
-            pq.read_metadata(s.WriterDefaults(name.lower()).store(table)).row_group(0).num_rows
-        )
-        assert written == sizes[f"{name} default"].group_rows
+        written = pq.read_metadata(s.WriterDefaults(name.lower()).store(table)).num_row_groups
+        # By their number, for Polars evens out its groups.
+        assert written == math.ceil(table.rows / sizes[f"{name} default"].group_rows)

@@ -161,7 +161,7 @@ def test_the_page_opens_with_findings_from_the_full_run(page):
 
 
 def test_choosers_work_and_the_url_keeps_the_view(page):
-    page.get_by_label("Dataset").select_option("other")
+    page.select_option("#dataset", "other")
     expect(shown(page, ".context").first).to_contain_text(HOSTILE)
     page.select_option("#machine", "second")
     page.get_by_role("link", name="Machine", exact=True).press("Enter")

@@ -6,7 +6,17 @@ environment exists.
 
 __version__ = "0.1.0"
 
-from .api import RunResult, clean, compare, export, fetch, report, run
+from .api import RunResult, clean, compare, export, fetch, inspect, report, run
 from .errors import UserError
 
-__all__ = ["RunResult", "UserError", "clean", "compare", "export", "fetch", "report", "run"]
+__all__ = [
+    "RunResult",
+    "UserError",
+    "clean",
+    "compare",
+    "export",
+    "fetch",
+    "inspect",
+    "report",
+    "run",
+]

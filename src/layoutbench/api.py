@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .data.dataset import Dataset
     from .harness.records import CaseRecord, Run
     from .harness.saved import Saved
+    from .inspection.structure import Inspection
     from .reporting.comparison import Comparison
     from .reporting.export import Row
 
@@ -109,6 +110,27 @@ def compare(
     place = Workspace.at(workspace)
     pairs = pair_up(select(str(a), place), select(str(b), place))
     return [compare_runs(x, y, threshold) for x, y in pairs]
+
+
+def inspect(
+    file: str | Path,
+    *,
+    where: str | None = None,
+    pages: bool = False,
+    html: str | Path | None = None,
+) -> Inspection:
+    """Explain a Parquet file without reading its data, and write that as a page if asked to."""
+    from .inspection.structure import inspect_file
+
+    inspection = inspect_file(Path(file), where, pages)
+    if html:
+        from .inspection.page import write_page
+
+        if Path(html).exists() and Path(html).samefile(file):
+            raise UserError(f"The page would replace {file}. Give it another name.")
+        with explained_disk_errors():
+            write_page(inspection, Path(html))
+    return inspection
 
 
 def clean(*, workspace: Folder = ".") -> int:

@@ -14,8 +14,9 @@ from ..data.profile import rank
 from ..engines.queries import Query
 from ..files import files_in, size_of
 from ..layouts.folders import Folder
-from ..layouts.footer import codec_of, data_pages, group_ranges
+from ..layouts.footer import codec_of, group_ranges
 from ..layouts.layout import Layout
+from ..layouts.pages import data_pages
 
 # A value, and details for the report. Those are published, so they hold none of the table's values.
 Reading = tuple[int, dict[str, Any]]

@@ -161,6 +161,32 @@ def compare(
 
 
 @app.command()
+def inspect(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A Parquet file.")],
+    where: Annotated[
+        str | None,
+        typer.Option(metavar="EXPR", help="Show which row groups this SQL filter skips."),
+    ] = None,
+    pages: Annotated[bool, typer.Option("--pages", help="List the page headers.")] = False,
+    json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="OUT", dir_okay=False, help="Write a page with a map.")
+    ] = None,
+    workspace: Annotated[Path, typer.Option(hidden=True)] = HERE,  # every command takes it
+) -> None:
+    """Explain a Parquet file without reading its data."""
+    from .inspection import print_json, print_text
+
+    inspection = api.inspect(file, where=where, pages=pages, html=html)
+    if json:
+        print_json(inspection)
+    elif html:
+        print(html)
+    else:
+        print_text(inspection)
+
+
+@app.command()
 def clean(workspace: Workspace = HERE) -> None:
     """Delete derived files; keep downloads and results."""
     print(f"Freed {format_bytes(api.clean(workspace=workspace))}.")

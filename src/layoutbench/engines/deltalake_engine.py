@@ -5,6 +5,7 @@ import pyarrow.compute as pc
 import pyarrow.dataset
 import pyarrow.parquet as pq
 
+from ..errors import Unsupported
 from ..layouts.table_formats import Delta
 from .operation import Operation, Target, cannot
 from .queries import Append, Mean, Query
@@ -21,6 +22,8 @@ def operation(query: Query, target: Target) -> Operation:
                 lambda: pc.mean(files().to_table(list(columns), test)[0]), lambda mean: mean.as_py()
             )
         case Append(), Delta():
+            if {"[", "]"} & set(str(target.path)):
+                raise Unsupported("deltalake can't append where a folder's name has a bracket")
             table, rows = deltalake.DeltaTable(target.path), Append.rows(target.dataset)
             return Operation(
                 lambda: deltalake.write_deltalake(table, rows, mode="append"),

@@ -20,6 +20,7 @@ from .charts.drawing import draw
 from .findings import SOURCES, Answered, answer_all
 from .history import History, history_of
 from .names import display
+from .templating import templates
 from .views import View, gather
 
 
@@ -110,14 +111,7 @@ def _script_data(sections: list[Section]) -> dict[str, Any]:
 
 
 def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment = templates()
     names = (f"c{number}" for number in itertools.count())
 
     def svg(chart: Chart) -> Markup:

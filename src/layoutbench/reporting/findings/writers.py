@@ -33,7 +33,7 @@ def defaults(results: SuiteResults) -> Answer:
 
     smallest, largest = sizes.least(), sizes.greatest()
     return Answer(
-        f"Given no options, {display(smallest)} wrote the smallest file, with {found[smallest]['codec']}: "
+        f"Given no options, {display(smallest)} wrote the smallest file, with {groups.details(smallest)['codec']}: "
         f"{smaller(sizes[smallest], sizes[largest])} that of {display(largest)}. The settings are "
         "read from the files.",
         [Matrix("Each writer’s defaults", groups, cells), Bars("File size", sizes)],

@@ -1,0 +1,1 @@
+"""Explaining a Parquet file without reading its data."""

@@ -1,0 +1,229 @@
+import json
+import math
+from datetime import date, datetime
+from decimal import Decimal
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pyarrow.parquet.encryption as encryption
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import cli
+
+import layoutbench
+from layoutbench import UserError
+from layoutbench.inspection.remarks import remarks
+from layoutbench.layouts.parquet import Parquet
+
+
+def written(folder, columns, **options):
+    pq.write_table(pa.table(columns), folder / "file.parquet", **options)
+    return folder / "file.parquet"
+
+
+def test_the_terminal_view_and_json(dataset, tmp_path):
+    path = Parquet(groups=10, page_index=True, bloom_filter="PULocationID").store(dataset)
+    day = "tpep_pickup_datetime >= '2024-02-13' AND tpep_pickup_datetime < DATE '2024-02-14'"
+    text = cli(tmp_path, "inspect", path, "--where", day).stdout
+    assert "200,000 rows, 19 columns, 10 row groups" in text
+    assert "rule out 7 of 10 row groups" in text
+    assert "suspiciously wide range of tpep_pickup_datetime: 8" in text
+    found = json.loads(cli(tmp_path, "inspect", path, "--json", "--pages").stdout)
+    assert (found["rows"], len(found["row_groups"]), found["page_versions"]) == (200_000, 10, [1])
+    assert found["footer_bytes"] == int.from_bytes(path.read_bytes()[-8:-4], "little")
+    zone = found["columns"][7]
+    assert (zone["least"], zone["page_index"], zone["bloom_filter"], zone["codecs"]) == (
+        "1",
+        True,
+        True,
+        ["ZSTD"],
+    )
+    assert [(p["type"], p["encoding"]) for p in found["row_groups"][0]["pages"][7]] == [
+        ("dictionary", "PLAIN"),
+        ("data v1", "RLE_DICTIONARY"),
+    ]
+
+
+def test_pages_add_up_in_the_formats_own_test_files(shared):
+    opened = 0
+    for path in sorted((shared / "inputs/parquet-testing").glob("*.parquet")):
+        try:
+            pq.ParquetFile(path)
+        except (pa.ArrowException, OSError):
+            with pytest.raises(UserError):
+                layoutbench.inspect(path)
+            continue
+        opened += 1
+        for group in layoutbench.inspect(path, pages=True).row_groups:
+            assert [
+                sum(page.bytes for page in chunk) for chunk in group.pages
+            ] == group.column_bytes, path
+    assert opened > 30
+
+
+VALUES = {
+    "i": (pa.int8(), st.integers(-3, 3)),
+    "u": (pa.uint64(), st.sampled_from([0, 1, 2**63 - 1, 2**63, 2**63 + 1])),
+    "f": (pa.float64(), st.sampled_from([-1.5, -0.0, 0.0, 0.1, 2.5, math.inf, math.nan])),
+    "h": (pa.float32(), st.sampled_from([0.1, 0.7, 3.0, math.nan])),
+    "d": (
+        pa.decimal128(9, 2),
+        st.sampled_from([Decimal("-1.25"), Decimal("0.10"), Decimal("7.00")]),
+    ),
+    "s": (pa.string(), st.sampled_from(["", "a", "it's", "z", "é", "B"])),
+    "t": (
+        pa.timestamp("ms"),
+        st.sampled_from([datetime(1969, 12, 31), datetime(2024, 1, 1, 12), datetime(3019, 1, 1)]),
+    ),
+    "day": (pa.date32(), st.sampled_from([date(1960, 1, 1), date(2024, 1, 1), date(2024, 1, 2)])),
+    "b": (pa.bool_(), st.booleans()),
+}
+
+
+@st.composite
+def comparisons(draw):
+    name = draw(st.sampled_from(list(VALUES)))
+    finite = VALUES[name][1].filter(
+        lambda value: not isinstance(value, float) or math.isfinite(value)
+    )
+    a, b = (draw(finite) for _ in range(2))
+    a, b = (
+        "'" + str(v).replace("'", "''") + "'" if isinstance(v, str | date) else v for v in (a, b)
+    )
+    sign = draw(st.sampled_from(["=", "!=", "<", "<=", ">", ">="]))
+    forms = [
+        f"{name} {sign} {a}",
+        f"{a} {sign} {name}",
+        f"{name} BETWEEN {a} AND {b}",
+        f"{name} NOT IN ({a}, {b})",
+    ]
+    return draw(st.sampled_from([*forms, f"{name} IS NULL", f"{name} IS NOT NULL"]))
+
+
+FILTERS = st.recursive(
+    comparisons(),
+    lambda inner: (
+        inner.map("NOT ({})".format)
+        | st.builds("({} {} {})".format, inner, st.sampled_from(["AND", "OR"]), inner)
+    ),
+    max_leaves=4,
+)
+ROWS = st.lists(
+    st.fixed_dictionaries({name: st.none() | values for name, (_, values) in VALUES.items()}),
+    min_size=1,
+    max_size=8,
+)
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(rows=ROWS, where=FILTERS)
+def test_where_never_rules_out_a_match(tmp_path_factory, rows, where):
+    table = pa.Table.from_pylist(
+        rows, pa.schema({name: kind for name, (kind, _) in VALUES.items()})
+    )
+    path = written(tmp_path_factory.getbasetemp(), table, row_group_size=2)
+    matches = duckdb.from_arrow(table).select(where).fetchall()
+    assert {n // 2 for n, (match,) in enumerate(matches) if match} <= set(
+        layoutbench.inspect(path, where=where).where.kept
+    )
+
+
+@pytest.mark.parametrize(
+    ("where", "kept"),
+    [
+        ("n > 2", [1]),
+        ("NOT N >= 2", [0]),
+        ("n IN (1, 9) OR n IS NULL", [0]),
+        ("x > 2", [0, 1]),
+        ("x > 2 AND x < 9", [1]),
+        ("\"a b\" < '2024-01-01 03:00'", [0]),
+        ("\"a b\" < '2024-01-01 03:00+00:00'", [0, 1]),
+    ],
+)
+def test_where_rules_out_what_it_can(tmp_path, where, kept):
+    times = pa.array(
+        [datetime(2024, 1, 1, hour) for hour in range(4)], pa.timestamp("ns", "Europe/Paris")
+    )
+    path = written(
+        tmp_path, {"n": [1, 2, 3, 4], "x": [1.0, 2, 3, 4], "a b": times}, row_group_size=2
+    )
+    assert layoutbench.inspect(path, where=where).where.kept == kept
+
+
+@pytest.mark.parametrize(
+    ("where", "cause"),
+    [
+        ("m = 1", "No column is called m"),
+        ("n >", "Can't read"),
+        ("", "Can't read"),
+        ("n + 1 > 2", "can't answer"),
+        ("n = 'x'", "no value for n"),
+    ],
+)
+def test_a_bad_filter_is_explained(tmp_path, where, cause):
+    with pytest.raises(UserError, match=cause):
+        layoutbench.inspect(written(tmp_path, {"n": [1]}), where=where)
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "remark"),
+    [
+        (100, {}, None),
+        (100, {"write_statistics": False}, "Statistics are missing for n"),
+        (100, {"row_group_size": 10}, "tiny"),
+        (3000, {"row_group_size": 1}, "outsized"),
+        (2_100_000, {"row_group_size": 3_000_000, "use_dictionary": False}, "huge"),
+        (200_000, {}, "overflowed in n"),
+    ],
+)
+def test_remarks(tmp_path, rows, options, remark):
+    found = list(remarks(layoutbench.inspect(written(tmp_path, {"n": range(rows)}, **options))))
+    assert remark in found[-1] if remark else not found
+
+
+class KeepsNoSecrets(encryption.KmsClient):
+    def __init__(self, config):
+        super().__init__()
+
+    def wrap_key(self, key, name):
+        return key.hex()
+
+
+@pytest.mark.parametrize("readable_footer", [False, True])
+def test_an_encrypted_file_is_named(tmp_path, readable_footer):
+    config = encryption.EncryptionConfiguration(
+        footer_key="k", column_keys={"k": ["n"]}, plaintext_footer=readable_footer
+    )
+    properties = encryption.CryptoFactory(KeepsNoSecrets).file_encryption_properties(
+        encryption.KmsConnectionConfig(), config
+    )
+    path = written(tmp_path, {"n": [1]}, encryption_properties=properties)
+    assert "is encrypted" in cli(tmp_path, "inspect", path, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda data: data[:-20], "cut off"),
+        (lambda data: b"a,b\n1,2\n", "not a Parquet file"),
+        (lambda data: b"", "it is empty"),
+        (lambda data: data[:-300] + bytes(292) + data[-8:], "footer .* is damaged"),
+        (lambda data: data[:4] + b"\xff" * 20 + data[24:], "page header at byte 4"),
+    ],
+)
+def test_a_broken_file_is_named(tmp_path, spoil, cause):
+    path = written(tmp_path, {"n": range(9)})
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(UserError, match=cause):
+        layoutbench.inspect(path)
+
+
+def test_names_stay_text_on_the_page_and_in_the_terminal(tmp_path):
+    path = written(tmp_path, {"<script>$a$": [1], "\x1b[2J{0}": ["\x1b[2J"]})
+    assert "\x1b" not in cli(tmp_path, "inspect", path).stdout
+    cli(tmp_path, "inspect", path, "--html", "out.html")
+    page = (tmp_path / "out.html").read_text()
+    assert ("<script>" in page, "&lt;script&gt;$a$" in page, "<svg" in page) == (False, True, True)
+    assert "would replace" in cli(tmp_path, "inspect", path, "--html", path, status=2).stderr
