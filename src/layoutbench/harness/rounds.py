@@ -16,8 +16,8 @@ from .launcher import Launcher
 
 CONTROL_EVERY = 1.0
 # After the rounds that every case gets, these go to the cases that gain most for their cost.
-EXTRA_ROUNDS = 3
-EXTRA_ROUND_SHARE = 0.11  # of the time of a whole round
+EXTRA_ROUNDS = 2
+EXTRA_ROUND_SHARE = 0.12  # of the time of a whole round
 # Rounds can agree by luck, so no case is taken to vary by less than this.
 LEAST_SPREAD = 0.05
 

@@ -84,7 +84,7 @@ def trend(chart: Trend) -> Axes:
     values = [value for series in chart.index.values() for value in series]
     axes.set_ylim(min(0.8, 0.95 * min(values)), max(1.2, 1.05 * max(values)))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: format_ratio(y) if y > 0 else ""))
-    axes.yaxis.set_major_locator(MaxNLocator(5))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.yaxis.grid(True)
     last = len(chart.runs) - 1
     ticks = sorted({round(last * n / 3) for n in range(4)})

@@ -60,7 +60,7 @@ def bars(chart: Bars) -> Axes:
             axes.plot([low, high], [y, y], color=INK, linewidth=1)
         _text(axes, min(high, limit), y, notes[key], 4)
     axes.set(xlim=(0, limit), ylim=(len(lines) - 0.4, -0.6), yticks=[])
-    show_unit(axes.xaxis, grid.unit, ticks=3 if left + right < 190 else 2)
+    show_unit(axes.xaxis, grid.unit, ticks=3 if left + right < 190 and right < 95 else 2)
     axes.xaxis.grid(False)  # it would run through the values
     return axes
 

@@ -17,12 +17,8 @@ def encoding_or_codec(results: SuiteResults) -> Answer:
         f"{size(sizes['plain + zstd'])}.",
         [Bars(f"Size of {results.run.dataset.roles['category']}", sizes)],
         [
-            claim(
-                "A",
-                "The encoding does most: 76 MB to 2.2, and zstd then to 1.2.",
-                more=plain / packed,
-                less=packed / both,
-            ),
+            claim("A", "The encoding alone shrinks 76 MB to 2.2.", more=plain, less=packed),
+            claim("A", "zstd on top leaves 1.2 MB.", more=packed, less=both),
             observed(
                 "A", "Packing the dictionary’s indices into a few bits is what saves.", bits < 8
             ),

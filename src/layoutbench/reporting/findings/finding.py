@@ -95,7 +95,7 @@ def not_comparable(source: str, text: str, why: str) -> Claim:
 def uncalibrated(results: SuiteResults, published: Claim) -> Claim:
     if not results.run.dataset.synthetic:
         return published
-    why = "The synthetic trips were made to match it."
+    why = "The synthetic trips are calibrated on such sizes."
     return not_comparable(published.source, published.text, why)
 
 

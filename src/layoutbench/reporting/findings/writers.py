@@ -57,13 +57,12 @@ def readers(results: SuiteResults) -> Answer:
     engine = max(spread, key=lambda e: times[spread[e][1], e].value / times[spread[e][0], e].value)
     best, worst = spread[engine]
     return Answer(
-        f"It mattered most to {display(engine)}: its query for one day was "
-        f"{faster(times[best, engine], times[worst, engine])} on {display(worst)}’s file when "
-        f"{display(best)} had written it.",
+        f"The writer mattered most to {display(engine)}. For one day, the file from {display(best)} "
+        f"was {faster(times[best, engine], times[worst, engine])} the file from {display(worst)}.",
         [
-            Bars("Time to average one day: each reader, on each writer’s file", times),
+            Bars("Time to average one day, by reader: a bar for each writer", times),
             Bars(
-                "Time to read three columns: each reader, on each writer’s file",
+                "Time to read three columns, by reader: a bar for each writer",
                 results["time_columns"],
             ),
         ],

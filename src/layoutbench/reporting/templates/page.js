@@ -127,8 +127,8 @@ function showComparison(section, base) {
   one("#differences").replaceChildren(
     ...others.map((view) => {
       const differences = pairs.get(view).differences.filter(([name]) => name !== "machine");
-      const text = differences.map(([name, a, b]) => `${name} ${b} for ${a}`).join("; ");
-      return element("li", {}, element("b", {}, `${view.machine}: `), text || "only its name");
+      const text = differences.map(([name, a, b]) => `${name} ${b}, not ${a}`).join("; ");
+      return element("li", {}, element("b", {}, `${view.machine}: `), text || "differs only in its name");
     }),
   );
   showRankings([base, ...others]);
