@@ -84,9 +84,7 @@ def sqlite_tasks() -> Tasks:
     import sqlite3
 
     db = sqlite3.connect(path)
-    db.executescript(
-        "PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -2000000; PRAGMA temp_store = MEMORY"
-    )
+    db.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -2000000")
     lookup = "SELECT * FROM t WHERE row_number = ?"
     month = f"SELECT substr({PICKUP}, 1, 7), avg({FARE}) FROM t GROUP BY 1"
     return {

@@ -24,7 +24,7 @@ def remarks(file: Inspection) -> Iterator[str]:
         )
         if rows < TINY_GROUP_ROWS and size < TINY_GROUP_BYTES:
             yield (
-                f"Row groups are tiny: {rows:,} rows and {format_bytes(size)} is usual. Each adds "
+                f"Row groups are tiny: the median has {rows:,} rows and {format_bytes(size)}. Each adds "
                 "to the footer and compresses worse. Try 100,000 rows or more."
             )
     if huge := [g for g in groups if g.rows > HUGE_GROUP_ROWS or g.bytes > HUGE_GROUP_BYTES]:

@@ -59,7 +59,8 @@ def connect_sqlite(path: Path) -> sqlite3.Connection:
     """Like DuckDB, it flushes each commit to the disk and may cache the whole table."""
     connection = sqlite3.connect(path, isolation_level=None)
     settings = "synchronous = FULL", "fullfsync = ON", "cache_size = -2000000", "mmap_size = 0"
-    for setting in (*settings, "temp_store = MEMORY"):
+    # Not temp_store = MEMORY: with it, the sorter behind GROUP BY takes up to twice as long.
+    for setting in settings:
         connection.execute(f"PRAGMA {setting}")
     return connection
 

@@ -16,8 +16,8 @@ def frontier(results: SuiteResults) -> Answer:
     read, write = results["time_read"].of("pyarrow"), results["time_write"].of("pyarrow")
     smallest, rows = sizes.least(), write.details("zstd-1")["rows"]
     return Answer(
-        f"zstd-1 made a file {smaller(sizes['zstd-1'], sizes['snappy'])} snappy’s, and in pyarrow "
-        f"it wrote {faster(write['zstd-1'], write['snappy'])} snappy. The smallest file was "
+        f"zstd-1 made a file {smaller(sizes['zstd-1'], sizes['snappy'])} snappy’s, and writing it "
+        f"in pyarrow was {faster(write['zstd-1'], write['snappy'])} with snappy. The smallest file was "
         f"{smallest}’s, at {size(sizes[smallest])}; reading it was "
         f"{faster(read[smallest], read['zstd-1'])} reading zstd-1’s.",
         [
