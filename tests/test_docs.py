@@ -4,6 +4,8 @@ import sys
 from support import ROOT, cli
 
 from layoutbench.harness.launch import suite_names
+from layoutbench.harness.saved import read_results
+from layoutbench.reporting.findings import FINDINGS, answer_all
 
 
 def code_in(page):
@@ -24,3 +26,14 @@ def test_the_example_suite_declares_its_cases():
 def test_every_suite_is_described():
     described = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/suites.md").read_text(), re.M)
     assert sorted(described) == suite_names()
+
+
+def test_the_examples_open_whole_and_answer_every_question():
+    saved = read_results(ROOT / "examples/results")
+    assert (len(saved.runs), saved.unreadable) == (2, [])
+    for run in saved.runs:
+        assert not run.quick
+        assert {case.status for case in run.cases} == {"ok", "skipped"}
+        assert [
+            answered.finding for answered in answer_all([run]) if answered.answer.charts
+        ] == FINDINGS

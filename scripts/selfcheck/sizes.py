@@ -72,3 +72,5 @@ names, snappy = HundredMillionNames().of(trips), replace(DEFAULT, codec="snappy"
 show("three names, plain", size(names, replace(snappy, encoding="plain")), 164 * MIB)
 show("three names, dictionary", size(names, snappy), 25 * MIB)
 show("three names, sorted", size(names, replace(snappy, order=SortedBy(Role.CATEGORY))), 20 * 1024)
+one_page = replace(snappy, order=SortedBy(Role.CATEGORY), page_rows=DEFAULT.group_rows)
+show("three names, sorted, a page a row group", size(names, one_page), 20 * 1024)
