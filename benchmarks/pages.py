@@ -34,7 +34,7 @@ INDEX = {
     "no index": Parquet(order=SortedBy(TIME), groups=1),
     "page index": Parquet(order=SortedBy(TIME), groups=1, page_index=True),
 }
-BLOOM = {"no filter": Parquet(groups=10), "Bloom filter": Parquet(groups=10, bloom_filter=KEY)}
+BLOOM = {"no filter": Parquet(groups=10), "Bloom filter": Parquet(groups=10, bloom_filters=(KEY,))}
 COUNTED = {
     "pyarrow default": (NARROW, WriterDefaults("pyarrow")),
     "constant": (Constant(), Parquet()),

@@ -74,7 +74,7 @@ def test_page_settings_are_written(small):
         "page_version": 2,
         "format_version": "1.0",
         "page_index": True,
-        "bloom_filter": s.KEY,
+        "bloom_filters": (s.KEY,),
     }
     changed, usual = read(s.Groups(), **settings)[1], read(s.Groups())[1]
     assert [changed[key] for key in settings] == [2, "1.0", True, True]

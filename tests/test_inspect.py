@@ -24,7 +24,7 @@ def written(folder, columns, **options):
 
 
 def test_the_terminal_view_and_json(dataset, tmp_path):
-    path = Parquet(groups=10, page_index=True, bloom_filter="PULocationID").store(dataset)
+    path = Parquet(groups=10, page_index=True, bloom_filters=("PULocationID",)).store(dataset)
     day = "tpep_pickup_datetime >= '2024-02-13' AND tpep_pickup_datetime < DATE '2024-02-14'"
     text = cli(tmp_path, "inspect", path, "--where", day).stdout
     assert "200,000 rows, 19 columns, 10 row groups" in text

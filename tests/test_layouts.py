@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from support import cli
 
 import layoutbench
+from layoutbench.data.batches import regrouped
 from layoutbench.data.cache import derived
 from layoutbench.data.roles import Role
 from layoutbench.errors import Unsupported
-from layoutbench.layouts.order import Shuffled, SortedBy, regrouped
+from layoutbench.layouts.order import Shuffled, SortedBy
 from layoutbench.layouts.parquet import Parquet
 
 

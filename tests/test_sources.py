@@ -20,7 +20,7 @@ from layoutbench.data.sources import Synthetic, Tlc, parse_source
     ],
 )
 def test_data_names_a_source_and_back(data, source):
-    assert parse_source(data) == source == parse_source(source.data)
+    assert parse_source(data).origin == source == parse_source(source.data).origin
 
 
 def test_months_run_over_the_new_year():

@@ -10,12 +10,14 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 import layoutbench
+from layoutbench.data.batches import regrouped
 from layoutbench.data.dataset import Dataset
 from layoutbench.data.generated import ClockReadings, ThreeNames
 from layoutbench.data.roles import Role
 from layoutbench.data.variants import Head, Only
-from layoutbench.layouts.order import Shuffled, SortedBy, ordered, regrouped
+from layoutbench.layouts.order import Shuffled, SortedBy
 from layoutbench.layouts.parquet import Parquet
+from layoutbench.layouts.sorting import ordered
 
 FOLDER, DATA = Path(sys.argv[1]), "synthetic:9554778"
 DEFAULT = Parquet("none", group_rows=1_048_576)
@@ -49,7 +51,9 @@ trips = layoutbench.fetch(DATA, workspace=FOLDER)
 for order, published in ((None, 158e6), (SortedBy(Role.TIME), 144e6), (Shuffled(), 213e6)):
     path = FOLDER / "defaults.parquet"
     with pq.ParquetWriter(path, trips.schema, compression="zstd") as writer:
-        for group in regrouped(ordered(trips, order), DEFAULT.group_rows):
+        for group in regrouped(
+            ordered(trips, order and order.renamed(trips.column), FOLDER), DEFAULT.group_rows
+        ):
             writer.write_table(group)
     show(f"zstd and pyarrow's defaults, order {order}", path.stat().st_size, published)
     path.unlink()

@@ -6,17 +6,19 @@ environment exists.
 
 __version__ = "0.1.0"
 
-from .api import RunResult, clean, compare, export, fetch, inspect, report, run
+from .api import RunResult, advise, clean, compare, export, fetch, inspect, report, rewrite, run
 from .errors import UserError
 
 __all__ = [
     "RunResult",
     "UserError",
+    "advise",
     "clean",
     "compare",
     "export",
     "fetch",
     "inspect",
     "report",
+    "rewrite",
     "run",
 ]

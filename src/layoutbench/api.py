@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .data.sources import DEFAULT_DATA, parse_source
+from .data.options import CsvOptions, Options
+from .data.sources import DEFAULT_DATA, UserTable, parse_source
 from .errors import UserError, explained_disk_errors
 from .progress import Progress, silent
-from .workspace import Workspace
+from .workspace import ANOTHER_WORKSPACE, Workspace
 
 if TYPE_CHECKING:
+    from .advisor.advice import Advice
     from .data.dataset import Dataset
     from .harness.records import CaseRecord, Run
     from .harness.saved import Saved
     from .inspection.structure import Inspection
     from .reporting.comparison import Comparison
     from .reporting.export import Row
+    from .rewriting.rewrite import Rewritten
 
 Folder = str | Path
 DEFAULT_THRESHOLD = 1.25
@@ -39,14 +43,18 @@ class RunResult:
 
 
 def fetch(
-    data: str = DEFAULT_DATA,
+    data: str | Path = DEFAULT_DATA,
     *,
+    rows: int | None = None,
+    roles: Mapping[str, str] | None = None,
+    csv: Sequence[str] = (),
     workspace: Folder = ".",
     accept_changed: bool = False,
     progress: Progress = silent,
 ) -> Dataset:
-    """Download or generate DATA, and return its prepared table."""
-    source, place = parse_source(data), Workspace.at(workspace)
+    """Download, generate or read DATA, and return its prepared table."""
+    source, place = parse_source(data, Options(rows, roles or {}, csv)), Workspace.at(workspace)
+    source.require_outside(place.root, ANOTHER_WORKSPACE)
     from .data.fetch import fetch_dataset
 
     with place.exclusive():
@@ -54,8 +62,11 @@ def fetch(
 
 
 def run(
-    data: str = DEFAULT_DATA,
+    data: str | Path = DEFAULT_DATA,
     *,
+    rows: int | None = None,
+    roles: Mapping[str, str] | None = None,
+    csv: Sequence[str] = (),
     suites: Sequence[str] = (),
     only: str | None = None,
     quick: bool = False,
@@ -74,7 +85,8 @@ def run(
 
     threads = usable_cores() if threads is None else threads
     place = Workspace.at(workspace)
-    request = Request(parse_source(data), place, threads, quick, isolate, resume, progress)
+    source = parse_source(data, Options(rows, roles or {}, csv))
+    request = Request(source, place, threads, quick, isolate, resume, progress)
     results = launch(request, suites, only, machine, timeout)
     assert results.run
     progress("Building the report", 0)
@@ -131,6 +143,80 @@ def inspect(
         with explained_disk_errors():
             write_page(inspection, Path(html))
     return inspection
+
+
+def advise(
+    data: str | Path,
+    *,
+    queries: Sequence[str] = (),
+    workload: str | Path | None = None,
+    engines: Sequence[str] = (),
+    goal: str = "balanced",
+    readers: str = "common",
+    keep_order: bool = False,
+    budget: float | None = None,
+    plan: str | Path | None = None,
+    html: str | Path | None = None,
+    threads: int | None = None,
+    rows: int | None = None,
+    roles: Mapping[str, str] | None = None,
+    csv: Sequence[str] = (),
+    workspace: Folder = ".",
+    progress: Progress = silent,
+) -> Advice:
+    """Find the best layout for a workload by timing, and save it as a plan and as a page."""
+    started = time.monotonic()
+    from .advisor.advise import advise
+    from .advisor.request import Request, require_replaceable
+    from .advisor.workload import read_workload
+    from .data.fetch import fetch_dataset
+    from .harness.machine import usable_cores
+
+    source, place = parse_source(data, Options(rows, roles or {}, csv)), Workspace.at(workspace)
+    source.require_outside(place.root, ANOTHER_WORKSPACE)
+    queries = [queries] if isinstance(queries, str) else queries
+    request = Request(
+        read_workload(queries, Path(workload) if workload else None),
+        list(dict.fromkeys(map(str.lower, engines))) or ["duckdb", "polars"],
+        goal,
+        readers,
+        keep_order,
+        usable_cores() if threads is None else threads,
+        budget,
+        started,
+        Path(plan) if plan else place.report.with_name(f"plan-{source.id}.json"),
+        Path(html) if html else place.report.with_name(f"advice-{source.id}.html"),
+    )
+    with place.exclusive():
+        require_replaceable(request, source)
+        dataset = fetch_dataset(source, place, progress)
+        with place.temporary() as scratch:
+            return advise(source, dataset, request, scratch, progress)
+
+
+def rewrite(
+    data: str | Path,
+    out: str | Path,
+    *,
+    plan: str | Path | None = None,
+    force: bool = False,
+    csv: Sequence[str] = (),
+    workspace: Folder = ".",
+    progress: Progress = silent,
+) -> Rewritten:
+    """Write DATA as Parquet, in a plan's layout or with sound settings, and verify every row."""
+    from .rewriting.plan import load_plan
+    from .rewriting.rewrite import rewrite
+
+    source, layout = parse_source(data, Options(csv=csv)), load_plan(Path(plan)) if plan else None
+    source.require_outside(Path(out), "Choose another name")
+    table = source.origin
+    if not isinstance(table, UserTable):
+        table = UserTable(fetch(data, workspace=workspace, progress=progress).path)
+    with explained_disk_errors():
+        return rewrite(
+            table, Path(out), layout, CsvOptions.parse(csv), force=force, progress=progress
+        )
 
 
 def clean(*, workspace: Folder = ".") -> int:

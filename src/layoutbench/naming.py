@@ -10,3 +10,8 @@ def short_hash(*parts: object) -> str:
 
 def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
+
+
+def printable(text: str) -> str:
+    """A name or a value in a file mustn't steer the terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else "�" for c in text)

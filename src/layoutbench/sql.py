@@ -1,7 +1,10 @@
 """Quoting for SQL, and DuckDB connections that download and leave nothing."""
 
 import glob
-from datetime import datetime
+import os
+import uuid
+from datetime import date, datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +18,13 @@ def name(identifier: str) -> str:
 
 def literal(value: object) -> str:
     if isinstance(value, datetime):
-        return f"TIMESTAMP '{value}'"
+        return f"{'TIMESTAMPTZ' if value.tzinfo else 'TIMESTAMP'} '{value}'"
+    if isinstance(value, date):
+        return f"DATE '{value}'"
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    if isinstance(value, float):  # without an exponent it would be a DECIMAL
+        return f"{value!r}{'' if 'e' in repr(value) else 'e0'}"
     if isinstance(value, str | Path):
         return "'" + str(value).replace("'", "''") + "'"
     return repr(value)
@@ -23,7 +32,7 @@ def literal(value: object) -> str:
 
 def file(path: Path) -> str:
     """DuckDB takes every path that it reads as a pattern."""
-    return literal(glob.escape(str(path)))
+    return literal(glob.escape(str(path.absolute())))
 
 
 def read_parquet(path: Path) -> str:
@@ -38,4 +47,13 @@ def connect(
     config = {"autoinstall_known_extensions": False, **settings}
     connection = duckdb.connect(database or ":memory:", read_only=read_only, config=config)
     connection.execute("SET enable_progress_bar = false")
+    connection.execute("SET TimeZone = 'UTC'")  # so that no answer depends on the machine's
     return connection
+
+
+def connect_spilling(scratch: Path) -> "DuckDBPyConnection":
+    """For work that isn't timed, and must fit in memory whatever the table's size."""
+    spill = scratch / f"spill-{uuid.uuid4().hex}"
+    # A thread needs memory of its own, so the limit allows for only a few.
+    threads = min(os.cpu_count() or 1, 4)
+    return connect(memory_limit="1GB", temp_directory=str(spill), threads=threads)

@@ -1,5 +1,6 @@
 """The folder that holds datasets, results and reports."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,6 +8,8 @@ from pathlib import Path
 
 from .errors import UserError, explained_disk_errors
 from .files import PARTIAL, remove, size_of, write_text
+
+ANOTHER_WORKSPACE = "Choose a --workspace outside it"
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,12 @@ class Workspace:
             with held:
                 self._tidy()
                 yield
+
+    @contextmanager
+    def temporary(self) -> Iterator[Path]:
+        self.scratch.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            yield Path(folder)
 
     def clean(self) -> int:
         """Delete derived files, and return the bytes freed."""

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,12 +13,14 @@ from ..data.variants import Variant
 from ..engines import load_engine
 from ..engines.answers import Reference
 from ..engines.operation import Operation, Target
-from ..engines.queries import Edit, Query, Write
+from ..engines.queries import Edit, Query, Scan, Write
 from ..files import files_in, sync
 from ..layouts.databases import Database
 from ..layouts.layout import Layout
+from ..layouts.parquet import Parquet
 from ..measure import page_cache
 from .facts import Fact
+from .oddities import allowing_for_oddities
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,10 @@ class Case:
         return 1 if self.conditions.one_thread else available
 
     def on(self, dataset: Dataset) -> "BoundCase":
-        for variant in self.variants:
-            dataset = variant.of(dataset)
-        return BoundCase(self, dataset, self.query.bind(dataset))
+        with allowing_for_oddities(dataset, list(dataset.roles.values()), "Choosing the rows"):
+            for variant in self.variants:
+                dataset = variant.of(dataset)
+            return BoundCase(self, dataset, self.query.bind(dataset))
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,17 @@ class BoundCase:
 
     @cached_property
     def file(self) -> Path:
-        return self.case.layout.store(self.dataset)
+        layout, dataset = self.case.layout, self.dataset
+        who = f"Writing {type(layout).__name__} with {layout.library}"
+        with allowing_for_oddities(dataset, dataset.schema.names, who):
+            return layout.store(dataset)
+
+    def allowing_for_oddities(self) -> AbstractContextManager[None]:
+        layout, columns = self.case.layout, self.dataset.schema.names
+        if isinstance(self.query, Scan):  # its own columns are the likeliest cause
+            columns = list(dict.fromkeys([*self.query.inputs, *columns]))
+        who = f"On {type(layout).__name__}, {self.case.engine or 'pyarrow'}"
+        return allowing_for_oddities(self.dataset, columns, who)
 
     @property
     def details(self) -> dict[str, Any]:
@@ -69,9 +83,9 @@ class BoundCase:
         table, layout = self.dataset.path, self.case.layout
         jobs: dict[object, Callable[[], object]] = {}
         if self.reads_a_file:
-            jobs[table, layout.file_name(self.dataset)] = lambda: layout.store(self.dataset)
+            jobs[table, layout.file_name(self.dataset)] = lambda: self.file
         if not isinstance(self.query, Fact):
-            jobs[table, self._reference.name] = self._reference.summary
+            jobs[table, self._reference.name] = self._summarise
         return jobs
 
     def open(self, threads: int, scratch: Path) -> Operation:
@@ -79,7 +93,10 @@ class BoundCase:
         threads = self.case.threads(threads)
         adapter = load_engine(self.case.engine, threads)
         path = self._path(scratch)
-        target = Target(self.dataset, self.case.layout, path, threads, scratch)
+        layout = self.case.layout
+        if isinstance(layout, Parquet):
+            layout = layout.bind(self.dataset)
+        target = Target(self.dataset, layout, path, threads, scratch)
         operation = adapter(self.query, target)
         if self.case.conditions.cold:
             return replace(operation, reset=lambda: page_cache.evict(path))
@@ -87,6 +104,10 @@ class BoundCase:
 
     def check(self, operation: Operation, result: object) -> None:
         self._reference.check(operation.answer(result))
+
+    def _summarise(self) -> None:
+        with self.allowing_for_oddities():
+            self._reference.summary()
 
     @property
     def _reference(self) -> Reference:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -10,7 +9,8 @@ import pyarrow.parquet as pq
 
 from ..data.dataset import Dataset
 from ..data.filters import Filter
-from ..data.profile import rank
+from ..data.profile import quantile, rank
+from ..data.roles import Role
 from ..engines.queries import Query
 from ..files import files_in, size_of
 from ..layouts.folders import Folder
@@ -94,9 +94,10 @@ class GroupsToRead(Filtered):
         column, asked = self.where[0].column, [condition.value for condition in self.where]
         ranges = group_ranges(path, column)
         kept = [r is None or all(condition.allows(*r) for condition in self.where) for r in ranges]
-        if not isinstance(asked[0], datetime):
+        if column != dataset.roles.get(Role.TIME):
             return sum(kept), {}
-        least, greatest = zip(*(r or (datetime.min, datetime.max) for r in ranges), strict=True)
+        unknown = quantile(dataset, column, 0), quantile(dataset, column, 1)
+        least, greatest = zip(*(found or unknown for found in ranges), strict=True)
         times = {"asked": asked, "least": list(least), "greatest": list(greatest)}
         return sum(kept), {"kept": kept} | {k: rank(dataset, column, v) for k, v in times.items()}
 

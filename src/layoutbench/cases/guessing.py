@@ -1,6 +1,6 @@
 """What becomes of a read when the engine guesses the types. Here a failure is the observation."""
 
-from ..data.dataset import is_text
+from ..data.kinds import is_text
 from ..engines.operation import Operation
 from ..errors import WrongAnswer
 from .case import BoundCase

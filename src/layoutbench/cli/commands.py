@@ -9,8 +9,21 @@ from typing import Annotated
 import typer
 
 from .. import __version__, api
-from ..data.sources import DEFAULT_DATA, FORMS
+from ..data.sources import DEFAULT_DATA
 from ..units import format_bytes
+from .arguments import (
+    HERE,
+    Category,
+    Csv,
+    Data,
+    Key,
+    Measure,
+    Rows,
+    Threads,
+    Time,
+    Workspace,
+    table_options,
+)
 from .progress import shown_progress
 
 app = typer.Typer(
@@ -19,12 +32,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-Data = Annotated[str, typer.Argument(metavar="DATA", help=f"{FORMS}.")]
-Workspace = Annotated[
-    Path,
-    typer.Option(metavar="DIR", file_okay=False, help="Holds datasets/, results/ and reports/."),
-]
-HERE = Path()
 
 
 class Format(StrEnum):
@@ -53,14 +60,24 @@ def fetch(
     accept_changed: Annotated[
         bool, typer.Option("--accept-changed", help="Accept files whose checksum has changed.")
     ] = False,
+    rows: Rows = None,
+    time: Time = None,
+    measure: Measure = None,
+    key: Key = None,
+    category: Category = None,
+    csv: Csv = None,
     workspace: Workspace = HERE,
 ) -> None:
-    """Download or generate DATA, and print the prepared table's path."""
+    """Download, generate or read DATA, and print the prepared table's path."""
     with shown_progress() as progress:
         dataset = api.fetch(
-            data, workspace=workspace, accept_changed=accept_changed, progress=progress
+            data,
+            workspace=workspace,
+            accept_changed=accept_changed,
+            progress=progress,
+            **table_options(rows, time, measure, key, category, csv),
         )
-    print(f"{dataset.rows:,} rows, {len(dataset.schema)} columns", file=sys.stderr)
+    print(dataset.describe(), file=sys.stderr)
     print(dataset.path)
 
 
@@ -74,9 +91,7 @@ def run(
         str | None, typer.Option(metavar="REGEX", help="Only the cases whose name or labels match.")
     ] = None,
     quick: Annotated[bool, typer.Option("--quick", help="One round: rough times.")] = False,
-    threads: Annotated[
-        int | None, typer.Option(metavar="N", help="Threads for each engine; all cores by default.")
-    ] = None,
+    threads: Threads = None,
     machine: Annotated[
         str | None, typer.Option(metavar="NAME", help="By default, made from the hardware.")
     ] = None,
@@ -88,6 +103,12 @@ def run(
         float | None,
         typer.Option(metavar="SECONDS", min=1, help="For each case; 60 a million rows by default."),
     ] = None,
+    rows: Rows = None,
+    time: Time = None,
+    measure: Measure = None,
+    key: Key = None,
+    category: Category = None,
+    csv: Csv = None,
     workspace: Workspace = HERE,
 ) -> None:
     """Run the suites, save the results and rebuild the report."""
@@ -105,6 +126,7 @@ def run(
                 timeout=timeout,
                 workspace=workspace,
                 progress=progress,
+                **table_options(rows, time, measure, key, category, csv),
             )
     except KeyboardInterrupt:
         print("Interrupted. Add --resume to the same command to continue.", file=sys.stderr)
@@ -184,6 +206,92 @@ def inspect(
         print(html)
     else:
         print_text(inspection)
+
+
+@app.command()
+def advise(
+    data: Data,
+    query: Annotated[
+        list[str] | None, typer.Option(metavar="SQL", help="A query on t; may be repeated.")
+    ] = None,
+    workload: Annotated[
+        Path | None, typer.Option(metavar="FILE.sql", help="Queries on t, between semicolons.")
+    ] = None,
+    engine: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="duckdb, polars or pyarrow; may be repeated."),
+    ] = None,
+    goal: Annotated[
+        str, typer.Option(metavar="balanced|speed|size", help="balanced: faster, and no larger.")
+    ] = "balanced",
+    readers: Annotated[
+        str, typer.Option(metavar="common|latest", help="latest: encodings that old readers lack.")
+    ] = "common",
+    keep_order: Annotated[bool, typer.Option("--keep-order", help="Don't sort the rows.")] = False,
+    budget: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="By default 55, or 16 a million rows.")
+    ] = None,
+    plan: Annotated[
+        Path | None, typer.Option(metavar="OUT.json", help="Save the plan here, not in reports/.")
+    ] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Write the page here, not in reports/.")
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the advice as JSON.")] = False,
+    threads: Threads = None,
+    rows: Rows = None,
+    time: Time = None,
+    measure: Measure = None,
+    key: Key = None,
+    category: Category = None,
+    csv: Csv = None,
+    workspace: Workspace = HERE,
+) -> None:
+    """Find the best layout for your queries, by timing."""
+    with shown_progress() as progress:
+        advice = api.advise(
+            data,
+            queries=query or (),
+            workload=workload,
+            engines=engine or (),
+            goal=goal,
+            readers=readers,
+            keep_order=keep_order,
+            budget=budget,
+            plan=plan,
+            html=html,
+            threads=threads,
+            workspace=workspace,
+            progress=progress,
+            **table_options(rows, time, measure, key, category, csv),
+        )
+    from .advice import print_json, print_text
+
+    if json:
+        print_json(advice)
+    else:
+        print_text(advice, data, csv or [])
+
+
+@app.command()
+def rewrite(
+    data: Data,
+    out: Annotated[
+        Path, typer.Argument(metavar="OUT", help="A Parquet file, or a folder for a folder.")
+    ],
+    plan: Annotated[Path | None, typer.Option(metavar="PLAN.json", help="From `advise`.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace OUT if it exists.")] = False,
+    csv: Csv = None,
+    workspace: Workspace = HERE,
+) -> None:
+    """Write DATA as Parquet in a plan's layout, and verify that nothing is lost."""
+    with shown_progress() as progress:
+        done = api.rewrite(
+            data, out, plan=plan, force=force, csv=csv or (), workspace=workspace, progress=progress
+        )
+    sizes = f"{format_bytes(done.bytes)}, from {format_bytes(done.bytes_before)}"
+    print(f"Wrote and verified {done.rows:,} rows: {sizes}.", file=sys.stderr)
+    print(done.path)
 
 
 @app.command()

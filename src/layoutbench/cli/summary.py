@@ -22,6 +22,8 @@ def print_summary(result: RunResult) -> None:
     console.print(
         f"{run.dataset.label}, {run.dataset.rows:,} rows, on {run.machine_name}", style="bold"
     )
+    for note in run.dataset.notes:
+        console.print(note)
     if run.quick:
         console.print("A quick run: times are rough, and have no intervals.")
     suites = {case.suite for case in result.cases}

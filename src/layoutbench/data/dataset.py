@@ -1,7 +1,7 @@
 """A table on disk with roles, and the files derived from it."""
 
-import itertools
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,11 +11,17 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..errors import Unsupported
+from ..errors import Unsupported, UserError
+from ..naming import printable
+from .batches import ahead, regrouped
 from .cache import derived
+from .kinds import is_time
 from .roles import Role
 
-BATCH_ROWS = 131_072
+LEAST_ROWS = 20  # two for each of ten row groups
+TELLING_ROWS = 100_000
+SAMPLE_BLOCKS = 4
+COLUMNS_SHOWN = 40
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,25 @@ class Dataset:
     def rows(self) -> int:
         return pq.read_metadata(self.path).num_rows
 
+    def memory_bytes(self, columns: Sequence[str] | None = None) -> int:
+        """What these columns, or all, would take in memory, going by a sample."""
+        return int(self.rows * sum(self._row_bytes[name] for name in columns or self.schema.names))
+
+    @cached_property
+    def _row_bytes(self) -> dict[str, float]:
+        def measure() -> dict[str, float]:
+            sample = self.sample(16_384)
+            return {name: sample[name].nbytes / max(len(sample), 1) for name in self.schema.names}
+
+        return self.remember("row-bytes", measure)
+
+    def require_rows_to_measure(self) -> None:
+        if self.rows < LEAST_ROWS:
+            raise UserError(
+                f"The table has {self.rows} row{'s' * (self.rows != 1)}, too few to measure. Give "
+                f"at least {LEAST_ROWS}, and {TELLING_ROWS:,} or more for times that say much."
+            )
+
     def column(self, name: str) -> str:
         """The name of the column that has this role, or the name itself."""
         if not isinstance(name, Role):
@@ -43,9 +68,45 @@ class Dataset:
             raise Unsupported(f"The table has no column for the {name} role")
         return self.roles[name]
 
+    def time_column(self) -> str:
+        """For what needs a calendar, which not every column in the time role has."""
+        if not is_time(self.schema.field(name := self.column(Role.TIME)).type):
+            raise Unsupported("The table has no times or dates in the time role")
+        return name
+
+    def describe(self) -> str:
+        """Its columns, with their types and roles, for the terminal."""
+        roles = {name: f"  <- {role}" for role, name in self.roles.items()}
+        shown = [f for n, f in enumerate(self.schema) if n < COLUMNS_SHOWN or f.name in roles]
+        width = max(len(field.name) for field in shown)
+        lines = [f"{self.rows:,} rows, {len(self.schema):,} columns"]
+        lines += [f"  {f.name:{width}}  {f.type}{roles.get(f.name, '')}" for f in shown]
+        lines += [f"  and {more:,} more"] if (more := len(self.schema) - len(shown)) else []
+        lines += [
+            f"No column suits the {r} role. Name one with --{r}."
+            for r in Role
+            if r not in self.roles
+        ]
+        return "\n".join(map(printable, lines))
+
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         with pq.ParquetFile(self.path, pre_buffer=False) as file:
-            yield from file.iter_batches(BATCH_ROWS, columns=columns)
+            for group in range(file.num_row_groups):
+                yield from file.read_row_group(group, columns).to_batches()
+
+    def sample(self, rows: int, columns: Sequence[str] | None = None) -> pa.Table:
+        """A few runs of neighbouring rows, which compress as the table does."""
+        with pq.ParquetFile(self.path, pre_buffer=False) as file:
+            if self.rows <= rows:
+                return file.read(columns)
+            groups = file.num_row_groups
+            blocks = min(groups, max(SAMPLE_BLOCKS, math.ceil(rows * groups / self.rows)))
+            return pa.concat_tables(
+                file.read_row_group(groups * (2 * n + 1) // (2 * blocks), columns).slice(
+                    0, rows // blocks
+                )
+                for n in range(blocks)
+            )
 
     def table(self) -> pa.Table:
         return pa.Table.from_batches(self.batches(), self.schema)
@@ -62,14 +123,8 @@ class Dataset:
         return json.loads(path.read_text())
 
 
-def write_table(path: Path, batches: Iterable[pa.RecordBatch]) -> None:
+def write_table(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
     """Write a prepared table. It is never timed, so these settings only make it quick to read."""
-    rest = iter(batches)
-    first = next(rest)
-    with pq.ParquetWriter(path, first.schema, compression="zstd") as writer:
-        for batch in itertools.chain([first], rest):
-            writer.write_batch(batch)
-
-
-def is_text(kind: pa.DataType) -> bool:
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
+    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
+        for group in ahead(regrouped(batches)):
+            writer.write_table(group)

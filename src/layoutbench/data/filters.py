@@ -3,9 +3,9 @@
 import operator
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any, Literal, NamedTuple
 
+from .. import sql
 from ..errors import Unsupported
 from . import profile
 from .dataset import Dataset
@@ -24,11 +24,19 @@ class Pick(ABC):
 
 @dataclass(frozen=True)
 class MiddleDay(Pick):
-    days_later: int = 0
+    """Its start or its end. Where a column has no days to speak of, a hundredth of it serves."""
+
+    end: bool = False
 
     def value(self, dataset: Dataset, column: str) -> Any:
-        day = profile.day_at(dataset, column, MIDDLE)
-        return day and day + timedelta(self.days_later)
+        start = profile.quantile(dataset, column, MIDDLE)
+        if profile.has_days(dataset, column):
+            return profile.start_of_day(start) + profile.DAY * self.end
+        last = profile.quantile(dataset, column, MIDDLE + 0.01)
+        after = [value for value in profile.quantiles(dataset, column) if value > last]
+        if not after:
+            raise Unsupported(f"The column {column} has too few values for a narrow range")
+        return after[0] if self.end else start
 
 
 @dataclass(frozen=True)
@@ -59,9 +67,11 @@ class Condition(NamedTuple):
             if isinstance(self.value, Pick)
             else self.value
         )
-        if value is None:
-            raise Unsupported(f"The column {column} holds no value to filter on")
         return Condition(column, self.operator, value)
+
+    @property
+    def sql(self) -> str:
+        return f"{sql.name(self.column)} {self.operator} {sql.literal(self.value)}"
 
     def test(self, column: Any) -> Any:
         """Apply the condition to an engine's expression or series for the column."""
@@ -78,7 +88,7 @@ Filter = tuple[Condition, ...]  # all must hold
 
 
 def one_day(column: str) -> Filter:
-    return Condition(column, ">=", MiddleDay()), Condition(column, "<", MiddleDay(days_later=1))
+    return Condition(column, ">=", MiddleDay()), Condition(column, "<", MiddleDay(end=True))
 
 
 def one_value(column: str) -> Filter:

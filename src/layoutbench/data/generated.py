@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .dataset import BATCH_ROWS, Dataset
+from .batches import BATCH_ROWS
+from .dataset import Dataset
 from .draws import Draws, Ints
 from .roles import Role
 from .variants import Variant

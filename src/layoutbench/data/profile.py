@@ -1,7 +1,8 @@
 """The values that filters ask for, chosen from the data so that no odd row sets them."""
 
-import json
-from datetime import datetime, timedelta
+import bisect
+from datetime import date, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -9,80 +10,120 @@ import pyarrow as pa
 from .. import sql
 from ..errors import Unsupported
 from ..naming import short_hash
-from .dataset import Dataset, is_text
+from .dataset import Dataset
+from .kinds import is_text, is_time, value_type
 
 KEY_SHARE = 0.01
+STEPS = 2_000
+# Larger tables are sampled, as exact quantiles need a column in memory.
+EXACT_ROWS = 4_000_000
+# In a table that spans fewer, one day would be no narrow filter.
+LEAST_DAYS = 10
 DAY = timedelta(days=1)
 
 
-def day_at(dataset: Dataset, column: str, share: float) -> datetime | None:
-    """The start of the day that holds the row with this share of the rows before it."""
-    days = rows_by_day(dataset, column)
-    left = sum(days.values()) * share
-    for day, rows in days.items():
-        if (left := left - rows) <= 0:
-            return day
-    return None
-
-
-def usual_times(dataset: Dataset, column: str) -> tuple[datetime, datetime]:
-    """The range outside which a time is a stray: that of nearly all rows, and a little more."""
-    first, last = (day_at(dataset, column, share) for share in (0.001, 0.999))
-    if not (first and last):
-        raise Unsupported(f"The column {column} holds no times")
-    room = (last - first) * 0.02 + DAY
-    return first - room, last + DAY + room
+def quantiles(dataset: Dataset, column: str) -> list[Any]:
+    """Values that the column really holds, at even steps through its rows in order."""
+    name, kind = sql.name(column), dataset.schema.field(column).type
+    if is_time(kind):  # as far as Python's times go, in any zone
+        usable = f"year({name}) BETWEEN 2 AND 9998"
+    else:
+        usable = f"isfinite({name})" if pa.types.is_floating(kind) else f"{name} IS NOT NULL"
+    value = f"{name}::TIMESTAMP" if pa.types.is_timestamp(kind) else name
+    shares = [step / STEPS for step in range(STEPS + 1)]
+    query = f"SELECT unnest(quantile_disc({value}, {shares})) FROM sampled WHERE {usable}"
+    found = _ask(dataset, query)
+    if pa.types.is_timestamp(kind):
+        found = found.cast(pa.timestamp("us", kind.tz))
+    if not len(found):
+        raise Unsupported(f"The column {column} holds no value to filter on")
+    return found.to_pylist()
 
 
 def quantile(dataset: Dataset, column: str, share: float) -> Any:
-    """A value that the column really holds."""
-    found = _ask(dataset, f"SELECT quantile_disc({sql.name(column)}, {share})::TEXT FROM t")[0][0]
-    if found is None:
-        return None
-    is_time = pa.types.is_timestamp(dataset.schema.field(column).type)
-    return datetime.fromisoformat(found) if is_time else json.loads(found)
+    return quantiles(dataset, column)[round(share * STEPS)]
 
 
-def rank(dataset: Dataset, column: str, times: list[datetime]) -> list[float]:
-    """The share of the rows that come before each time, taking each day's rows as evenly spread."""
-    days = rows_by_day(dataset, column)
-    total = sum(days.values())
-
-    def before(time: datetime) -> float:
-        return sum(rows * min(max((time - day) / DAY, 0), 1) for day, rows in days.items())
-
-    return [round(before(time) / total, 4) for time in times]
+def rank(dataset: Dataset, column: str, values: list[Any]) -> list[float]:
+    """The share of the rows that come before each value."""
+    steps = quantiles(dataset, column)
+    return [min(bisect.bisect_left(steps, value) / STEPS, 1) for value in values]
 
 
-def rows_by_day(dataset: Dataset, column: str) -> dict[datetime, int]:
-    name = sql.name(column)
-    days = _ask(
-        dataset,
-        f"SELECT strftime(day, '%Y-%m-%d'), n FROM (SELECT {name}::DATE AS day, count(*) AS n "
-        f"FROM t WHERE {name} IS NOT NULL GROUP BY 1) ORDER BY day",
+def has_days(dataset: Dataset, column: str) -> bool:
+    """Whether one day is a narrow part of the column."""
+    if not is_time(dataset.schema.field(column).type):
+        return False
+    return len({start_of_day(time) for time in quantiles(dataset, column)[20:-20]}) >= LEAST_DAYS
+
+
+def start_of_day(time: date) -> Any:
+    return (
+        time.replace(hour=0, minute=0, second=0, microsecond=0)
+        if isinstance(time, datetime)
+        else time
     )
-    return {datetime.fromisoformat(day): rows for day, rows in days}
+
+
+def usual_times(dataset: Dataset, column: str) -> tuple[Any, Any]:
+    """The range outside which a time is a stray: that of nearly all rows, and a little more."""
+    first, last = (start_of_day(quantile(dataset, column, share)) for share in (0.001, 0.999))
+    room = (last - first) * 0.02 + DAY
+    try:
+        return first - room, last + DAY + room
+    except OverflowError:
+        raise Unsupported(
+            f"Too many rows of {column} are far from the others to be strays"
+        ) from None
 
 
 def typical_key(dataset: Dataset, column: str) -> Any:
-    """The value whose share of the rows is nearest to `KEY_SHARE`."""
+    """The value whose share of the rows is nearest to `KEY_SHARE`. Of equals, the middle one."""
     name = sql.name(column)
     keys = _ask(
         dataset,
-        f"SELECT {name} FROM t WHERE {name} IS NOT NULL GROUP BY 1 "
-        f"ORDER BY abs(ln(count(*) / {dataset.rows * KEY_SHARE})), 1 LIMIT 1",
+        f"SELECT quantile_disc(key, 0.45) FROM (SELECT {name} AS key, count(*) AS n FROM sampled "
+        f"WHERE {name} IS NOT NULL GROUP BY 1) GROUP BY n "
+        f"ORDER BY abs(ln(n / {dataset.rows / _stride(dataset) * KEY_SHARE})), 1 LIMIT 1",
     )
-    return keys[0][0] if keys else None
+    if not len(keys):
+        raise Unsupported(f"The column {column} holds no value to filter on")
+    return keys.cast(value_type(dataset.schema.field(column).type))[0].as_py()
 
 
 def has_empty_text(dataset: Dataset, column: str) -> bool:
-    query = f"SELECT 1 FROM t WHERE {sql.name(column)} = '' LIMIT 1"
-    return is_text(dataset.schema.field(column).type) and bool(_ask(dataset, query))
+    return _holds_text(dataset, [column], "{} = ''")
 
 
-def _ask(dataset: Dataset, query: str) -> list[list[Any]]:
-    def fetch() -> list[tuple[Any, ...]]:
-        table = f"WITH t AS (FROM {sql.read_parquet(dataset.path)})"
-        return sql.connect().sql(f"{table} {query}").fetchall()
+def has_line_breaks(dataset: Dataset) -> bool:
+    return _holds_text(dataset, dataset.schema.names, r"regexp_matches({}, '[\r\n]')")
 
-    return dataset.remember(f"profile-{short_hash(query)}", fetch)
+
+def holds(dataset: Dataset, test: str) -> bool:
+    return len(_ask(dataset, f"SELECT 1 FROM t WHERE {test} LIMIT 1")) > 0
+
+
+def _holds_text(dataset: Dataset, columns: list[str], test: str) -> bool:
+    texts = [name for name in columns if is_text(value_type(dataset.schema.field(name).type))]
+    return bool(texts) and holds(
+        dataset, " OR ".join(test.format(sql.name(name)) for name in texts)
+    )
+
+
+def _stride(dataset: Dataset) -> int:
+    return dataset.rows // EXACT_ROWS + 1
+
+
+def _ask(dataset: Dataset, query: str) -> pa.ChunkedArray:
+    def build(path: Path) -> None:
+        table = sql.read_parquet(dataset.path)
+        sample = (
+            f"WHERE hash(file_row_number) % {_stride(dataset)} = 0" if _stride(dataset) > 1 else ""
+        )
+        views = f"WITH t AS (FROM {table}), sampled AS (FROM {table} {sample})"
+        found = sql.connect().sql(f"{views} {query}").to_arrow_table().rename_columns(["value"])
+        with pa.ipc.new_file(path, found.schema) as writer:
+            writer.write_table(found)
+
+    path = dataset.derive(f"profile-{short_hash(query)}.arrow", build)
+    return pa.ipc.open_file(path.read_bytes()).read_all()[0]

@@ -1,18 +1,24 @@
 """What DATA means, and the id of the dataset that it names."""
 
+import os
 import re
-from dataclasses import dataclass
+import shlex
+from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
+from pathlib import Path
 
 from ..errors import UserError
 from ..naming import short_hash
+from .intake.listing import File, checksum, list_files
+from .options import Options
 
 DEFAULT_DATA = "synthetic"
 MAX_SYNTHETIC_ROWS = 2_000_000_000
 # Raise it whenever `synthetic` would give different rows: old results are then another dataset's.
 GENERATOR_VERSION = 1
 FIRST_MONTHS = {"yellow": "2009-01", "green": "2014-01", "fhv": "2015-01", "fhvhv": "2019-02"}
-FORMS = "synthetic, synthetic:ROWS, tlc, tlc:KIND:2024-01 or tlc:KIND:2023-01..2025-07"
+FORMS = "synthetic, synthetic:ROWS, tlc, tlc:KIND:2024-01, tlc:KIND:2023-01..2025-07, or a file or folder"
 
 
 @dataclass(frozen=True)
@@ -60,10 +66,69 @@ class Tlc:
         return self.first if self.first == self.last else self.first + separator + self.last
 
 
-Source = Synthetic | Tlc
+@dataclass(frozen=True)
+class UserTable:
+    """Results are published, so nothing that describes it tells its path."""
+
+    path: Path
+
+    @cached_property
+    def files(self) -> list[File]:
+        return list_files(self.path)
+
+    @cached_property
+    def id(self) -> str:
+        return f"table-{checksum(self.files)}"
+
+    @property
+    def label(self) -> str:
+        return f"Your table {self.id[6:12]}"
+
+    @property
+    def data(self) -> str:
+        return "DATA"
 
 
-def parse_source(data: str) -> Source:
+@dataclass(frozen=True)
+class Source:
+    origin: Synthetic | Tlc | UserTable
+    options: Options = field(default_factory=Options)
+
+    @property
+    def id(self) -> str:
+        plain = self.options == Options()
+        return self.origin.id if plain else f"{self.origin.id}-{short_hash(self.options)}"
+
+    @property
+    def argument(self) -> str:
+        """DATA, for a process that starts in another folder."""
+        origin = self.origin
+        return str(origin.path.absolute()) if isinstance(origin, UserTable) else origin.data
+
+    @property
+    def data(self) -> str:
+        """DATA and its options, to be published. CSV settings may hold the table's values."""
+        words = [self.origin.data]
+        words += ["--rows", str(self.options.rows)] if self.options.rows else []
+        words += [word for pair in self.options.roles.items() for word in (f"--{pair[0]}", pair[1])]
+        return shlex.join(words + ["--csv", "KEY=VALUE"] * bool(self.options.csv))
+
+    def require_outside(self, written: Path, remedy: str) -> None:
+        """What we write into a folder of data would become part of it."""
+        if isinstance(self.origin, UserTable) and written.resolve().is_relative_to(
+            self.origin.path.resolve()
+        ):
+            raise UserError(
+                f"{written} would change {self.origin.path}, which is only ever read. {remedy}."
+            )
+
+
+def parse_source(data: str | Path, options: Options | None = None) -> Source:
+    origin = _parse_path(data) if isinstance(data, Path) else _parse_origin(data)
+    return Source(origin, options or Options())
+
+
+def _parse_origin(data: str) -> Synthetic | Tlc | UserTable:
     match data.strip().lower().split(":"):
         case ["synthetic"]:
             return Synthetic()
@@ -73,7 +138,14 @@ def parse_source(data: str) -> Source:
             return Tlc()
         case ["tlc", kind, months]:
             return _parse_tlc(kind, months)
-    raise UserError(f"{data!r} is no dataset. Give {FORMS}.")
+    return _parse_path(data)
+
+
+def _parse_path(data: str | Path) -> UserTable:
+    path = os.path.expanduser(data)  # noqa: PTH111
+    if not os.path.exists(path):  # noqa: PTH110  (Path's raises for a name that is too long)
+        raise UserError(f"{str(data)!r} is no dataset, file or folder. Give {FORMS}.")
+    return UserTable(Path(path))
 
 
 def _parse_rows(text: str) -> int:

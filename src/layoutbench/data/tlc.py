@@ -11,9 +11,11 @@ from ..files import require_space, size_of, write_text
 from ..naming import short_hash
 from ..progress import Progress
 from ..workspace import Workspace
+from .batches import BATCH_ROWS
 from .cache import derived
-from .dataset import BATCH_ROWS, Dataset, is_text, write_table
+from .dataset import Dataset, write_table
 from .download import download
+from .kinds import is_text
 from .roles import Role
 from .sources import Tlc
 from .unify import conform, unify_schemas
@@ -92,7 +94,7 @@ def _join(months: list[Path], kind: str, path: Path, progress: Progress) -> None
             progress("Joining months", number / len(months))
             try:
                 for batch in pq.ParquetFile(month).iter_batches(BATCH_ROWS):
-                    yield conform(batch.rename_columns(modern(batch.schema).names), schema)
+                    yield conform(batch.rename_columns(modern(batch.schema).names), schema, month)
             except (pa.ArrowException, OSError) as error:
                 raise UserError(
                     f"Can't read every value of {month.name} ({error}). Leave that month out, or "
@@ -101,7 +103,7 @@ def _join(months: list[Path], kind: str, path: Path, progress: Progress) -> None
 
     if not any(pq.read_metadata(month).num_rows for month in months):
         raise UserError("These months hold no trips. Choose others.")
-    write_table(path, batches())
+    write_table(path, schema, batches())
 
 
 def _typed(name: str, kind: pa.DataType) -> pa.Field:

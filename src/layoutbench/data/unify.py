@@ -1,32 +1,58 @@
 """Making one table of files whose schemas differ, losing no row and no value."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import pyarrow as pa
 
+from ..errors import UserError
+
 
 def unify_schemas(schemas: Iterable[pa.Schema]) -> pa.Schema:
-    """Match columns by name, whatever its case, and widen their types. The last spelling wins."""
-    fields: dict[str, pa.Field] = {}
+    """Match columns by name, whatever its case, and widen their types. The last file's spelling
+    and metadata win."""
+    schemas = list(schemas)
+    by_name: dict[str, list[pa.Field]] = {}
+    metadata: dict[bytes, bytes] = {}
     for schema in schemas:
+        metadata |= schema.metadata or {}
         for field in schema:
-            earlier = fields.get(field.name.lower(), field)
-            fields[field.name.lower()] = pa.field(field.name, _widen(earlier.type, field.type))
-    return pa.schema(fields.values())
+            by_name.setdefault(field.name.lower(), []).append(field)
+    fields = []
+    for found in by_name.values():
+        kind = found[0].type
+        for field in found[1:]:
+            kind = _widen(kind, field.type)
+        nullable = len(found) < len(schemas) or any(field.nullable for field in found)
+        fields.append(found[-1].with_type(kind).with_nullable(nullable))
+    return pa.schema(fields, metadata or None)
 
 
-def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
-    """Raises `ArrowInvalid` rather than change a value."""
+def conform(batch: pa.RecordBatch, schema: pa.Schema, file: Path) -> pa.RecordBatch:
     columns = {name.lower(): batch[name] for name in batch.schema.names}
-    absent = pa.nulls(len(batch))
-    return pa.record_batch(
-        [columns.get(field.name.lower(), absent).cast(field.type) for field in schema], schema
-    )
+    arrays = []
+    for field in schema:
+        found = columns.get(field.name.lower())
+        try:
+            arrays.append(
+                pa.nulls(len(batch), field.type) if found is None else found.cast(field.type)
+            )
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
+            raise UserError(
+                f"Can't read every value of {file}: the other files make {field.name} a column of "
+                f"{field.type}, which can't hold them ({error}). Leave that file out."
+            ) from error
+    return pa.record_batch(arrays, schema=schema)
 
 
 def _widen(first: pa.DataType, second: pa.DataType) -> pa.DataType:
+    if first == second:
+        return first
+    kinds = [kind.value_type if pa.types.is_dictionary(kind) else kind for kind in (first, second)]
+    if any(map(pa.types.is_timestamp, kinds)):
+        kinds = [pa.timestamp("ms") if pa.types.is_date(kind) else kind for kind in kinds]
     try:
-        both = [pa.schema([("column", kind)]) for kind in (first, second)]
+        both = [pa.schema([("column", kind)]) for kind in kinds]
         return pa.unify_schemas(both, promote_options="permissive").field(0).type
-    except pa.ArrowTypeError:
+    except (pa.ArrowTypeError, pa.ArrowInvalid):
         return pa.large_string()  # numbers in one file and words in another

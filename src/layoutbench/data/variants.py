@@ -1,14 +1,17 @@
 """Tables that experiments make from the dataset."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..naming import short_hash
+from .batches import head
 from .dataset import Dataset, write_table
 from .profile import usual_times
 from .roles import Role
@@ -22,8 +25,13 @@ class Variant(ABC):
     def of(self, dataset: Dataset) -> Dataset: ...
 
     def _stored(self, dataset: Dataset, batches: Callable[[], Iterable[pa.RecordBatch]]) -> Dataset:
+        def build(path: Path) -> None:
+            rest = iter(batches())
+            first = next(rest)
+            write_table(path, first.schema, itertools.chain([first], rest))
+
         name = f"{type(self).__name__.lower()}-{short_hash(VARIANTS_VERSION, self, dataset.roles)}"
-        path = dataset.derive(f"{name}.parquet", lambda path: write_table(path, batches()))
+        path = dataset.derive(f"{name}.parquet", build)
         return replace(dataset, path=path)
 
 
@@ -34,14 +42,7 @@ class Head(Variant):
     rows: int
 
     def of(self, dataset: Dataset) -> Dataset:
-        def first_rows() -> Iterator[pa.RecordBatch]:
-            left = self.rows
-            for batch in dataset.batches():
-                yield batch.slice(0, left)
-                if (left := left - len(batch)) <= 0:
-                    return
-
-        return self._stored(dataset, first_rows)
+        return self._stored(dataset, lambda: head(dataset.batches(), self.rows))
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class WithoutStrays(Variant):
 
     def of(self, dataset: Dataset) -> Dataset:
         def usual_rows() -> Iterator[pa.RecordBatch]:
-            column = dataset.column(Role.TIME)
+            column = dataset.time_column()
             (start, end), time = usual_times(dataset, column), pc.field(column)
             for batch in dataset.batches():
                 yield batch.filter(((time >= start) & (time < end)) | time.is_null())

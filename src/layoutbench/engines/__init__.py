@@ -11,10 +11,14 @@ ENGINES = ("pyarrow", "polars", "duckdb", "pandas", "sqlite", "deltalake", "pyic
 
 
 def load_engine(name: str, threads: int) -> "Adapter":
+    limit_threads(threads)
+    return import_module(f"{__name__}.{name}_engine").operation
+
+
+def limit_threads(threads: int) -> None:
     """Thread pools are global, so a process keeps to one number of threads."""
     import pyarrow as pa
 
     os.environ["POLARS_MAX_THREADS"] = str(threads)  # read when Polars is imported
     pa.set_cpu_count(threads)
     pa.set_io_thread_count(threads)
-    return import_module(f"{__name__}.{name}_engine").operation

@@ -8,14 +8,16 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, reduce
-from typing import TYPE_CHECKING, Any
+from functools import reduce
+from numbers import Real
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .. import sql
 from ..data.dataset import Dataset
+from ..data.digest import digest
+from ..data.kinds import is_text, value_type
 from ..errors import WrongAnswer
 from ..layouts.databases import ROW_NUMBER, numbered
 from ..naming import short_hash
@@ -39,12 +41,12 @@ from .queries import (
     Write,
 )
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
 Summary = dict[str, Any]
 # Engines add floats in different orders. That moves a mean of a billion rows by far less.
 TOLERANCE = 1e-9
+SINGLE_TOLERANCE = 1e-4  # for 32-bit floats, which some engines also add in 32 bits
+# Raise it when a change here or to `digest` would give other summaries.
+ANSWERS_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Reference:
     @property
     def name(self) -> str:
         # Digests are DuckDB's hashes, which may change with its version.
-        return f"answer-{short_hash(self.query, self.in_database, library_version('duckdb'))}"
+        return f"answer-{short_hash(ANSWERS_VERSION, self.query, self.in_database, library_version('duckdb'))}"
 
     def summary(self) -> Summary:
         return self.dataset.remember(self.name, self._compute)
@@ -71,7 +73,10 @@ class Reference:
             raise WrongAnswer("The answer's groups differ from the reference")
         if found.get("rows") != expected.get("rows"):
             raise WrongAnswer(f"The answer has {found['rows']} rows, not {expected['rows']}")
-        if not all(_same(found[key], value) for key, value in expected.items()):
+        columns = self.query.columns if isinstance(self.query, Scan) else ()
+        single = columns and self.dataset.schema.field(columns[-1]).type == pa.float32()
+        tolerance = SINGLE_TOLERANCE if single else TOLERANCE
+        if not all(_same(found[key], value, tolerance) for key, value in expected.items()):
             raise WrongAnswer("The answer's values differ from the reference")
 
     def _compute(self) -> Summary:
@@ -85,26 +90,26 @@ class Reference:
                 return _means(_matching(query, dataset))
             case MeanByMonth():
                 return _means(
-                    table.set_column(0, "", pc.floor_temporal(table[0], unit="month"))
+                    table.set_column(0, "", pc.floor_temporal(_in_utc(table[0]), unit="month"))
                     for table in _matching(query, dataset)
                 )
             case Read():
-                return _digest(_matching(query, dataset))
+                return digest(_matching(query, dataset))
             case Write() | Compact():
-                return _digest(self._stored_rows())
+                return digest(self._stored_rows())
             case Delete():
                 gone = pc.field(ROW_NUMBER) == Delete.row_number(dataset.rows)
                 kept = (batch.filter(~gone) for batch in numbered(dataset))
-                return _digest(kept if self.in_database else (b.remove_column(0) for b in kept))
+                return digest(kept if self.in_database else (b.remove_column(0) for b in kept))
             case AddColumn():
-                return _digest(AddColumn.applied_to(pa.table(b)) for b in self._stored_rows())
+                return digest(AddColumn.applied_to(pa.table(b)) for b in self._stored_rows())
             case Append():
-                return _digest(itertools.chain(dataset.batches(), [Append.rows(dataset)]))
+                return digest(itertools.chain(dataset.batches(), [Append.rows(dataset)]))
             case Lookup():
-                return _digest(_looked_up(dataset))
+                return digest(_looked_up(dataset))
             case Insert():  # answered by every row after the old last one, with its number
                 first = next(numbered(dataset)).slice(0, 1)
-                return _digest([first.set_column(0, ROW_NUMBER, pa.array([dataset.rows]))])
+                return digest([first.set_column(0, ROW_NUMBER, pa.array([dataset.rows]))])
             case CountRows():
                 return {"rows": sum(map(len, dataset.batches(dataset.schema.names[:1])))}
         raise NotImplementedError(query)
@@ -116,13 +121,16 @@ class Reference:
         schema = self.dataset.schema
         match query := self.query:
             case Mean():
-                return {"mean": answer}
+                return {"mean": float(answer) if isinstance(answer, Real) else answer}
             case CountRows():
                 return {"rows": answer}
             case Epoch():
                 return dict(zip(("rows", "mean"), answer, strict=True))  # type: ignore[arg-type]
             case MeanBy((group, _)) | MeanByMonth((group, _)):
-                table = _conform(answer, pa.schema([schema.field(group), ("", pa.float64())]))
+                groups = schema.field(group).type
+                if isinstance(query, MeanByMonth):
+                    groups = pa.timestamp("us")
+                table = _conform(answer, pa.schema([("group", groups), ("mean", pa.float64())]))
                 means = dict(zip(_labels(table[0]), table[1].to_pylist(), strict=True))
                 if len(means) != len(table):
                     raise WrongAnswer("The answer holds a group twice")
@@ -133,12 +141,31 @@ class Reference:
                 schema = numbered(self.dataset).schema
         if isinstance(query, AddColumn):
             schema = schema.append(query.field)
-        return _digest([_conform(answer, schema)])
+        return digest([_conform(answer, schema)])
 
 
 def _conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
     """Columns go by position, and may have any type that converts without loss."""
-    return table.rename_columns(schema.names).cast(schema)
+    if len(table.columns) != len(schema):
+        raise WrongAnswer("The answer's columns differ from the reference")
+    return pa.table(list(map(_cast, table.columns, schema.types)), schema.names)
+
+
+def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    if pa.types.is_null(kind) and column.null_count == len(column):
+        return pa.nulls(len(column))
+    column = column.cast(value_type(column.type))
+    if pa.types.is_timestamp(kind) and kind.tz and is_text(column.type):  # SQLite's, in UTC
+        column = column.cast(pa.timestamp(kind.unit))
+    return column.cast(
+        pa.large_string()
+        if pa.types.is_dictionary(kind) and is_text(kind.value_type)
+        else value_type(kind)
+    )
+
+
+def _in_utc(times: pa.ChunkedArray) -> pa.ChunkedArray:
+    return times.cast(pa.timestamp("us"), safe=False)
 
 
 def _matching(query: Scan, dataset: Dataset) -> Iterator[pa.Table]:
@@ -167,7 +194,8 @@ def _means(tables: Iterable[pa.Table]) -> Summary:
     sums: dict[str, list[float]] = defaultdict(list)
     counts: dict[str, int] = defaultdict(int)
     for table in tables:
-        groups = table.rename_columns(["group", "x"]).group_by("group")
+        numbers = table[1].cast(pa.float64(), safe=False)  # integers could overflow
+        groups = pa.table({"group": table[0], "x": numbers}).group_by("group")
         parts = groups.aggregate([("x", "sum"), ("x", "count")])
         for label, part in zip(_labels(parts["group"]), parts.to_pylist(), strict=True):
             sums[label].append(part["x_sum"] or 0)
@@ -179,25 +207,8 @@ def _labels(groups: pa.ChunkedArray) -> list[str]:
     return [repr(text) for text in groups.cast(pa.string()).to_pylist()]
 
 
-def _digest(tables: Iterable[pa.Table | pa.RecordBatch]) -> Summary:
-    """A sum of row hashes: blind to the rows' order, but not to which values share a row."""
-    rows = digest = 0
-    with _hasher().cursor() as connection:
-        for table in tables:
-            # As a bare stream, for which DuckDB doesn't import pandas.
-            relation = connection.from_arrow(table.__arrow_c_stream__())
-            digest += relation.aggregate("sum(hash(*COLUMNS(*)))").fetchall()[0][0] or 0
-            rows += len(table)
-    return {"rows": rows, "digest": digest}
-
-
-@cache
-def _hasher() -> "DuckDBPyConnection":
-    return sql.connect()
-
-
-def _same(found: Any, expected: Any) -> bool:
+def _same(found: Any, expected: Any, tolerance: float) -> bool:
     if isinstance(expected, float) and isinstance(found, float):
         both_nan = math.isnan(expected) and math.isnan(found)
-        return both_nan or math.isclose(found, expected, rel_tol=TOLERANCE, abs_tol=TOLERANCE**2)
+        return both_nan or math.isclose(found, expected, rel_tol=tolerance, abs_tol=tolerance**2)
     return found == expected

@@ -1,13 +1,13 @@
 """The deltalake library. Reading the log is part of a query."""
 
 import deltalake
-import pyarrow.compute as pc
 import pyarrow.dataset
 import pyarrow.parquet as pq
 
 from ..errors import Unsupported
 from ..layouts.table_formats import Delta
 from .operation import Operation, Target, cannot
+from .pyarrow_engine import mean
 from .queries import Append, Mean, Query
 
 
@@ -19,7 +19,7 @@ def operation(query: Query, target: Target) -> Operation:
         case Mean(columns, where), Delta():
             test = pq.filters_to_expression(list(where)) if where else None
             return Operation(
-                lambda: pc.mean(files().to_table(list(columns), test)[0]), lambda mean: mean.as_py()
+                lambda: mean(files().to_table(list(columns), test)[0]), lambda found: found.as_py()
             )
         case Append(), Delta():
             if {"[", "]"} & set(str(target.path)):

@@ -41,7 +41,7 @@ def operation(query: Query, target: Target) -> Operation:
         case Write(), (Csv() | Parquet()) as layout:
             connection = _connect(target)
             connection.register("t", _in_batches(target.dataset.table()))
-            statement = f"COPY t TO {sql.literal(target.path)} ({_copy_options(layout, target)})"
+            statement = f"COPY t TO {sql.literal(target.path)} ({_copy_options(layout)})"
             return writing(target, lambda: connection.execute(statement))
         case Compact(), Folder():
             return _compacting(query, target)
@@ -82,9 +82,7 @@ def _select(query: Scan | CountRows, source: str, target: Target) -> str:
     if isinstance(query, CountRows):
         return f"SELECT count(*) FROM {source}"
     names = list(map(sql.name, query.columns))
-    tests = [
-        f"{sql.name(c.column)} {c.operator} {sql.literal(c.value)}" for c in target.where(query)
-    ]
+    tests = [condition.sql for condition in target.where(query)]
     rows = f"FROM {source} WHERE {' AND '.join(tests)}" if tests else f"FROM {source}"
     match query:
         case Mean():
@@ -124,7 +122,7 @@ def _source(connection: duckdb.DuckDBPyConnection, query: Query, target: Target)
 def _compacting(query: Compact, target: Target) -> Operation:
     connection, path = _connect(target), target.scratch / "compacted.parquet"
     rows = _source(connection, query, target)
-    statement = f"COPY (FROM {rows}) TO {sql.literal(path)} ({_copy_options(PART, target)})"
+    statement = f"COPY (FROM {rows}) TO {sql.literal(path)} ({_copy_options(PART)})"
     return Operation(
         lambda: connection.execute(statement),
         lambda _: pq.ParquetFile(path).read(),
@@ -132,7 +130,7 @@ def _compacting(query: Compact, target: Target) -> Operation:
     )
 
 
-def _copy_options(layout: Csv | Parquet, target: Target) -> str:
+def _copy_options(layout: Csv | Parquet) -> str:
     codec, level = split_codec(layout.codec)
     options = [
         f"FORMAT {type(layout).__name__}",
@@ -144,9 +142,8 @@ def _copy_options(layout: Csv | Parquet, target: Target) -> str:
     if level and not fixed_level:
         options.append(f"COMPRESSION_LEVEL {level}")
     if isinstance(layout, Parquet):
-        group_rows = layout.rows_per_group(target.dataset.rows)
         options += [
-            f"ROW_GROUP_SIZE {group_rows}",
+            f"ROW_GROUP_SIZE {layout.group_rows}",
             "PARQUET_VERSION V1",
             "WRITE_BLOOM_FILTER false",
         ]

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ..layouts.text import Csv, read_csv
+from ..layouts.text import Csv, csv_reader
 from .operation import Operation, Target
 from .queries import Epoch
 
@@ -23,7 +23,7 @@ def epoch(query: Epoch, target: Target) -> Operation:
             last = batch.columns[-1]
             rows += len(batch)
             values += len(last) - last.null_count
-            total += pc.sum(last, min_count=0).as_py()
+            total += pc.sum(last.cast(pa.float64(), safe=False), min_count=0).as_py()
         return rows, total / values if values else None
 
     return Operation(call)
@@ -34,7 +34,7 @@ def shuffled_batches(
 ) -> Iterator[pa.RecordBatch]:
     """Parquet gives its row groups in any order, and each is shuffled. CSV must be read whole."""
     if isinstance(target.layout, Csv):
-        parts = iter([read_csv(target.path, target.dataset.schema, query.columns)])
+        parts = iter([csv_reader(target.dataset, query.columns)(target.path)])
     else:
         file = pq.ParquetFile(target.path)
         groups = random.permutation(file.num_row_groups)

@@ -4,6 +4,7 @@ import itertools
 import os
 import shutil
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,31 +14,32 @@ import pyarrow.parquet as pq
 from ..files import atomic, sync
 from ..layouts.folders import PART
 from ..layouts.parquet import Parquet
-from ..layouts.text import Csv, read_csv
+from ..layouts.text import Csv, csv_reader
 from .operation import Operation, Target
 from .queries import AddColumn, Append, Delete, Edit, Insert
 
 
-def write(path: Path, layout: Csv | Parquet, table: pa.Table, target: Target) -> None:
-    if isinstance(layout, Csv):
-        layout.write_batches(path, table.schema, table.to_batches())
-    else:
-        layout.write_batches(path, target.dataset, table.to_batches())
+def write(path: Path, layout: Csv | Parquet, table: pa.Table) -> None:
+    layout.write_batches(path, table.schema, table.to_batches())
 
 
 def edit(query: Edit, layout: Csv | Parquet, target: Target) -> Operation:
     path, dataset = target.path, target.dataset
     first_row = Append.rows(dataset).slice(0, 1)
 
+    reader = (
+        csv_reader(dataset)
+        if isinstance(layout, Csv)
+        else partial(pq.read_table, partitioning=None)
+    )
+
     def read() -> pa.Table:
-        if isinstance(layout, Csv):
-            return read_csv(path, dataset.schema)
-        return pq.read_table(path, partitioning=None)
+        return reader(path)
 
     def rewrite(change: Callable[[pa.Table], pa.Table]) -> None:
-        with atomic(path) as partial:
-            write(partial, layout, change(read()), target)
-            sync(partial)
+        with atomic(path) as changed:
+            write(changed, layout, change(read()))
+            sync(changed)
         if os.name == "posix":  # the new name is durable once the folder is
             folder = os.open(path.parent, os.O_RDONLY)
             os.fsync(folder)
@@ -73,6 +75,6 @@ def new_file(target: Target) -> Operation:
     rows = Append.rows(target.dataset)
     paths = (target.path / f"added-{number}.parquet" for number in itertools.count())
     return Operation(
-        lambda: write(next(paths), PART, rows, target),
+        lambda: write(next(paths), PART, rows),
         lambda _: pq.read_table(target.path, partitioning=None),
     )

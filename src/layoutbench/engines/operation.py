@@ -16,7 +16,7 @@ from ..files import remove
 from ..layouts.folders import ByMonth
 from ..layouts.layout import Layout
 from ..layouts.parquet import Parquet
-from ..layouts.text import read_csv
+from ..layouts.text import csv_reader
 from .queries import Lookup, Query, Scan
 
 Answer: TypeAlias = pa.Table | float | tuple[int, float | None] | None
@@ -63,7 +63,7 @@ def writing(target: Target, write: Callable[[], object]) -> Operation:
         if isinstance(target.layout, Parquet):
             target.layout.require(target.path)
             return pq.ParquetFile(target.path).read()
-        return read_csv(target.path, target.dataset.schema)
+        return csv_reader(target.dataset)(target.path)
 
     # Overwriting would time the release of the old file too.
     return Operation(write, read_back, reset=lambda: remove(target.path))

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..data.dataset import Dataset
+from ..data.kinds import value_type
 from ..data.profile import has_empty_text
 from ..errors import Unsupported
 from ..layouts.binary import Feather, Orc
@@ -17,6 +18,7 @@ from .operation import Operation, Target, cannot, writing
 from .queries import CountRows, Mean, MeanBy, Query, Read, ReadGuessing, Scan, Write
 
 ARROW = {"engine": "pyarrow", "dtype_backend": "pyarrow"}
+NO_INDEX = {"ignore_metadata": True}  # a table that pandas wrote has the same columns as any other
 
 
 def operation(query: Query, target: Target) -> Operation:
@@ -25,10 +27,10 @@ def operation(query: Query, target: Target) -> Operation:
         case ReadGuessing(), Csv():
             return Operation(lambda: pd.read_csv(target.path, **ARROW), _table)
         case Mean((column,)), _:
-            read = _reader(query, target)
+            read = _measure_reader(query, target)
             return Operation(lambda: read()[column].mean(), lambda x: None if x is pd.NA else x)
         case MeanBy((group, _)), _:
-            read = _reader(query, target)
+            read = _measure_reader(query, target)
             return Operation(
                 lambda: read().groupby(group, dropna=False, sort=False, as_index=False).mean(),
                 _table,
@@ -42,11 +44,24 @@ def operation(query: Query, target: Target) -> Operation:
     raise cannot("pandas", query, target)
 
 
+def _measure_reader(query: Scan, target: Target) -> Callable[[], pd.DataFrame]:
+    """The mean of decimals would be rounded to their scale."""
+    read, measure = _reader(query, target), query.columns[-1]
+    if pa.types.is_decimal(target.dataset.schema.field(measure).type):
+        return lambda: read().astype({measure: pd.ArrowDtype(pa.float64())})
+    return read
+
+
 def _reader(query: Scan, target: Target) -> Callable[[], pd.DataFrame]:
     columns, where = list(query.columns), list(target.where(query))
     if isinstance(target.layout, ParquetData):
         return partial(
-            pd.read_parquet, target.path, columns=columns, filters=where or None, **ARROW
+            pd.read_parquet,
+            target.path,
+            columns=columns,
+            filters=where or None,
+            to_pandas_kwargs=NO_INDEX,
+            **ARROW,
         )
     source = _source(query, target)
 
@@ -61,7 +76,9 @@ def _reader(query: Scan, target: Target) -> Callable[[], pd.DataFrame]:
 
 def _source(query: Scan, target: Target) -> Callable[[], pd.DataFrame]:
     path, inputs = target.path, query.inputs
-    types = {name: pd.ArrowDtype(target.dataset.schema.field(name).type) for name in inputs}
+    types = {
+        name: pd.ArrowDtype(value_type(target.dataset.schema.field(name).type)) for name in inputs
+    }
     match target.layout:
         case Csv():
             _require_no_empty_text(target.dataset, inputs)
@@ -80,15 +97,17 @@ def _writing(target: Target, layout: Csv | Parquet) -> Operation:
     table = target.dataset.table()
     if isinstance(layout, Csv):
         _require_no_empty_text(target.dataset, table.schema.names)
-        frame = table.to_pandas(integer_object_nulls=True)  # to_csv is faster on NumPy's types
+        frame = table.to_pandas(
+            **NO_INDEX, integer_object_nulls=True
+        )  # to_csv is faster on NumPy's types
         codec, level = split_codec(layout.codec)
         compression = {"method": codec, "level": level} if level else None
         return writing(
             target, lambda: frame.to_csv(target.path, index=False, compression=compression)
         )
-    frame = table.to_pandas(types_mapper=pd.ArrowDtype)
-    options = layout.pyarrow_options(target.dataset)
-    options["row_group_size"] = layout.rows_per_group(len(frame))
+    frame = table.to_pandas(**NO_INDEX, types_mapper=pd.ArrowDtype)
+    options = layout.pyarrow_options(table.schema)
+    options["row_group_size"] = layout.group_rows
     return writing(target, lambda: frame.to_parquet(target.path, index=False, **options))
 
 

@@ -32,7 +32,9 @@ def operation(query: Query, target: Target) -> Operation:
             return Operation(lambda: scan().mean().collect(), pl.DataFrame.item)
         case MeanBy((group, _)), _:
             scan = _scanner(query, target)
-            return Operation(lambda: scan().group_by(group).mean().collect(), pl.DataFrame.to_arrow)
+            return Operation(
+                lambda: scan().group_by(_literally(group)).mean().collect(), pl.DataFrame.to_arrow
+            )
         case Read(), _:
             scan = _scanner(query, target)
             return Operation(lambda: scan().collect(), pl.DataFrame.to_arrow)
@@ -48,11 +50,18 @@ def operation(query: Query, target: Target) -> Operation:
 
 def _scanner(query: Scan, target: Target) -> Callable[[], pl.LazyFrame]:
     source, where = _source(query, target), target.where(query)
+    columns = list(map(_literally, query.columns))
     if where:
         return lambda: (
-            source().filter(c.test(pl.col(c.column)) for c in where).select(query.columns)
+            source().filter(c.test(pl.col(_literally(c.column))) for c in where).select(columns)
         )
-    return lambda: source().select(query.columns)
+    return lambda: source().select(columns)
+
+
+def _literally(name: str) -> str:
+    """Polars takes some names for patterns."""
+    is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
+    return f"^{pl.escape_regex(name)}$" if is_pattern else name
 
 
 def _source(query: Scan, target: Target) -> Callable[[], pl.LazyFrame]:
@@ -102,5 +111,5 @@ def _writing(target: Target, layout: Csv | Parquet) -> Operation:
     }
     if isinstance(layout, Csv):
         return writing(target, lambda: frame.write_csv(target.path, **options))
-    options |= {"row_group_size": layout.rows_per_group(len(frame)), "data_page_size": 1 << 20}
+    options |= {"row_group_size": layout.group_rows, "data_page_size": 1 << 20}
     return writing(target, lambda: frame.write_parquet(target.path, statistics=True, **options))

@@ -1,6 +1,7 @@
 """pyarrow."""
 
 from collections.abc import Callable
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +14,7 @@ import pyarrow.parquet as pq
 from ..layouts.binary import Feather, Orc
 from ..layouts.folders import ByMonth, Folder
 from ..layouts.parquet import Parquet, ParquetData
-from ..layouts.text import Csv, JsonLines, read_csv
+from ..layouts.text import Csv, JsonLines, csv_reader
 from . import file_edits
 from .epochs import epoch
 from .operation import Operation, Target, cannot, writing
@@ -39,10 +40,10 @@ def operation(query: Query, target: Target) -> Operation:
             return Operation(lambda: pyarrow.csv.read_csv(target.path, convert_options=nulls))
         case Mean(), _:
             scan = _scanner(query, target)
-            return Operation(lambda: pc.mean(scan()[0]), lambda mean: mean.as_py())
-        case MeanBy((group, column)), _:
+            return Operation(lambda: mean(scan()[0]), lambda found: found.as_py())
+        case MeanBy(), _:
             scan = _scanner(query, target)
-            return Operation(lambda: scan().group_by(group).aggregate([(column, "mean")]))
+            return Operation(lambda: _mean_by(scan()))
         case Read(), _:
             return Operation(_scanner(query, target))
         case Epoch(), Csv() | Parquet():
@@ -51,12 +52,26 @@ def operation(query: Query, target: Target) -> Operation:
             return Operation(lambda: pq.read_metadata(target.path).num_rows)
         case Write(), (Csv() | Parquet()) as layout:
             table = target.dataset.table()
-            return writing(target, lambda: file_edits.write(target.path, layout, table, target))
+            return writing(target, lambda: file_edits.write(target.path, layout, table))
         case Append(), Folder():
             return file_edits.new_file(target)
         case Edit(), (Csv() | Parquet()) as layout:
             return file_edits.edit(query, layout, target)
     raise cannot("pyarrow", query, target)
+
+
+def mean(numbers: pa.ChunkedArray) -> pa.Scalar:
+    return pc.mean(_unrounded(numbers))
+
+
+def _mean_by(table: pa.Table) -> pa.Table:
+    groups = pa.table({"group": table[0], "x": _unrounded(table[1])}).unify_dictionaries()
+    return groups.group_by("group").aggregate([("x", "mean")])
+
+
+def _unrounded(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The mean of decimals would be rounded to their scale."""
+    return numbers.cast(pa.float64()) if pa.types.is_decimal(numbers.type) else numbers
 
 
 def _scanner(query: Scan, target: Target) -> Callable[[], pa.Table]:
@@ -68,13 +83,13 @@ def _scanner(query: Scan, target: Target) -> Callable[[], pa.Table]:
     json_options = pyarrow.json.ParseOptions(
         pa.schema(map(schema.field, inputs)), unexpected_field_behavior="ignore"
     )
-    read = {
-        Csv: lambda: read_csv(path, schema, inputs),
+    readers: dict[type, Callable[[], pa.Table]] = {
+        Csv: partial(csv_reader(target.dataset, inputs), path),
         JsonLines: lambda: pyarrow.json.read_json(path, parse_options=json_options),
         Orc: lambda: pyarrow.orc.read_table(path, inputs),
         Feather: lambda: pyarrow.feather.read_table(path, inputs, memory_map=False),
-    }.get(type(target.layout))
-    if not read:
+    }
+    if not (read := readers.get(type(target.layout))):
         raise cannot("pyarrow", query, target)
     if filters:
         return lambda: read().filter(pq.filters_to_expression(filters)).select(columns)

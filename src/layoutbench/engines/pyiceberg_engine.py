@@ -1,10 +1,10 @@
 """The pyiceberg library, with a catalogue in SQLite. Loading the table is part of a query."""
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..layouts.table_formats import ICEBERG_TABLE, Iceberg, iceberg_filter, open_catalogue
 from .operation import Operation, Target, cannot
+from .pyarrow_engine import mean
 from .queries import Append, Mean, Query
 
 
@@ -15,7 +15,7 @@ def operation(query: Query, target: Target) -> Operation:
     match query, target.layout:
         case Mean(columns, where), Iceberg():
             catalogue, test = open_catalogue(target.path), iceberg_filter(where)
-            return Operation(lambda: pc.mean(scan(test, columns)[0]), lambda mean: mean.as_py())
+            return Operation(lambda: mean(scan(test, columns)[0]), lambda found: found.as_py())
         case Append(), Iceberg():
             catalogue, rows = open_catalogue(target.path), Append.rows(target.dataset)
             table = catalogue.load_table(ICEBERG_TABLE)

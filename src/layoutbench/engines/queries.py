@@ -78,7 +78,11 @@ class MeanBy(Scan):
 
 
 class MeanByMonth(Scan):
-    """`MeanByMonth(time, column)`."""
+    """`MeanByMonth(time, column)`. Where times have a zone, the months are UTC's."""
+
+    def bind(self, dataset: Dataset) -> Self:
+        dataset.time_column()
+        return super().bind(dataset)
 
 
 @dataclass(frozen=True)
@@ -127,7 +131,7 @@ class Delete(Edit):
 class AddColumn(Edit):
     """Adds a column of zeros, as durably."""
 
-    field: ClassVar[pa.Field] = pa.field("added_column", pa.int64())
+    field: ClassVar[pa.Field] = pa.field("layoutbench_added", pa.int64())
 
     @classmethod
     def applied_to(cls, table: pa.Table) -> pa.Table:

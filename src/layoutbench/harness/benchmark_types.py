@@ -8,7 +8,6 @@ to asv's own sampler. They also leave an outcome, for what asv's protocol can't 
 import json
 import math
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +24,12 @@ from ..data.dataset import Dataset
 from ..data.roles import Role
 from ..data.variants import Head
 from ..engines.operation import Operation
-from ..engines.queries import ReadGuessing, Scan, Write
+from ..engines.queries import ReadGuessing, Scan
 from ..errors import Unsupported
 from ..files import size_of
 from ..layouts.databases import Database
 from ..layouts.text import Text
-from ..measure.clock import Stopwatch
+from ..measure.clock import Stopwatch, settle_allocator
 from ..measure.load import other_programs
 from ..measure.memory import peak_memory
 from .outcomes import OUTCOME_FILE, Outcome, outcome_of
@@ -55,17 +54,22 @@ class Cases(Benchmark):
 
     def outcome(self) -> Outcome:
         """Run the selected case, in the current folder."""
-        _settle_allocator()
+        settle_allocator()
         with watchdog(self._setting("timeout")):
-            return outcome_of(self.measure)
+            return outcome_of(self._measure)
 
     def run(self, *labels: str) -> Any:
         outcome = self.outcome()
         Path(OUTCOME_FILE).write_text(json.dumps(outcome))
         return outcome if "samples" in outcome else outcome.get("value", math.nan)
 
-    def measure(self) -> Outcome:
+    def measure(self, case: BoundCase) -> Outcome:
         raise NotImplementedError
+
+    def _measure(self) -> Outcome:
+        case = self.case(self._current_params).on(self._dataset())
+        with case.allowing_for_oddities():
+            return self.measure(case)
 
     def _setting(self, name: str) -> Any:
         return _get_first_attr(self._attr_sources, name, None)
@@ -73,9 +77,6 @@ class Cases(Benchmark):
     def _dataset(self) -> Dataset:
         roles = {Role(role): column for role, column in self._setting("roles").items()}
         return Dataset(Path(self._setting("table")), roles, verify=False)
-
-    def _bound(self) -> BoundCase:
-        return self.case(self._current_params).on(self._dataset())
 
     def _checked(self, case: BoundCase) -> Operation:
         """The one untimed call that every case gets is also the one whose answer is checked."""
@@ -93,23 +94,19 @@ class Cases(Benchmark):
 
 
 class TimedCases(Cases, TimeBenchmark):
-    def measure(self) -> Outcome:
-        case = self._bound()
+    def measure(self, case: BoundCase) -> Outcome:
         operation = self._checked(case)
         self._stopwatch = Stopwatch(operation.call, operation.reset)
         with other_programs() as load:
             timing = TimeBenchmark.run(self)
             if timing["number"] == 1 and (least := self._setting("least_samples")):
                 timing["samples"] = self._filled(timing["samples"], least)
-        details = case.details
-        if isinstance(case.query, Write):
-            details["bytes_written"] = size_of(Path.cwd())
         return {
             **timing,
             "cpu_seconds": self._stopwatch.cpu_seconds,
             "bytes_read": _believable(self._stopwatch.bytes_read, case),
             "load": load,
-            "details": details,
+            "details": case.details,
         }
 
     def _filled(self, samples: list[float], least: int) -> list[float]:
@@ -126,8 +123,7 @@ class TimedCases(Cases, TimeBenchmark):
 
 
 class TrackedCases(Cases, TrackBenchmark):
-    def measure(self) -> Outcome:
-        case = self._bound()
+    def measure(self, case: BoundCase) -> Outcome:
         if isinstance(case.query, Fact):
             value, details = case.query.read(case.file, case.case.layout, case.dataset)
             return {"value": value, "exact": True, "details": case.details | details}
@@ -150,10 +146,3 @@ def _believable(bytes_read: int, case: BoundCase) -> int | None:
         return None
     least = size_of(case.file) if isinstance(layout, Text) else 1
     return bytes_read if bytes_read >= least else None
-
-
-@cache
-def _settle_allocator() -> None:
-    """Freeing a large block raises glibc's thresholds for good, and makes DuckDB up to 40% faster.
-    Doing that first keeps a case's time from depending on the cases before it."""
-    bytes(31 << 20)

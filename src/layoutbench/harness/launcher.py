@@ -1,6 +1,7 @@
 """Starting the processes that run cases, and making an outcome of however they end."""
 
 import json
+import logging
 import subprocess
 import tempfile
 import time
@@ -106,6 +107,8 @@ class Worker(Launcher):
             match json.loads(line):
                 case {"progress": [stage, done]}:
                     progress(stage, done)
+                case {"tell": text}:
+                    logging.getLogger("layoutbench").warning(text)
                 case {"error": message}:
                     raise UserError(message)
                 case {"reply": reply}:

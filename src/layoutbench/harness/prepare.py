@@ -1,8 +1,9 @@
 """Building all that a run's cases need, before any of them is timed."""
 
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,23 +14,27 @@ from asv_runner.discovery import get_benchmark_from_name
 from ..cases.case import BoundCase
 from ..cases.declare import METHOD_VERSION
 from ..cases.facts import Fact
-from ..data.dataset import Dataset
+from ..cases.needs import memory_needed, memory_to_write
+from ..data.dataset import TELLING_ROWS, Dataset
 from ..data.fetch import fetch_dataset
-from ..data.sources import Source, Synthetic
+from ..data.profile import has_days
+from ..data.roles import Role
+from ..data.sources import Source, Synthetic, UserTable
 from ..data.variants import Head
 from ..engines.queries import ReadGuessing
 from ..errors import Unsupported
 from ..files import remove, require_space, size_of
 from ..layouts.folders import Folder
 from ..layouts.parquet import Parquet
+from ..measure.memory import available_memory
 from ..progress import Progress
+from ..units import format_bytes
 from ..versions import library_versions
 from ..workspace import Workspace
 from .benchmark_types import TrackedCases
 from .outcomes import Outcome, outcome_of
 
 SIZE_SAMPLE_ROWS = 16_384
-# Sorting holds the table in memory twice, so few files are built at once.
 MAX_BUILDERS = 4
 
 
@@ -41,11 +46,16 @@ def prepare(
     threads: int,
     quick: bool,
     progress: Progress,
+    tell: Callable[[str], object],
 ) -> dict[str, Any]:
     """Describe the run, and say for each case which process it needs or why it can't be run."""
     dataset = fetch_dataset(source, workspace, progress)
+    dataset.require_rows_to_measure()
+    if isinstance(source.origin, UserTable) or source.options.roles:
+        tell(dataset.describe())
     progress("Preparing files and reference answers", 0)
     bound: dict[str, BoundCase] = {}
+    memory = available_memory()
 
     def plan(case_id: str) -> Outcome:
         benchmark = get_benchmark_from_name(suites, case_id)
@@ -57,12 +67,18 @@ def prepare(
         if quick and (alone or not case.conditions.quick):
             raise Unsupported("A quick run leaves out peak memory, cold caches and some slow cases")
         case.layout.file_name(dataset)  # tells of a missing extra
-        bound[case_id] = case.on(dataset)
+        found = case.on(dataset)
+        if (needed := memory_needed(found)) > memory:
+            raise Unsupported(
+                f"It needs about {format_bytes(needed)} of memory, more than was free"
+            )
+        bound[case_id] = found
         return {"process": case_id if alone else f"{case.engine}-{case.threads(threads)}"}
 
     plans = {case_id: outcome_of(partial(plan, case_id)) for case_id in case_ids}
     _require_space(list(bound.values()), workspace)
-    plans |= _build(bound, min(threads, MAX_BUILDERS), progress)
+    largest = max((memory_to_write(case) for case in bound.values()), default=0)
+    plans |= _build(bound, max(1, min(threads, MAX_BUILDERS, memory // (largest + 1))), progress)
     return {
         "plans": plans,
         "settings": {"table": str(dataset.path), "roles": dataset.roles, "threads": threads},
@@ -124,14 +140,27 @@ def _estimate_size(case: BoundCase, workspace: Workspace) -> Outcome:
 def _describe(source: Source, dataset: Dataset) -> dict[str, Any]:
     return {
         "id": source.id,
-        "label": source.label,
+        "label": source.origin.label
+        + (", first part" if source.options.rows == dataset.rows else ""),
         "data": source.data,
-        "synthetic": isinstance(source, Synthetic),
+        "synthetic": isinstance(source.origin, Synthetic),
         "content": dataset.path.stem,
         "rows": dataset.rows,
         "columns": {field.name: str(field.type) for field in dataset.schema},
         "roles": dataset.roles,
+        "notes": list(_notes(source, dataset)),
     }
+
+
+def _notes(source: Source, dataset: Dataset) -> Iterator[str]:
+    """What a reader must know so as not to misread this table's figures."""
+    if source.options.rows == dataset.rows:
+        yield f"Only the table’s first {dataset.rows:,} rows were used (--rows)."
+    if dataset.rows < TELLING_ROWS:
+        yield "On so few rows, times are mostly the engines’ fixed costs."
+    with suppress(Unsupported):
+        if not has_days(dataset, time := dataset.column(Role.TIME)):
+            yield f"“Time” is the column {time}, and “one day” is a range of it that holds about 1% of the rows."
 
 
 def _file_system(path: Path) -> str:

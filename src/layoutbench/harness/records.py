@@ -74,12 +74,13 @@ class CaseRecord(NamedCase):
 class DatasetRecord:
     id: str
     label: str
-    data: str  # the DATA argument that names it
+    data: str  # the arguments that name it, as for a shell
     synthetic: bool
     content: str  # differs where one id has stood for different rows, as when TLC replaces a file
     rows: int
     columns: dict[str, str]
     roles: dict[str, str]
+    notes: list[str] = field(default_factory=list)
 
     def same_rows(self, other: "DatasetRecord") -> bool:
         return (self.id, self.content) == (other.id, other.content)

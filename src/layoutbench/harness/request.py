@@ -4,13 +4,19 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..data.options import Options
 from ..data.sources import DEFAULT_DATA, Source, parse_source
 from ..errors import UserError
 from ..progress import Progress, silent
-from ..workspace import Workspace
+from ..workspace import ANOTHER_WORKSPACE, Workspace
 from .machine import usable_cores
 
 MAX_THREADS = 1024
+
+
+def require_threads(threads: int) -> None:
+    if not 1 <= threads <= MAX_THREADS:
+        raise UserError(f"The number of threads must be from 1 to {MAX_THREADS}.")
 
 
 @dataclass(frozen=True)
@@ -24,8 +30,8 @@ class Request:
     progress: Progress = silent
 
     def __post_init__(self) -> None:
-        if not 1 <= self.threads <= MAX_THREADS:
-            raise UserError(f"The number of threads must be from 1 to {MAX_THREADS}.")
+        require_threads(self.threads)
+        self.source.require_outside(self.workspace.root, ANOTHER_WORKSPACE)
 
     @classmethod
     def from_environment(cls) -> "Request":
@@ -34,7 +40,9 @@ class Request:
         if not threads.isdecimal():
             raise UserError(f"LAYOUTBENCH_THREADS is {threads!r}. Set it to a whole number.")
         return cls(
-            parse_source(os.environ.get("LAYOUTBENCH_DATA") or DEFAULT_DATA),
+            parse_source(
+                os.environ.get("LAYOUTBENCH_DATA") or DEFAULT_DATA, Options.from_environment()
+            ),
             Workspace(Path.cwd()),
             int(threads),
             isolate=os.environ.get("LAYOUTBENCH_ISOLATE", "") not in ("", "0"),

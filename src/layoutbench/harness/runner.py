@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+from dataclasses import asdict
 from typing import Any
 
 from asv.benchmarks import Benchmarks
@@ -45,7 +46,8 @@ def run_benchmarks(
     place = env, benchmarks.benchmark_dir, request.workspace.scratch
     prepared = Worker(*place).prepare(
         request.progress,
-        data=request.source.data,
+        data=request.source.argument,
+        options=asdict(request.source.options),
         workspace=str(request.workspace.root),
         cases=list(cases),
         threads=request.threads,

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -26,27 +27,29 @@ def main() -> None:
         try:
             with explained_disk_errors():
                 if request["do"] == "prepare":
-                    send(reply=_prepare(request, lambda *progress: send(progress=progress)))
+                    send(reply=_prepare(request, send))
                 else:
                     send(reply=_run(request))
         except UserError as error:
             send(error=str(error))
 
 
-def _prepare(request: dict[str, Any], progress: Any) -> dict[str, Any]:
+def _prepare(request: dict[str, Any], send: Callable[..., None]) -> dict[str, Any]:
     # Imported late: workers that time cases have no use for downloads or the generator.
+    from ..data.options import Options
     from ..data.sources import parse_source
     from ..workspace import Workspace
     from .prepare import prepare
 
     return prepare(
-        parse_source(request["data"]),
+        parse_source(request["data"], Options(**request["options"])),
         Workspace(Path(request["workspace"])),
         request["suites"],
         request["cases"],
         request["threads"],
         request["quick"],
-        progress,
+        lambda *progress: send(progress=progress),
+        lambda text: send(tell=text),
     )
 
 

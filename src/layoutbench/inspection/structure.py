@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow.parquet as pq
 
+from ..data.intake.parquet_file import MAGIC, open_parquet
 from ..errors import UserError
 from ..layouts.pages import Page, chunk_start, read_pages
-from .opening import MAGIC, open_parquet
 from .ranges import Scale, scales
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from .layout import Layout
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-ROW_NUMBER = "row_number"
+ROW_NUMBER = "layoutbench_row"  # a name that no table is likely to have
 
 
 @dataclass(frozen=True)
@@ -95,12 +95,17 @@ def sqlite_rows(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Any, ...]]:
 
 
 def _sqlite_values(column: pa.Array) -> list[Any]:
-    if pa.types.is_timestamp(column.type):  # SQLite keeps times as ISO text
-        column = pc.replace_substring(column.cast(pa.string()), ".000000", "")
+    """SQLite has no times or exact decimals, so it keeps them as text: times as ISO's, in UTC."""
+    if pa.types.is_timestamp(column.type):
+        text = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
+        zeros = {"ms": ".000", "us": ".000000"}.get(column.type.unit, ".000000000")
+        column = pc.replace_substring(text, zeros, "")
+    elif pa.types.is_date(column.type) or pa.types.is_decimal(column.type):
+        column = column.cast(pa.string())
     return column.to_pylist()
 
 
 def _sqlite_type(kind: pa.DataType) -> str:
-    if pa.types.is_integer(kind):
+    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
         return "INTEGER"
     return "REAL" if pa.types.is_floating(kind) else "TEXT"

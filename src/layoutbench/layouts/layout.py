@@ -10,7 +10,7 @@ from ..naming import short_hash
 from ..versions import EXTRAS, library_version
 
 # Raise it when a change to this package would write other bytes for the same layout.
-FILES_VERSION = 1
+FILES_VERSION = 2
 
 Codec = str  # a name, and a level where the codec has levels: "snappy", "zstd-3"
 

@@ -1,28 +1,41 @@
-"""The one place that puts rows in order."""
+"""Orders of rows. In each, rows that tie keep the source's order, and nulls come last."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from ..data.dataset import BATCH_ROWS, Dataset
-from ..data.draws import Draws
 
 Z_BITS = 16
 
 
 @dataclass(frozen=True)
-class SortedBy:
-    """Rows that tie keep the source's order."""
+class Bands:
+    """A coarse key: which of so many equal shares of the rows holds a column's value."""
 
     column: str
+    count: int
 
 
 @dataclass(frozen=True)
-class Shuffled:
-    seed: int = 1
+class SortedBy:
+    keys: tuple[str | Bands, ...]
+
+    def __init__(self, *keys: str | Bands) -> None:
+        object.__setattr__(self, "keys", keys)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(key.column if isinstance(key, Bands) else key for key in self.keys)
+
+    def renamed(self, name: Callable[[str], str]) -> "SortedBy":
+        return SortedBy(
+            *(
+                Bands(name(k.column), k.count) if isinstance(k, Bands) else name(k)
+                for k in self.keys
+            )
+        )
+
+    def __str__(self) -> str:
+        keys = (f"{k.count} bands of {k.column}" if isinstance(k, Bands) else k for k in self.keys)
+        return "by " + ", then ".join(keys)
 
 
 @dataclass(frozen=True)
@@ -32,46 +45,28 @@ class ZOrder:
     first: str
     second: str
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.first, self.second
 
-Order = SortedBy | Shuffled | ZOrder | None  # None keeps the source's order
+    def renamed(self, name: Callable[[str], str]) -> "ZOrder":
+        return ZOrder(name(self.first), name(self.second))
 
-
-def ordered(dataset: Dataset, order: Order) -> Iterator[pa.RecordBatch]:
-    if order is None:
-        yield from dataset.batches()
-        return
-    # One chunk a column: taking from many would join them again for every batch.
-    table = dataset.table().combine_chunks()
-    match order:
-        case SortedBy(column):
-            key = table[dataset.column(column)]
-        case Shuffled(seed):
-            key = pa.array(Draws(len(table), seed).raw())
-        case ZOrder(first, second):
-            high, low = (_spread_rank(table[dataset.column(column)]) for column in (first, second))
-            key = pa.array(high * 2 + low)
-    indices = pc.sort_indices(key)
-    for start in range(0, len(table), BATCH_ROWS):
-        yield from table.take(indices[start : start + BATCH_ROWS]).to_batches()
+    def __str__(self) -> str:
+        return f"in Z-order of {self.first} and {self.second}"
 
 
-def _spread_rank(column: pa.ChunkedArray) -> np.ndarray:
-    """Each value's rank, in `Z_BITS` bits with a gap after each. Ranks make skew harmless."""
-    ranks = pc.rank(column, tiebreaker="min").to_numpy().astype(np.int64) - 1
-    steps = np.arange(1 << Z_BITS)
-    spread = np.sum([(steps >> bit & 1) << 2 * bit for bit in range(Z_BITS)], axis=0)
-    return spread[(ranks << Z_BITS) // len(column)]
+@dataclass(frozen=True)
+class Shuffled:
+    seed: int = 1
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return ()
+
+    def renamed(self, name: Callable[[str], str]) -> "Shuffled":
+        return self
 
 
-def regrouped(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.Table]:
-    """The same rows, in tables of exactly `rows` but for the last."""
-    held: list[pa.RecordBatch] = []
-    room = rows
-    for batch in batches:
-        while len(batch) >= room:
-            yield pa.Table.from_batches([*held, batch.slice(0, room)])
-            batch, held, room = batch.slice(room), [], rows
-        held.append(batch)
-        room -= len(batch)
-    if room < rows:
-        yield pa.Table.from_batches(held)
+Sorting = SortedBy | Shuffled | ZOrder
+Order = Sorting | None  # None keeps the source's order

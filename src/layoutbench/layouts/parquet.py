@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,14 +10,25 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .. import sql
-from ..data.dataset import Dataset, is_text
+from ..data.batches import ahead, regrouped
+from ..data.dataset import Dataset
 from ..errors import Unsupported
-from .footer import codec_of
+from .footer import codec_of, leaf_types
 from .layout import Codec, Layout, split_codec
-from .order import Order, ordered, regrouped
+from .order import Order
+from .sorting import IN_MEMORY_BYTES, ordered
 
 Encoding = Literal["dictionary", "plain", "delta", "split"]
+# For each physical type, the encodings that it has besides plain and dictionary.
+ENCODINGS = {
+    "delta": {
+        **dict.fromkeys(["INT32", "INT64"], "DELTA_BINARY_PACKED"),
+        "BYTE_ARRAY": "DELTA_BYTE_ARRAY",
+    },
+    "split": dict.fromkeys(["INT32", "INT64", "FLOAT", "DOUBLE"], "BYTE_STREAM_SPLIT"),
+}
 BLOOM_FALSE_POSITIVES = 0.01
+PYARROW_GROUP_ROWS = 1 << 20
 
 
 class ParquetData(Layout):
@@ -29,6 +40,15 @@ class ParquetData(Layout):
 
 
 @dataclass(frozen=True)
+class ColumnLayout:
+    """Settings of a column's own."""
+
+    path: str  # as Parquet names it, down to the leaf
+    encoding: Encoding
+    codec: Codec
+
+
+@dataclass(frozen=True)
 class Parquet(ParquetData):
     codec: Codec = "zstd-3"
     order: Order = None
@@ -37,32 +57,37 @@ class Parquet(ParquetData):
     encoding: Encoding = "dictionary"
     statistics: bool = True
     page_rows: int = 20_000
+    page_bytes: int = 1 << 20  # of a dictionary too
     page_version: Literal[1, 2] = 1
     format_version: Literal["1.0", "2.6"] = "2.6"
     page_index: bool = False
-    bloom_filter: str | None = None  # on this column
+    bloom_filters: tuple[str, ...] = ()  # on these columns
+    columns: tuple[ColumnLayout, ...] = ()
+
+    def bind(self, dataset: Dataset) -> "Parquet":
+        """With columns in place of roles, and rows in place of a number of groups."""
+        return replace(
+            self,
+            order=self.order and self.order.renamed(dataset.column),
+            group_rows=math.ceil(dataset.rows / self.groups) if self.groups else self.group_rows,
+            groups=None,
+            bloom_filters=tuple(map(dataset.column, self.bloom_filters)),
+        )
 
     def write(self, path: Path, dataset: Dataset) -> None:
-        self.write_batches(path, dataset, ordered(dataset, self.order))
-        self.require(path)
+        bound = self.bind(dataset)
+        bound.write_batches(path, dataset.schema, ahead(ordered(dataset, bound.order, path.parent)))
+        bound.require(path)
 
     def write_batches(
-        self, path: Path, dataset: Dataset, batches: Iterable[pa.RecordBatch]
+        self, sink: Path | pa.NativeFile, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
     ) -> None:
-        """`dataset` gives the roles and the number of rows."""
-        group_rows = self.rows_per_group(dataset.rows)
-        groups = regrouped(batches, group_rows)
-        first = next(groups)
-        with pq.ParquetWriter(path, first.schema, **self.pyarrow_options(dataset)) as writer:
-            writer.write_table(first, row_group_size=group_rows)
-            del first
-            for group in groups:
-                writer.write_table(group, row_group_size=group_rows)
+        """In the order given. Like the methods below, it needs a bound layout."""
+        with pq.ParquetWriter(sink, schema, **self.pyarrow_options(schema)) as writer:
+            for group in regrouped(batches, self.group_rows):
+                writer.write_table(group, row_group_size=self.group_rows)
 
-    def rows_per_group(self, rows: int) -> int:
-        return math.ceil(rows / self.groups) if self.groups else self.group_rows
-
-    def pyarrow_options(self, dataset: Dataset) -> dict[str, Any]:
+    def pyarrow_options(self, schema: pa.Schema) -> dict[str, Any]:
         """pyarrow's defaults change between versions, so none is relied on."""
         codec, level = split_codec(self.codec)
         options: dict[str, Any] = {
@@ -70,31 +95,59 @@ class Parquet(ParquetData):
             "compression_level": level,
             "version": self.format_version,
             "data_page_version": f"{self.page_version}.0",
-            "data_page_size": 1 << 20,
+            "data_page_size": self.page_bytes,
             "max_rows_per_page": self.page_rows,
-            "use_dictionary": self.encoding == "dictionary",
-            "dictionary_pagesize_limit": 1 << 20,
+            "use_dictionary": True,
+            "dictionary_pagesize_limit": self.page_bytes,
             "write_statistics": self.statistics,
             "write_page_index": self.page_index,
             "write_page_checksum": False,
         }
-        if self.encoding != "dictionary":
-            options["column_encoding"] = {
-                f.name: _encoding(self.encoding, f.type) for f in dataset.schema
-            }
-        if self.bloom_filter:
-            size = {"ndv": self.rows_per_group(dataset.rows), "fpp": BLOOM_FALSE_POSITIVES}
-            options["bloom_filter_options"] = {dataset.column(self.bloom_filter): size}
+        if self.bloom_filters:
+            size = {"ndv": self.group_rows, "fpp": BLOOM_FALSE_POSITIVES}
+            options["bloom_filter_options"] = dict.fromkeys(self.bloom_filters, size)
+        if self.encoding != "dictionary" or self.columns:
+            options |= self._column_options(leaf_types(schema))
         return options
 
     def require(self, path: Path) -> None:
         """Writers don't always do as they are asked, and no file may stand under a false label."""
         footer = pq.read_metadata(path)
-        groups = math.ceil(footer.num_rows / self.rows_per_group(footer.num_rows))
+        groups = math.ceil(footer.num_rows / self.group_rows)
         if footer.num_row_groups != groups:
             raise Unsupported(f"The writer made {footer.num_row_groups} row groups, not {groups}")
-        if codec_of(footer) != split_codec(self.codec)[0]:
+        if not self.columns and codec_of(footer) != split_codec(self.codec)[0]:
             raise Unsupported(f"The writer used the codec {codec_of(footer)}, not {self.codec}")
+
+    def _column_options(self, types: dict[str, str]) -> dict[str, Any]:
+        own = {column.path: column for column in self.columns}
+        every = [own.get(path) or ColumnLayout(path, self.encoding, self.codec) for path in types]
+        options: dict[str, Any] = {
+            "use_dictionary": [c.path for c in every if c.encoding == "dictionary"] or False,
+            "column_encoding": {
+                c.path: _encoding(c.encoding, types[c.path])
+                for c in every
+                if c.encoding != "dictionary"
+            }
+            or None,
+        }
+        if any(column.codec != self.codec for column in every):
+            codecs = {column.path: split_codec(column.codec) for column in every}
+            options["compression"] = {path: name for path, (name, _) in codecs.items()}
+            options["compression_level"] = {
+                path: level for path, (_, level) in codecs.items() if level
+            } or None
+        return options
+
+
+def has_encoding(encoding: Encoding, physical_type: str) -> bool:
+    return encoding not in ENCODINGS or physical_type in ENCODINGS[encoding]
+
+
+def _encoding(encoding: Encoding, physical_type: str) -> str:
+    if not has_encoding(encoding, physical_type):
+        raise Unsupported(f"Parquet has no {encoding} encoding for a column of {physical_type}")
+    return "PLAIN" if encoding == "plain" else ENCODINGS[encoding][physical_type]
 
 
 @dataclass(frozen=True)
@@ -110,28 +163,26 @@ class WriterDefaults(ParquetData):
     def write(self, path: Path, dataset: Dataset) -> None:
         match self.writer:
             case "pyarrow":
-                pq.write_table(dataset.table(), path)
+                # `write_table` would need the whole table, and splits it in the same way.
+                with pq.ParquetWriter(path, dataset.schema) as writer:
+                    for group in regrouped(ahead(dataset.batches()), PYARROW_GROUP_ROWS):
+                        writer.write_table(group)
             case "pandas":
                 import pandas as pd
 
-                dataset.table().to_pandas(types_mapper=pd.ArrowDtype).to_parquet(path)
+                dataset.table().to_pandas(
+                    types_mapper=pd.ArrowDtype, ignore_metadata=True
+                ).to_parquet(path)
             case "polars":
                 import polars as pl
 
-                # In one chunk, so that the prepared table's row groups have no say.
-                pl.read_parquet(dataset.path, glob=False).rechunk().write_parquet(path)
+                if dataset.memory_bytes() > IN_MEMORY_BYTES:
+                    pl.scan_parquet(dataset.path, glob=False).sink_parquet(path)
+                else:  # in one chunk, so that the prepared table's row groups have no say
+                    pl.read_parquet(dataset.path, glob=False).rechunk().write_parquet(path)
             case "duckdb":
                 source = sql.read_parquet(dataset.path)
-                sql.connect().execute(
-                    f"COPY (FROM {source}) TO {sql.literal(path)} (FORMAT parquet)"
-                )
-
-
-def _encoding(encoding: Encoding, kind: pa.DataType) -> str:
-    if encoding == "plain":
-        return "PLAIN"
-    if encoding == "split" and not is_text(kind):
-        return "BYTE_STREAM_SPLIT"
-    if encoding == "delta" and not pa.types.is_floating(kind):
-        return "DELTA_BYTE_ARRAY" if is_text(kind) else "DELTA_BINARY_PACKED"
-    raise Unsupported(f"Parquet has no {encoding} encoding for a column of type {kind}")
+                with sql.connect() as connection:
+                    connection.execute(
+                        f"COPY (FROM {source}) TO {sql.literal(path)} (FORMAT parquet)"
+                    )

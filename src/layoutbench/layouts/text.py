@@ -1,7 +1,8 @@
 """Formats of text, a row to a line: CSV and JSON Lines."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -10,6 +11,8 @@ import pyarrow.csv
 import zstandard
 
 from ..data.dataset import Dataset
+from ..data.kinds import value_type
+from ..data.profile import has_line_breaks
 from .layout import Codec, Layout, split_codec
 
 
@@ -53,12 +56,16 @@ class JsonLines(Text):
                 pl.DataFrame(batch).write_ndjson(sink)
 
 
-def read_csv(path: Path, schema: pa.Schema, columns: Sequence[str] | None = None) -> pa.Table:
+def csv_reader(
+    dataset: Dataset, columns: Sequence[str] | None = None
+) -> Callable[[Path], pa.Table]:
+    # Allowing for line breaks makes it slower, so only a table that has some pays.
+    parsing = pyarrow.csv.ParseOptions(newlines_in_values=has_line_breaks(dataset))
     options = pyarrow.csv.ConvertOptions(
-        column_types=schema,
+        column_types=pa.schema(f.with_type(value_type(f.type)) for f in dataset.schema),
         include_columns=columns,
         null_values=[""],
         strings_can_be_null=True,
         quoted_strings_can_be_null=False,
     )
-    return pyarrow.csv.read_csv(path, convert_options=options)
+    return partial(pyarrow.csv.read_csv, parse_options=parsing, convert_options=options)

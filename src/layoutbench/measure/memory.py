@@ -1,12 +1,21 @@
-"""The memory that one call needs."""
+"""The memory that one call needs, and the memory that there is."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+import psutil
+
 from ..errors import Unsupported
 
 T = TypeVar("T")
+CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def available_memory() -> int:
+    """A container may have less than its machine."""
+    limits = [Path(path).read_text().strip() for path in CGROUP_LIMITS if Path(path).exists()]
+    return min([psutil.virtual_memory().available, *(int(n) for n in limits if n.isdecimal())])
 
 
 def peak_memory(call: Callable[[], T]) -> tuple[T, int]:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -10,29 +11,41 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from ...units import format_ratio
 from ..names import display
 from . import Frontier, Lines, Trend
-from .canvas import ENGINE_STYLES, SOFT, colour, marker, new_axes, show_unit
+from .canvas import ENGINE_STYLES, NEUTRAL, SOFT, colour, marker, new_axes, show_unit
 from .labels import label_points
+
+Point = tuple[float, float]
 
 
 def frontier(chart: Frontier) -> Axes:
     times = {key[0]: time for key, time in chart.times.values.items() if key in chart.grid.values}
-    points = {label: (chart.grid[label].value, time.value) for label, time in times.items()}
+    return plot_frontier(
+        {label: (chart.grid[label].value, time.value) for label, time in times.items()},
+        {label: interval for label, time in times.items() if (interval := time.interval())},
+        colour(next(iter(chart.times.cases.values())).params.get("engine")),
+    )
+
+
+def plot_frontier(
+    points: dict[str, Point], intervals: dict[str, Point], shade: str, unnamed: Sequence[Point] = ()
+) -> Axes:
+    """Points are sizes and times. Only those with a name can be on the frontier."""
     axes = new_axes(230, left=58, right=12, top=8, bottom=40)
-    unbeaten: list[tuple[float, float]] = []
+    unbeaten: list[Point] = []
     for size, time in sorted(points.values()):
         if time < (unbeaten[-1][1] if unbeaten else math.inf):
             unbeaten.append((size, time))
     whiskers = [
-        ((points[label][0], interval[0]), (points[label][0], interval[1]))
-        for label, time in times.items()
-        if (interval := time.interval())
+        ((points[label][0], low), (points[label][0], high))
+        for label, (low, high) in intervals.items()
     ]
     for whisker in whiskers:
         axes.plot(*zip(*whisker, strict=True), color=SOFT, linewidth=1)
-    shade = colour(next(iter(chart.times.cases.values())).params.get("engine"))
-    sizes, heights = zip(*points.values(), strict=True)
-    axes.plot(sizes, heights, "o", color=shade, markerfacecolor="none")
+    if unnamed:
+        axes.plot(*zip(*unnamed, strict=True), ".", color=NEUTRAL, alpha=0.5)
+    axes.plot(*zip(*points.values(), strict=True), "o", color=shade, markerfacecolor="none")
     axes.plot(*zip(*unbeaten, strict=True), "o-", color=shade)
+    sizes, heights = zip(*points.values(), *unnamed, strict=True)
     show_unit(axes.xaxis, "bytes")
     show_unit(axes.yaxis, "seconds", ticks=6)
     room = (max(sizes) - min(sizes)) * 0.25 or 1

@@ -1,6 +1,5 @@
 """Findings: questions answered from saved results, a module for each suite."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -49,10 +48,8 @@ class Answered:
     @property
     def command(self) -> str:
         run = self.run
-        words = ["layoutbench", "run", run.dataset.data, "--suite", self.finding.suite]
-        if str(run.threads) != run.machine["num_cpu"]:
-            words += ["--threads", str(run.threads)]
-        return shlex.join(words)
+        threads = f" --threads {run.threads}" * (str(run.threads) != run.machine["num_cpu"])
+        return f"layoutbench run {run.dataset.data} --suite {self.finding.suite}{threads}"
 
 
 def answer_all(runs: Sequence[Run]) -> Iterator[Answered]:

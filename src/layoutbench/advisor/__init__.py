@@ -1,0 +1,1 @@
+"""Finding the best layout for a workload, by measurement."""

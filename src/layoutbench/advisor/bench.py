@@ -1,0 +1,140 @@
+"""Timing a workload on several files side by side, with every answer checked."""
+
+import json
+import logging
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ..data.dataset import Dataset
+from ..engines.answers import SINGLE_TOLERANCE, TOLERANCE
+from ..errors import UserError
+from ..reporting.names import display
+from .summaries import Summary, same
+from .workload import Statement
+
+Pair = tuple[int, str]  # a query's number, and an engine
+Times = dict[Pair, float]
+log = logging.getLogger("layoutbench")
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Files that a query can call `t`."""
+
+    paths: list[str]
+    format: str = "parquet"
+    hive: bool = False
+    reference: bool = False
+
+    @classmethod
+    def at(cls, path: Path, *, reference: bool = False) -> "Stored":
+        return cls([str(path)], reference=reference)
+
+
+@dataclass
+class Bench:
+    workload: list[Statement]
+    engines: list[str]
+    threads: int
+    scratch: Path
+    deadline: float  # past which a process is ended
+    references: dict[Pair, Summary] = field(default_factory=dict)
+    tolerance: float = TOLERANCE
+    notes: list[str] = field(default_factory=list)
+    faults: dict[str, str] = field(
+        default_factory=dict
+    )  # by the label of a file that gets no times
+    start_seconds: float = 0.0  # a round's, besides its queries
+
+    def find_answers(self, dataset: Dataset) -> None:
+        """Each engine is its own reference, since dialects differ. Those that can't run a query sit it out."""
+        if pa.float32() in dataset.schema.types:
+            self.tolerance = SINGLE_TOLERANCE
+        errors: dict[int, list[tuple[str, str]]] = defaultdict(list)
+        started = time.monotonic()
+        for engine in self.engines:
+            every = range(len(self.workload))
+            for case in self._ask(
+                engine, {"": Stored.at(dataset.path, reference=True)}, list(every)
+            ):
+                if "error" in case:
+                    errors[case["query"]].append((display(engine), case["error"].rstrip(".")))
+                else:
+                    self.references[case["query"], engine] = case["answer"]
+        self.start_seconds = min(time.monotonic() - started, 0.6 * len(self.engines))
+        for number, found in errors.items():
+            if len(found) == len(self.engines):
+                raise UserError(
+                    f"{found[0][0]} can't run query {number + 1}: {found[0][1]}. Correct it."
+                )
+            self.notes += [
+                f"{engine} can't run query {number + 1}, which was timed without it."
+                for engine, _ in found
+            ]
+            for engine, error in found:
+                log.warning(f"{engine} on query {number + 1}: {error}.")
+
+    def round(self, files: Mapping[str, Stored]) -> dict[str, Times]:
+        """A new process for each engine. A file with a wrong answer gets no times."""
+        times: dict[str, Times] = {label: {} for label in files if label not in self.faults}
+        for engine in self.engines:
+            queries = [number for number, other in self.references if other == engine]
+            for case in (
+                self._ask(engine, {label: files[label] for label in times}, queries)
+                if queries
+                else ()
+            ):
+                label, pair = case["label"], (case["query"], engine)
+                if "error" in case:
+                    self.faults[label] = f"{display(engine)} can't run query {pair[0] + 1} on it"
+                elif not same(case["answer"], self.references[pair], self.tolerance):
+                    self.faults[label] = (
+                        f"{display(engine)} gives another answer to query {pair[0] + 1} on it"
+                    )
+                else:
+                    times[label][pair] = case["seconds"]
+        return {label: found for label, found in times.items() if label not in self.faults}
+
+    def _ask(
+        self, engine: str, files: Mapping[str, Stored], queries: list[int]
+    ) -> list[dict[str, Any]]:
+        request = {
+            "engine": engine,
+            "threads": self.threads,
+            "files": {label: asdict(stored) for label, stored in files.items()},
+            "queries": {
+                n: {"sql": self.workload[n].sql, "settled": self.workload[n].settled}
+                for n in queries
+            },
+        }
+        try:
+            done = subprocess.run(
+                [sys.executable, "-P", "-m", f"{__package__}.timer"],
+                input=json.dumps(request),
+                capture_output=True,
+                text=True,
+                errors="replace",
+                cwd=self.scratch,
+                timeout=max(self.deadline - time.monotonic(), 1),
+            )
+        except subprocess.TimeoutExpired:
+            raise UserError(
+                f"The queries take {display(engine)} too long to time within the budget. "
+                "Raise --budget, or take a part of the table with --rows."
+            ) from None
+        if done.returncode:
+            last = done.stderr.strip().splitlines()[-1:]
+            raise UserError(
+                f"{display(engine)} ended with status {done.returncode} while it ran the queries"
+                f"{''.join(f' ({line})' for line in last)}. If memory ran out, take a part of the "
+                "table with --rows; or choose other engines with --engine."
+            )
+        return json.loads(done.stdout)

@@ -1,0 +1,68 @@
+"""What advice is asked for."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..data.dataset import Dataset
+from ..data.sources import Source
+from ..errors import UserError
+from ..harness.request import require_threads
+from .packing import READERS
+from .workload import Statement
+
+GOALS = ("balanced", "speed", "size")
+ENGINES = ("duckdb", "polars", "pyarrow")
+LEAST_BUDGET = 55.0
+# By default a table gets the more generous of these: seconds a row, and a byte in memory.
+ROW_SECONDS, BYTE_SECONDS = 16e-6, 60e-9
+
+
+@dataclass(frozen=True)
+class Request:
+    workload: list[Statement]  # empty for the default
+    engines: list[str]
+    goal: str
+    readers: str
+    keep_order: bool
+    threads: int
+    budget: float | None
+    started: float
+    plan_path: Path
+    page: Path
+
+    def __post_init__(self) -> None:
+        choices = [("goal", self.goal, GOALS), ("readers", self.readers, tuple(READERS))]
+        for option, value, known in [
+            *choices,
+            *(("engine", name, ENGINES) for name in self.engines),
+        ]:
+            if value not in known:
+                hint = " pandas reads Parquet through pyarrow." * (value == "pandas")
+                raise UserError(
+                    f"--{option} can't be {value!r}. Choose from {', '.join(known)}.{hint}"
+                )
+        if self.budget is not None and not 0 < self.budget < 1e6:
+            raise UserError("--budget must be a number of seconds above 0 and below a million.")
+        require_threads(self.threads)
+
+    def budget_for(self, dataset: Dataset) -> float:
+        return self.budget or max(
+            LEAST_BUDGET, dataset.rows * ROW_SECONDS, dataset.memory_bytes() * BYTE_SECONDS
+        )
+
+
+def require_replaceable(request: Request, source: Source) -> None:
+    """Before the search, which a bad name would waste. A plan replaces only a plan, and a page a page."""
+    for path, start, kind in (
+        (request.plan_path, rb'\s*{\s*"format"', "plan"),
+        (request.page, rb"<!doctype html>", "page"),
+    ):
+        source.require_outside(path, "Choose another name")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists():
+            with path.open("rb") as file:
+                if (head := file.read(100)) and not re.match(start, head):
+                    raise UserError(
+                        f"{path} exists and is no {kind}, so it stays. Choose another name."
+                    )

@@ -1,0 +1,175 @@
+"""Which orders and row groups would let a workload skip most, worked out on a sample.
+
+It only picks what is worth writing and timing. No figure from here is reported as measured.
+"""
+
+import itertools
+import math
+import statistics
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .. import sql
+from ..data.dataset import Dataset
+from ..data.digest import raw
+from ..layouts.order import Bands, Order, SortedBy, ZOrder
+from ..layouts.sorting import can_sort, sort_indices
+from .workload import Scan, Test
+
+SAMPLE_ROWS = 120_000
+MAX_KEYS = 4
+GROUP_ROWS = [1 << bits for bits in range(13, 21)]
+MAX_GROUPS, MAX_GROUP_BYTES = 3_000, 400_000_000
+# Rough costs in seconds, which need only rank layouts: a query, a column chunk's entry in the
+# footer, opening a chunk, and decoding a byte.
+QUERY, ENTRY, CHUNK, BYTE = 7e-4, 7e-7, 4e-5, 8e-10
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    order: Order
+    group_rows: int
+    cost: float
+
+
+class Skipping:
+    def __init__(
+        self, dataset: Dataset, queries: list[list[Scan]], threads: int, scratch: Path
+    ) -> None:
+        self._dataset, self._queries, self._threads, self._scratch = (
+            dataset,
+            queries,
+            threads,
+            scratch,
+        )
+        tests = [
+            t
+            for scans in queries
+            for s in scans
+            for t in s.tests
+            if can_sort(dataset.schema.field(t.column).type)
+        ]
+        columns = list(dict.fromkeys(test.column for test in tests))
+        self._sample = self._draw(columns)
+        self._ranks = {name: _ranks(self._sample[name]) for name in columns}
+        self._matches: dict[Test, np.ndarray] = {}
+        with sql.connect(enable_external_access=False) as connection:
+            for test in dict.fromkeys(tests):
+                with suppress(duckdb.Error):  # then it skips nothing
+                    self._matches[test] = self._matching(test, connection)
+        uses = Counter(test.column for test in tests if test in self._matches)
+        self.keys = [column for column, _ in uses.most_common(MAX_KEYS)]
+
+    @property
+    def group_sizes(self) -> list[int]:
+        rows, row_bytes = self._dataset.rows, self._dataset.memory_bytes() / self._dataset.rows
+        fitting = [
+            n
+            for n in GROUP_ROWS
+            if rows / n <= MAX_GROUPS and n * row_bytes <= MAX_GROUP_BYTES and n < 2 * rows
+        ]
+        return fitting or [max(1_024, min(GROUP_ROWS[-1], int(MAX_GROUP_BYTES / row_bytes)))]
+
+    def arrangements(self, *, sort: bool) -> list[Arrangement]:
+        """The best of each family of orders, cheapest first. The source's order is among them."""
+        best = []
+        for family in self._families() if sort else [[None]]:
+            options = (self.arrange(order) for order in family)
+            best.append(min(options, key=lambda found: found.cost))
+        return sorted(
+            best, key=lambda found: round(math.log(found.cost), 1)
+        )  # simple ones win ties
+
+    def arrange(self, order: Order) -> Arrangement:
+        """With the size of row group that suits it. Larger groups compress better, so they win ties."""
+        ranks = self._ranks
+        if order:
+            indices = sort_indices(self._sample, order, self._scratch).to_numpy()
+            ranks = {name: found[indices] for name, found in ranks.items()}
+        options = [Arrangement(order, rows, self._cost(ranks, rows)) for rows in self.group_sizes]
+        least = min(option.cost for option in options)
+        return [option for option in options if option.cost <= 1.03 * least][-1]
+
+    def _families(self) -> Iterator[list[Order]]:
+        yield [None]
+        for key in self.keys:
+            yield [SortedBy(key)]
+        for first, second in itertools.permutations(self.keys, 2):
+            yield [
+                SortedBy(first, second),
+                *(SortedBy(Bands(first, n), second) for n in (4, 8, 16, 32)),
+            ]
+        for first, second in itertools.combinations(self.keys, 2):
+            yield [ZOrder(first, second)]
+        for count in range(3, len(self.keys) + 1):
+            for last in self.keys[:count]:
+                others = [key for key in self.keys[:count] if key != last]
+                yield [SortedBy(*(Bands(key, n) for key in others), last) for n in (3, 4, 6)]
+
+    def _cost(self, ranks: dict[str, np.ndarray], group_rows: int) -> float:
+        dataset, group_rows = self._dataset, min(group_rows, self._dataset.rows)
+        groups = math.ceil(dataset.rows / group_rows)
+        starts = np.arange(groups) * group_rows * len(self._sample) // dataset.rows
+        ranges = {
+            n: (np.fmin.reduceat(r, starts), np.fmax.reduceat(r, starts)) for n, r in ranks.items()
+        }
+
+        def seconds(scan: Scan) -> float:
+            kept = np.ones(groups, bool)
+            for test in filter(self._matches.__contains__, scan.tests):
+                (least, greatest), matches = ranges[test.column], self._matches[test]
+                kept &= np.searchsorted(matches, least) < np.searchsorted(
+                    matches, greatest, "right"
+                )
+            count = max(int(kept.sum()), 1)
+            group_bytes = (
+                dataset.memory_bytes(scan.columns) * group_rows / dataset.rows
+                if scan.columns
+                else 0
+            )
+            reading = math.ceil(count / self._threads) * (
+                CHUNK * len(scan.columns) + BYTE * group_bytes
+            )
+            return ENTRY * groups * len(dataset.schema) + reading
+
+        return statistics.geometric_mean(
+            QUERY + sum(map(seconds, scans)) for scans in self._queries
+        )
+
+    def _draw(self, columns: list[str]) -> pa.Table:
+        """From all over the table, in its order."""
+        if not columns:
+            return pa.table({})
+        share, random = SAMPLE_ROWS / self._dataset.rows, np.random.default_rng(1)
+        tables = []
+        for batch in self._dataset.batches(columns):
+            plain = [
+                c.cast(pa.large_string()) if c.type == pa.string_view() else c
+                for c in batch.columns
+            ]
+            tables.append(pa.table(plain, columns).filter(random.random(len(batch)) < share))
+        return pa.concat_tables(tables).combine_chunks()
+
+    def _matching(self, test: Test, connection: duckdb.DuckDBPyConnection) -> np.ndarray:
+        """The ranks that pass. A value too rare for the sample is taken to lie near the middle."""
+        connection.register("t", self._sample.select([test.column]))
+        passes = connection.sql(
+            f"SELECT coalesce(({test.sql})::BOOLEAN, false) FROM t"
+        ).to_arrow_table()[0]
+        ranks = self._ranks[test.column]
+        found = ranks[passes.to_numpy()]
+        return np.unique(found if len(found) else np.sort(ranks)[[len(ranks) * 9 // 20]])
+
+
+def _ranks(column: pa.ChunkedArray) -> np.ndarray:
+    """NaN for a null, which statistics leave out."""
+    ranks = pc.rank(raw(column), tiebreaker="min").to_numpy().astype(np.float64)
+    return np.where(column.is_null().to_numpy(), np.nan, ranks)

@@ -1,0 +1,136 @@
+"""Advice in words, which follow the figures whichever way they point."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from ..errors import UserError
+from ..inspection.pruning import prune
+from ..inspection.ranges import scales
+from ..layouts.footer import column_bytes
+from ..layouts.parquet import Parquet
+from ..reporting.names import display
+from ..units import format_bytes, format_ratio, format_seconds
+from .advice import Advice, Measured, Timing
+from .trials import Trial
+from .workload import Scan
+
+ENCODINGS = {"plain": "plain", "delta": "delta", "split": "byte-stream split"}
+
+
+def change(speedup: Measured) -> str:
+    if speedup.low <= 1 <= speedup.high:
+        return f"no clear change ({format_ratio(speedup.value)} the speed)"
+    if speedup.value > 1:
+        return f"{format_ratio(speedup.value)} faster"
+    return f"{format_ratio(1 / speedup.value)} slower"
+
+
+def resized(before: int, after: int) -> str:
+    share = after / before - 1
+    amount = (
+        "about the same size"
+        if abs(share) < 0.005
+        else f"{abs(share):.0%} {'larger' if share > 0 else 'smaller'}"
+    )
+    return f"{amount} ({format_bytes(after)} against {format_bytes(before)})"
+
+
+def verdict(keep: bool, speedup: Measured, before: int, after: int) -> str:
+    figures = f"Queries: {change(speedup)}. File: {resized(before, after)}."
+    if keep:
+        return f"Keep your file: nothing that was tried beats it clearly. For the best other layout: {figures}"
+    return f"Rewrite your file. {figures}"
+
+
+def extremes(advice: Advice) -> list[str]:
+    def case(timing: Timing) -> str:
+        return f"query {timing.query} in {display(timing.engine)}, {change(timing.speedup)}"
+
+    best, worst = advice.best, advice.worst
+    return [
+        f"Best gain: {case(best)}."
+        if best.speedup.low > 1
+        else f"Best gain: none. At best, {case(best)}.",
+        f"Worst slowdown: {case(worst)}."
+        if worst.speedup.value < 1
+        else f"Worst slowdown: none. At worst, {case(worst)}.",
+    ]
+
+
+def latest(advice: Advice) -> list[str]:
+    if advice.latest_saving is None:
+        return []
+    saving = (
+        f"save about {advice.latest_saving:.0%} more"
+        if advice.latest_saving >= 0.005
+        else "save nothing"
+    )
+    return [
+        f"--readers latest would {saving}, going by a sample. Older readers fail on its encodings."
+    ]
+
+
+def with_interval(seconds: Measured) -> str:
+    return f"{format_seconds(seconds.value)} [{format_seconds(seconds.low)} – {format_seconds(seconds.high)}]"
+
+
+def describe(layout: Parquet) -> str:
+    parts = [
+        f"Rows {layout.order or 'in the same order'}",
+        f"row groups of {layout.group_rows:,} rows",
+        f"pages of {layout.page_rows:,} rows"
+        if layout.page_rows < layout.group_rows
+        else "large pages",
+        layout.codec,
+    ]
+    codecs = Counter(column.codec for column in layout.columns if column.codec != layout.codec)
+    encodings = Counter(
+        column.encoding for column in layout.columns if column.encoding in ENCODINGS
+    )
+    parts += [f"{'no codec' if c == 'none' else c} for {_columns(n)}" for c, n in codecs.items()]
+    parts += [f"{ENCODINGS[e]} encoding for {_columns(n)}" for e, n in encodings.items()]
+    parts += ["a page index"] * layout.page_index
+    parts += [f"a Bloom filter on {column}" for column in layout.bloom_filters]
+    return "; ".join(parts) + "."
+
+
+def reasons(before: Trial, after: Trial, scans: list[list[Scan]]) -> Iterator[str]:
+    """From the two files' footers."""
+    if before.stored.format != "parquet":
+        yield "A query reads only its own columns of Parquet, and must parse all of a CSV file."
+    comparable = before.stored.format == "parquet" and len(before.stored.paths) == 1
+    for number, (scan, *others) in enumerate(scans, 1):
+        if not others and (now := _left_to_read(after.path, scan)):
+            then = comparable and _left_to_read(before.path, scan)
+            yield f"Query {number} has {now} to read{f', against {then}' if then else ''}."
+    if comparable:
+        old, new = (column_bytes(pq.read_metadata(trial.path)) for trial in (before, after))
+        moves = sorted((new[path] - old[path], path) for path in new if path in old)
+        for word, (moved, path) in zip(("shrinks", "grows"), moves[:1] + moves[-1:], strict=False):
+            if abs(moved) > 0.02 * before.bytes and (moved < 0) == (word == "shrinks"):
+                yield f"{path} {word} most: from {format_bytes(old[path])} to {format_bytes(new[path])}."
+
+
+def _left_to_read(path: Path, scan: Scan) -> str | None:
+    file = pq.ParquetFile(path)
+    footer = file.metadata
+    kept = set(range(footer.num_row_groups))
+    for test in scan.tests:
+        try:
+            kept &= set(prune(test.sql, footer, scales(file)).kept)
+        except UserError:  # an engine may yet make a range of it, so the count would be a guess
+            return None
+    places = [
+        n
+        for n, leaf in enumerate(footer.schema)
+        if {leaf.path, leaf.path.split(".")[0]} & set(scan.columns)
+    ]
+    size = sum(footer.row_group(g).column(n).total_compressed_size for g in kept for n in places)
+    return f"{len(kept):,} of {footer.num_row_groups:,} row groups ({format_bytes(size)})"
+
+
+def _columns(count: int) -> str:
+    return f"{count} column{'s' * (count > 1)}"

@@ -1,0 +1,182 @@
+"""The queries that advice is for: SQL that reads the table `t`, and nothing else."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import sqlglot
+from sqlglot import exp
+
+from .. import sql
+from ..data.dataset import Dataset
+from ..data.filters import one_day, one_value
+from ..data.roles import Role
+from ..errors import Unsupported, UserError
+
+MAX_QUERIES = 100
+MAX_WORKLOAD_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Test:
+    """A part of a filter that looks at one column."""
+
+    column: str
+    sql: str
+    equality: bool
+
+
+@dataclass(frozen=True)
+class Scan:
+    """One reading of `t`."""
+
+    columns: tuple[str, ...]
+    tests: tuple[Test, ...]  # all must hold
+
+
+@dataclass(frozen=True)
+class Statement:
+    sql: str
+    tree: Any
+
+    @property
+    def without_values(self) -> str:
+        """For a page that may be published."""
+        hidden = self.tree.transform(
+            lambda n: exp.Placeholder() if isinstance(n, exp.Literal) and not _is_count(n) else n
+        )
+        return hidden.sql("duckdb", comments=False)
+
+    @property
+    def settled(self) -> list[str | int] | None:
+        """With a LIMIT, any of several tied rows is right, so only these columns of the answer
+        are settled: by name or by position. None if all are."""
+        if not self.tree.args.get("limit"):
+            return None
+        keys = [key.this for key in getattr(self.tree.args.get("order"), "expressions", [])]
+        selected = [column.unalias() for column in self.tree.selects]
+        places = [
+            int(key.name) - 1 if key.is_int else selected.index(key)
+            for key in keys
+            if key.is_int or (key in selected and not self.tree.is_star)
+        ]
+        return [*places, *(key.name.lower() for key in keys if isinstance(key, exp.Column))]
+
+    def scans(self, schema: pa.Schema) -> Iterator[Scan]:
+        names = {name.lower(): name for name in schema.names}
+
+        def columns_in(node: Any) -> tuple[str, ...]:
+            found = (names.get(column.name.lower()) for column in node.find_all(exp.Column))
+            return tuple(dict.fromkeys(filter(None, found)))
+
+        for table in self.tree.find_all(exp.Table):
+            if table.name.lower() != "t" or not (select := table.parent_select):
+                continue
+            tests = []
+            for part in _conjuncts(select.args["where"].this) if select.args.get("where") else ():
+                if len(used := columns_in(part)) == 1 and not part.find(exp.Select):
+                    bare = part.transform(
+                        lambda n: exp.column(n.this) if isinstance(n, exp.Column) else n
+                    )
+                    tests.append(
+                        Test(used[0], bare.sql("duckdb"), isinstance(part, exp.EQ | exp.In))
+                    )
+            whole = self.tree.is_star and select.is_star
+            yield Scan(tuple(schema.names) if whole else columns_in(self.tree), tuple(tests))
+
+
+def read_workload(queries: Sequence[str], file: Path | None) -> list[Statement]:
+    texts = list(queries)
+    if file:
+        try:
+            if file.stat().st_size > MAX_WORKLOAD_BYTES:
+                raise UserError(
+                    f"{file} is over {MAX_WORKLOAD_BYTES:,} bytes. Keep the queries that matter most."
+                )
+            texts.append(file.read_text(encoding="utf-8-sig"))
+        except OSError as error:
+            raise UserError(f"Can't open {file}: {error.strerror}. Check the path.") from error
+        except UnicodeError as error:
+            raise UserError(f"{file} is not text in UTF-8. Save it in that encoding.") from error
+    statements = [_checked(piece) for text in texts for piece in _split(text)]
+    if texts and not statements:
+        raise UserError("The workload holds no query. Write some, as in SELECT count(*) FROM t.")
+    if len(statements) > MAX_QUERIES:
+        raise UserError(
+            f"The workload has {len(statements):,} queries, and the limit is {MAX_QUERIES}. Keep those that matter most."
+        )
+    return statements
+
+
+def default_workload(dataset: Dataset) -> list[Statement]:
+    """The mean of the measure for one day, for one key, and by category, as far as there are roles."""
+    roles = dataset.roles
+    value = f"avg({sql.name(roles[Role.MEASURE])})" if Role.MEASURE in roles else "count(*)"
+    texts = []
+    for conditions in (one_day(Role.TIME), one_value(Role.KEY)):
+        with suppress(Unsupported):
+            tests = " AND ".join(condition.bind(dataset).sql for condition in conditions)
+            texts.append(f"SELECT {value} FROM t WHERE {tests}")
+    if category := roles.get(Role.CATEGORY):
+        texts.append(f"SELECT {sql.name(category)}, {value} AS value FROM t GROUP BY 1")
+    return list(map(_checked, texts or ["SELECT * FROM t"]))
+
+
+def _split(text: str) -> Iterator[str]:
+    """At semicolons, so that each query reaches the engines as it was written."""
+    try:
+        tokens = sqlglot.tokenize(text, "duckdb")
+    except sqlglot.errors.SqlglotError as error:
+        raise UserError(
+            "The workload has a quote or a comment that never ends. Close it."
+        ) from error
+    start = None
+    for number, token in enumerate(tokens):
+        if token.token_type == sqlglot.TokenType.SEMICOLON:
+            continue
+        start = token.start if start is None else start
+        if (
+            number + 1 == len(tokens)
+            or tokens[number + 1].token_type == sqlglot.TokenType.SEMICOLON
+        ):
+            yield text[start : token.end + 1]
+            start = None
+
+
+def _checked(text: str) -> Statement:
+    shown = " ".join(text.split())[:200]
+    try:
+        tree = sqlglot.parse_one(text, dialect="duckdb")
+    except (sqlglot.errors.SqlglotError, RecursionError) as error:
+        raise UserError(f"Can't read the query `{shown}`. Write it in DuckDB's SQL.") from error
+    if not isinstance(tree, exp.Query) or tree.find(exp.Into, exp.DML, exp.DDL):
+        raise UserError(f"A workload may only read t, and `{shown}` is no SELECT. Leave it out.")
+    known = {"t", *(cte.alias.lower() for cte in tree.find_all(exp.CTE))}
+    tables = list(tree.find_all(exp.Table))
+    for table in tables:
+        if (
+            not isinstance(table.this, exp.Identifier)
+            or table.db
+            or table.name.lower() not in known
+        ):
+            raise UserError(
+                f"A workload may only read t, and `{shown}` reads {table.sql('duckdb')}. Call the table t."
+            )
+    if not any(table.name.lower() == "t" for table in tables):
+        raise UserError(f"`{shown}` doesn't read the table. Add FROM t.")
+    return Statement(text, tree)
+
+
+def _conjuncts(node: Any) -> Iterator[Any]:
+    if isinstance(node := node.unnest(), exp.And):
+        for part in node.flatten():
+            yield from _conjuncts(part)
+    else:
+        yield node
+
+
+def _is_count(literal: Any) -> bool:
+    return isinstance(literal.parent, exp.Group | exp.Ordered | exp.Limit)

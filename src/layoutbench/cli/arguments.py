@@ -1,0 +1,35 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..data.sources import FORMS
+
+HERE = Path()
+Data = Annotated[str, typer.Argument(metavar="DATA", help=f"{FORMS}.")]
+Workspace = Annotated[
+    Path,
+    typer.Option(metavar="DIR", file_okay=False, help="Holds datasets/, results/ and reports/."),
+]
+Threads = Annotated[
+    int | None, typer.Option(metavar="N", help="Threads for each engine; all cores by default.")
+]
+Rows = Annotated[int | None, typer.Option(metavar="N", help="Take only the first N rows.")]
+Time = Annotated[str | None, typer.Option(metavar="COLUMN", help="For range filters and sorting.")]
+Measure = Annotated[str | None, typer.Option(metavar="COLUMN", help="The numbers to average.")]
+Key = Annotated[str | None, typer.Option(metavar="COLUMN", help="For equality filters.")]
+Category = Annotated[str | None, typer.Option(metavar="COLUMN", help="To group by.")]
+Csv = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="Settle what a CSV file leaves open; may be repeated."),
+]
+
+
+def table_options(
+    rows: Rows, time: Time, measure: Measure, key: Key, category: Category, csv: Csv
+) -> dict[str, Any]:
+    named = {"time": time, "measure": measure, "key": key, "category": category}
+    roles = {role: column for role, column in named.items() if column is not None}
+    return {"rows": rows, "roles": roles, "csv": csv or ()}

@@ -1,0 +1,116 @@
+"""Opening a Parquet file, or saying what else it is."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ...errors import UserError
+from ..batches import Stream, rows_a_batch
+
+MAGIC, ENCRYPTED_MAGIC = b"PAR1", b"PARE"
+TAIL_BYTES = 8  # the footer's length, and the magic bytes again
+SIGNATURE_BYTES = 28  # after the readable footer of a file with encrypted columns
+MAX_CHUNKS = 5_000_000  # row groups times columns: each takes about 1 kB of memory
+
+
+def open_parquet(path: Path) -> pq.ParquetFile:
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Name one Parquet file in it.")
+    try:
+        with path.open("rb") as file:
+            head = file.read(len(MAGIC))
+            file.seek(max(0, path.stat().st_size - TAIL_BYTES))
+            tail = file.read()
+    except OSError as error:
+        raise UserError(f"Can't open {path}: {error.strerror}. Check the path.") from error
+    encrypted = UserError(f"{path} is encrypted. Write a decrypted copy, and use that.")
+    if ENCRYPTED_MAGIC in (head, tail[4:]):
+        raise encrypted
+    if head != MAGIC:
+        found = f"it starts with {head!r}, not {MAGIC!r}" if head else "it is empty"
+        raise UserError(f"{path} is not a Parquet file: {found}. Check what wrote it.")
+    if tail[4:] != MAGIC:
+        raise UserError(
+            f"{path} is cut off: it starts as Parquet but has no footer. Copy it again, or wait "
+            "for its writer to finish."
+        )
+    try:
+        # In microseconds, INT96 times can't wrap round.
+        parquet = pq.ParquetFile(path, coerce_int96_timestamp_unit="us", pre_buffer=False)
+    except (pa.ArrowException, OSError) as error:
+        raise UserError(
+            f"The footer of {path} is damaged ({error}). Write the file again."
+        ) from error
+    if int.from_bytes(tail[:4], "little") == parquet.metadata.serialized_size + SIGNATURE_BYTES:
+        raise encrypted
+    return parquet
+
+
+def read_parquet(path: Path) -> Stream:
+    with open_parquet(path) as file:
+        footer = file.metadata
+    if footer.num_row_groups * footer.num_columns > MAX_CHUNKS:
+        raise UserError(
+            f"{path} has {footer.num_row_groups:,} row groups of {footer.num_columns:,} columns, "
+            f"and the limit is {MAX_CHUNKS:,} chunks. Write it again in larger row groups."
+        )
+    unit = _int96_unit(path, footer)
+
+    def read(columns: list[str]) -> Iterator[pa.RecordBatch]:
+        with _reader(path, unit) as file:
+            for first in file.iter_batches(256, columns=columns):
+                yield from file.iter_batches(rows_a_batch(first), columns=columns)
+                return
+
+    with _reader(path, unit) as file:
+        schema = file.schema_arrow
+    # Where a file holds Arrow's schema, pyarrow leaves out the footer's other keys.
+    notes = {k: v for k, v in (footer.metadata or {}).items() if k != b"ARROW:schema"}
+    return Stream(schema.with_metadata(notes | (schema.metadata or {})), read)
+
+
+def _reader(path: Path, int96_unit: str) -> pq.ParquetFile:
+    return pq.ParquetFile(
+        path,
+        coerce_int96_timestamp_unit=int96_unit,
+        page_checksum_verification=True,
+        pre_buffer=False,
+        buffer_size=1 << 18,  # or a huge row group's chunks are read whole
+    )
+
+
+def _int96_unit(path: Path, footer: pq.FileMetaData) -> str:
+    """INT96 has more range than nanoseconds and more precision than microseconds, and pyarrow
+    wraps round or rounds without a word. A unit is right if the next coarser one agrees."""
+    leaves = [n for n, leaf in enumerate(footer.schema) if leaf.physical_type == "INT96"]
+
+    def ticks(unit: str) -> Iterator[np.ndarray]:
+        with _reader(path, unit) as file:
+            for batch in file.reader.iter_batches(1 << 16, range(footer.num_row_groups), leaves):
+                yield np.concatenate(
+                    [found for column in batch.columns for found in _ticks(column)]
+                )
+
+    wrapped = fine = False
+    for ns, us, ms in zip(ticks("ns"), ticks("us"), ticks("ms"), strict=True) if leaves else ():
+        fits = ns // 1000 == us
+        wrapped, fine = wrapped or not fits.all(), fine or bool((ns != us * 1000).any())
+        if (us // 1000 != ms).any() or (wrapped and fine):
+            raise UserError(
+                f"{path} holds INT96 times that no 64-bit timestamp can: they are too far from "
+                "today for their precision. Write them again as INT64 timestamps."
+            )
+    return "us" if wrapped else "ns"
+
+
+def _ticks(array: pa.Array) -> Iterator[np.ndarray]:
+    if pa.types.is_timestamp(array.type):
+        yield array.drop_null().cast(pa.int64()).to_numpy()
+    elif pa.types.is_struct(array.type):
+        for child in array.flatten():
+            yield from _ticks(child)
+    elif pa.types.is_nested(array.type):
+        yield from _ticks(array.values)

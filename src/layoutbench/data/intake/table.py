@@ -1,0 +1,121 @@
+"""A user's files as one table, with every row and value."""
+
+import lzma
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from ...errors import UserError, is_disk_full
+from ...progress import Progress, silent
+from ..batches import Rows, Stream
+from ..options import CsvOptions
+from ..unify import conform, unify_schemas
+from .binary_files import read_feather, read_orc
+from .csv_file import read_csv
+from .json_file import read_json
+from .limits import require_usable_schema
+from .listing import File
+from .parquet_file import read_parquet
+
+NAMES = {
+    "parquet": "Parquet",
+    "orc": "ORC",
+    "feather": "Feather",
+    "csv": "CSV",
+    "jsonl": "JSON Lines",
+}
+WHOLE_NUMBER, DATE = r"-?(0|[1-9]\d{0,17})", r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
+
+
+def open_table(
+    files: list[File], csv: CsvOptions, scratch: Path, progress: Progress = silent
+) -> Stream:
+    """It can be read for as long as `scratch` lasts."""
+    parts = []
+    for number, file in enumerate(files):
+        progress("Finding the columns' types", number / len(files))
+        parts.append(open_file(file, csv, scratch))
+    return joined(files, parts, joint_schema(files, [part.schema for part in parts], csv))
+
+
+def joined(files: list[File], parts: Sequence[Rows], schema: pa.Schema) -> Stream:
+    def read(columns: list[str]) -> Iterator[pa.RecordBatch]:
+        wanted = pa.schema(map(schema.field, columns), schema.metadata)
+        for file, part in zip(files, parts, strict=True):
+            yield from _conformed(file, part, wanted)
+
+    return Stream(schema, read)
+
+
+def open_file(file: File, csv: CsvOptions, scratch: Path) -> Stream:
+    with _explained(file):
+        if file.format in ("csv", "jsonl"):
+            own = Path(tempfile.mkdtemp(dir=scratch))
+            part = (
+                read_csv(file.path, csv, own) if file.format == "csv" else read_json(file.path, own)
+            )
+        else:
+            part = {"parquet": read_parquet, "orc": read_orc, "feather": read_feather}[file.format](
+                file.path
+            )
+    require_usable_schema(part.schema, file.path)
+    return part
+
+
+def joint_schema(files: list[File], schemas: list[pa.Schema], csv: CsvOptions) -> pa.Schema:
+    schema = unify_schemas(schemas)
+    if unknown := set(csv.text) - {name for found in schemas for name in found.names}:
+        listed = ", ".join(schema.names[:40])
+        raise UserError(f"--csv text={min(unknown)} names no column. Choose from {listed}.")
+    if all(file.format in ("csv", "jsonl") for file in files):  # an empty column is text too
+        schema = pa.schema(f.with_type(pa.string()) if f.type == pa.null() else f for f in schema)
+    own = {name.lower() for name in schema.names}
+    for key in dict.fromkeys(key for file in files for key in file.partition):
+        if key.lower() not in own:
+            values = {file.partition.get(key) for file in files}
+            schema = schema.append(pa.field(key, _partition_type(list(filter(None, values)))))
+    require_usable_schema(schema, files[0].path)
+    return schema
+
+
+def _conformed(file: File, part: Rows, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """A file's rows with the whole table's columns and types."""
+    own = {name.lower(): name for name in part.schema.names}
+    from_folders = {key: value for key, value in file.partition.items() if key.lower() not in own}
+    present = [own[name.lower()] for name in schema.names if name.lower() in own]
+    with _explained(file):
+        for batch in part.batches(present or part.schema.names[:1]):
+            for key, value in from_folders.items():
+                batch = batch.append_column(
+                    key, pa.repeat(pa.scalar(value, pa.string()), len(batch))
+                )
+            yield conform(batch, schema, file.path)
+
+
+def _partition_type(values: list[str]) -> pa.DataType:
+    """Text, unless another type spells every value the same: month=01 keeps its zero."""
+    for pattern, kind in ((WHOLE_NUMBER, pa.int64()), (DATE, pa.date32())):
+        if values and all(re.fullmatch(pattern, value) for value in values):
+            return kind
+    return pa.string()
+
+
+@contextmanager
+def _explained(file: File) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, duckdb.Error, OSError, EOFError, lzma.LZMAError) as error:
+        if is_disk_full(error):
+            raise
+        cause = str(error).strip().splitlines()[0][:300].rstrip(".")
+        remedy = "Check that it is whole, or write it again"
+        if "time zone" in cause.lower():
+            remedy = "Install the system's time zone files (tzdata)"
+        raise UserError(
+            f"Can't read {file.path} as {NAMES[file.format]}: {cause}. {remedy}."
+        ) from error

@@ -1,0 +1,45 @@
+"""Families of Arrow types."""
+
+from collections.abc import Callable
+
+import pyarrow as pa
+
+
+def value_type(kind: pa.DataType) -> pa.DataType:
+    return kind.value_type if pa.types.is_dictionary(kind) else kind
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def is_time(kind: pa.DataType) -> bool:
+    return pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+
+
+def is_number(kind: pa.DataType) -> bool:
+    """Of a width that engines compute with."""
+    return (
+        pa.types.is_integer(kind)
+        or pa.types.is_decimal128(kind)
+        or kind in (pa.float32(), pa.float64())
+    )
+
+
+def mapped(kind: pa.DataType, leaf: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
+    """The same nesting, with other leaves, and without extension types."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return mapped(kind.storage_type, leaf)
+
+    def inner(field: pa.Field) -> pa.Field:
+        return field.with_type(mapped(field.type, leaf))
+
+    if pa.types.is_struct(kind):
+        return pa.struct(map(inner, kind.fields))
+    if pa.types.is_map(kind):
+        return pa.map_(inner(kind.key_field), inner(kind.item_field))
+    if pa.types.is_large_list(kind):
+        return pa.large_list(inner(kind.value_field))
+    if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
+        return pa.list_(inner(kind.value_field), getattr(kind, "list_size", -1))
+    return leaf(kind)

@@ -1,0 +1,205 @@
+"""The one place that puts rows in order, in memory or through the disk.
+
+DuckDB sorts only the keys. Arrow moves the rows, so that no type or value can change.
+"""
+
+import math
+import tempfile
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from .. import sql
+from ..data.batches import Rows, Stream, ahead, regrouped, rows_a_batch
+from ..data.digest import raw
+from ..data.kinds import is_number, is_text, is_time, mapped, value_type
+from ..files import PARTIAL
+from .order import Z_BITS, Bands, Order, Shuffled, SortedBy, Sorting, ZOrder
+
+IN_MEMORY_BYTES = 1_600_000_000
+BUCKET_BYTES = 400_000_000
+MAX_BUCKETS = 200  # each is an open file, and macOS allows 256
+
+
+def can_sort(kind: pa.DataType) -> bool:
+    kind = value_type(kind)
+    others = (
+        pa.types.is_boolean,
+        pa.types.is_binary,
+        pa.types.is_large_binary,
+        pa.types.is_time,
+        pa.types.is_duration,
+    )
+    return any(test(kind) for test in (is_number, is_text, is_time, *others))
+
+
+def ordered(rows: Rows, order: Order, scratch: Path) -> Iterator[pa.RecordBatch]:
+    """`order` names columns, and not roles. What doesn't fit in memory passes through `scratch`."""
+    if order is None:
+        yield from rows.batches()
+        return
+    # pyarrow can't take from views.
+    plain = pa.schema(
+        f.with_type(mapped(f.type, _no_view)) if "_view" in str(f.type) else f for f in rows.schema
+    )
+    if plain != rows.schema:
+        cast = Stream(
+            plain,
+            lambda names: (b.cast(pa.schema(map(plain.field, names))) for b in rows.batches(names)),
+        )
+        yield from (batch.cast(rows.schema) for batch in _sorted(cast, order, scratch))
+    else:
+        yield from _sorted(rows, order, scratch)
+
+
+def _no_view(kind: pa.DataType) -> pa.DataType:
+    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(
+        kind, kind
+    )
+
+
+def _sorted(rows: Rows, order: Sorting, scratch: Path) -> Iterator[pa.RecordBatch]:
+    held, size = [], 0
+    with tempfile.TemporaryDirectory(dir=scratch, suffix=PARTIAL) as folder:
+        for batch in rows.batches():
+            held.append(batch)
+            if (size := size + batch.nbytes) > IN_MEMORY_BYTES:
+                bucket_rows = BUCKET_BYTES * sum(map(len, held)) // size
+                held.clear()
+                pa.default_memory_pool().release_unused()
+                yield from _through_disk(rows, order, max(bucket_rows, 1), Path(folder))
+                return
+        table = _in_one_chunk(held, rows.schema)
+        yield from _taken(table, sort_indices(table, order, Path(folder)))
+
+
+def sort_indices(table: pa.Table, order: Sorting, scratch: Path) -> pa.Array:
+    if not len(table):
+        return pa.array([], pa.int64())
+    with sql.connect_spilling(scratch) as connection:
+        connection.register("keys", pa.concat_tables(_keys(table.to_batches(1 << 17), order)))
+        query = f"SELECT n FROM {_ranked(order, len(table))} ORDER BY {_sort_terms(order)}"
+        return connection.sql(query).to_arrow_table()[0].combine_chunks()
+
+
+def _through_disk(
+    rows: Rows, order: Sorting, bucket_rows: int, folder: Path
+) -> Iterator[pa.RecordBatch]:
+    """Find each row's place, deal the rows into buckets of neighbouring places, and sort each."""
+    count, places = _places(rows, order, folder)
+    bucket_rows = max(bucket_rows, math.ceil(count / MAX_BUCKETS))
+    paths = [folder / f"bucket-{n}" for n in range(math.ceil(count / bucket_rows))]
+    schema = rows.schema.append(pa.field("", pa.int64()))
+    options = pa.ipc.IpcWriteOptions(compression="lz4")
+    with ExitStack() as stack:
+        sinks = (stack.enter_context(pa.OSFile(str(path), "wb")) for path in paths)
+        buckets = [
+            stack.enter_context(pa.ipc.new_stream(s, schema, options=options)) for s in sinks
+        ]
+        file = stack.enter_context(places.open("rb"))
+        for batch in ahead(rows.batches()):
+            place = np.fromfile(file, np.int64, len(batch))
+            numbers = (place // bucket_rows).astype(np.uint8)
+            dealt = pa.record_batch([*batch.columns, place], schema=schema)
+            dealt, ends = (
+                _take(dealt, np.argsort(numbers, kind="stable")),
+                np.bincount(numbers).cumsum(),
+            )
+            for bucket, start, end in zip(buckets, [0, *ends], ends, strict=False):
+                bucket.write(dealt.slice(start, end - start))
+    for path in paths:
+        with pa.OSFile(str(path)) as source:
+            table = _in_one_chunk(list(pa.ipc.open_stream(source)), schema)
+        path.unlink()
+        indices = np.empty(len(table), np.int64)
+        indices[table.columns[-1].to_numpy() % bucket_rows] = np.arange(len(table))
+        yield from _taken(table.remove_column(len(schema) - 1), pa.array(indices))
+
+
+def _places(rows: Rows, order: Sorting, folder: Path) -> tuple[int, Path]:
+    """The number of rows, and a file that holds each row's place in the order."""
+    keys, places = folder / "keys.parquet", folder / "places"
+    columns = list(dict.fromkeys(order.columns)) or rows.schema.names[:1]
+    tables = _keys(regrouped(rows.batches(columns)), order)
+    first = next(tables)
+    with pq.ParquetWriter(keys, first.schema, compression="lz4", use_dictionary=False) as writer:
+        writer.write_table(first)
+        for table in ahead(tables):
+            writer.write_table(table)
+    count = pq.read_metadata(keys).num_rows
+    with sql.connect_spilling(folder) as connection, places.open("wb") as file:
+        connection.execute(f"CREATE VIEW keys AS FROM {sql.read_parquet(keys)}")
+        place = f"row_number() OVER (ORDER BY {_sort_terms(order)}) - 1"
+        query = f"SELECT {place} FROM {_ranked(order, count)} ORDER BY n"
+        for batch in connection.sql(query).to_arrow_reader(1 << 20):
+            batch[0].to_numpy().tofile(file)
+    keys.unlink()
+    return count, places
+
+
+def _keys(batches: Iterable[pa.RecordBatch | pa.Table], order: Sorting) -> Iterator[pa.Table]:
+    """Columns k0, k1 and so on, and each row's number as n."""
+    first, bits = 0, np.random.PCG64((order.seed,)) if isinstance(order, Shuffled) else None
+    for batch in batches:
+        keys = (
+            [bits.random_raw(len(batch))] if bits else [raw(batch[name]) for name in order.columns]
+        )
+        yield pa.table(
+            {f"k{n}": key for n, key in enumerate(keys)}
+            | {"n": np.arange(first, first + len(batch))}
+        )
+        first += len(batch)
+
+
+def _ranked(order: Sorting, rows: int) -> str:
+    """The keys, with bands in place of values. Ranks make skew harmless."""
+    keys = (
+        order.keys
+        if isinstance(order, SortedBy)
+        else [Bands(c, 1 << Z_BITS) for c in order.columns]
+    )
+    bands = [
+        f"(rank() OVER (ORDER BY k{n} NULLS LAST) - 1) * {key.count} // {rows} AS k{n}"
+        for n, key in enumerate(keys)
+        if isinstance(key, Bands)
+    ]
+    return f"(SELECT * REPLACE ({', '.join(bands)}) FROM keys)" if bands else "keys"
+
+
+def _sort_terms(order: Sorting) -> str:
+    if isinstance(order, ZOrder):
+        bits = (
+            f"((k0 >> {b} & 1) << {2 * b + 1}) + ((k1 >> {b} & 1) << {2 * b})"
+            for b in range(Z_BITS)
+        )
+        return f"{' + '.join(bits)}, n"
+    return "".join(f"k{n} NULLS LAST, " for n in range(len(order.columns) or 1)) + "n"
+
+
+def _in_one_chunk(batches: list[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
+    """Taking from many chunks would join them again for every batch. It empties `batches` and
+    goes a column at a time, so that the table is never in memory twice."""
+    columns = pa.Table.from_batches(batches, schema).columns
+    batches.clear()
+    for n in range(len(columns)):
+        columns[n] = columns[n].combine_chunks()
+        pa.default_memory_pool().release_unused()
+    return pa.table(columns, schema=schema)
+
+
+def _taken(table: pa.Table, indices: pa.Array) -> Iterator[pa.RecordBatch]:
+    step = rows_a_batch(table)
+    for start in range(0, len(table), step):
+        yield from _take(table, indices[start : start + step]).to_batches()
+
+
+def _take(rows: pa.Table | pa.RecordBatch, indices: pa.Array | np.ndarray) -> pa.Table:
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return pa.table(
+            list(pool.map(lambda column: column.take(indices), rows.columns)), schema=rows.schema
+        )

@@ -1,0 +1,1 @@
+"""Plans, and applying one to a user's table without loss."""

@@ -1,0 +1,210 @@
+"""Writing a user's table in a plan's layout. The output gets its name only once it is verified."""
+
+import glob
+import itertools
+import os
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import psutil
+import pyarrow as pa
+
+from ..data.batches import Rows, ahead, rows_a_batch
+from ..data.intake.listing import File
+from ..data.intake.pandas_index import has_labels, with_stored_index
+from ..data.intake.table import joined, joint_schema, open_file
+from ..data.options import CsvOptions
+from ..data.sources import UserTable
+from ..data.unify import unify_schemas
+from ..errors import UserError
+from ..files import PARTIAL, files_in, remove, require_space, size_of, sync
+from ..layouts.parquet import Parquet
+from ..layouts.sorting import ordered
+from ..progress import Progress, silent
+from .plan import fitted
+from .verify import fingerprint, require_keepable, require_one_metadata, verify
+
+PART = "part-0.parquet"
+ONE_FILE = (".parquet", ".parq", ".pq")
+# Like `map`, here or on a cluster.
+Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class Rewritten:
+    path: Path
+    rows: int
+    files: int
+    bytes_before: int
+    bytes: int
+
+
+def rewrite(
+    table: UserTable,
+    out: Path,
+    plan: Parquet | None,
+    csv: CsvOptions,
+    *,
+    force: bool,
+    progress: Progress,
+    spread: Mapper = map,
+) -> Rewritten:
+    """A folder becomes one file if `out` is named like one, and else keeps its partitions."""
+    data, files = table.path, table.files
+    one_file = data.is_file() or out.suffix.lower() in ONE_FILE
+    _require_free(out, files, one_file, force)
+    before = sum(size_of(file.path) for file in files)
+    require_space(
+        out.parent, sum(size_of(f.path) for f in files if f.format == "parquet"), "the output"
+    )
+    with _beside(out) as scratch:
+        job, written = _Job(data, plan, csv, scratch), scratch / "output"
+        if one_file:
+            progress("Reading the table", 0)
+            rows = job.merge(files, written, progress)
+        else:
+            rows = job.keep_partitions(files, written, progress, spread)
+        _require_free(out, files, one_file, force)
+        if out.is_dir():
+            out.rename(scratch / "replaced")
+        written.replace(out)
+    return Rewritten(out, rows, len(files_in(out)), before, size_of(out))
+
+
+@dataclass(frozen=True)
+class _Job:
+    """It travels to a cluster's workers."""
+
+    data: Path
+    plan: Parquet | None
+    csv: CsvOptions
+    scratch: Path
+
+    @property
+    def sorts(self) -> bool:
+        return bool(self.plan and self.plan.order)
+
+    def merge(self, files: list[File], target: Path, progress: Progress) -> int:
+        parts = self.open(files)
+        if (self.sorts or len(files) > 1) and any(has_labels(part.schema) for part in parts):
+            parts = list(map(with_stored_index, parts))
+        schema = joint_schema(files, [part.schema for part in parts], self.csv)
+        return self.write(joined(files, parts, schema), target, frozenset(), progress)
+
+    def keep_partitions(
+        self, files: list[File], target: Path, progress: Progress, spread: Mapper
+    ) -> int:
+        by_folder = defaultdict(list)
+        for file in files:  # the folders' names stay, so their values don't join the rows
+            by_folder[file.folder].append(replace(file, folder=Path()))
+        progress("Reading the partitions' types", 0)
+        both = list(itertools.chain.from_iterable(spread(self.schemas, list(by_folder.values()))))
+        index = any(has_labels(plain) for plain, _ in both)
+        every = list(itertools.chain.from_iterable(by_folder.values()))
+        schema = joint_schema(every, [pair[index] for pair in both], self.csv)
+        constant = {key.lower() for file in files for key in file.partition}
+        constant -= {name.lower() for name in schema.names}
+        write = partial(self.partition, schema=schema, index=index, constant=frozenset(constant))
+        rows = 0
+        for done, count in enumerate(
+            spread(write, [(f, target / d) for d, f in by_folder.items()]), 1
+        ):
+            progress("Rewriting partitions", done / len(by_folder))
+            rows += count
+        return rows
+
+    def open(self, files: list[File]) -> list[Rows]:
+        parts: list[Rows] = [open_file(file, self.csv, self.scratch) for file in files]
+        require_one_metadata(files, [part.schema for part in parts])
+        for file, part in zip(files, parts, strict=True):
+            require_keepable(file, part.schema)
+        return parts
+
+    def schemas(self, files: list[File]) -> list[tuple[pa.Schema, pa.Schema]]:
+        return [(part.schema, with_stored_index(part).schema) for part in self.open(files)]
+
+    def partition(
+        self,
+        task: tuple[list[File], Path],
+        *,
+        schema: pa.Schema,
+        index: bool,
+        constant: frozenset[str],
+    ) -> int:
+        files, folder = task
+        parts = [with_stored_index(part) if index else part for part in self.open(files)]
+        own = unify_schemas(part.schema for part in parts).metadata
+        folder.mkdir(parents=True, exist_ok=True)
+        # A cluster may run a task twice, so each attempt has a file of its own.
+        with tempfile.TemporaryDirectory(dir=self.scratch) as attempt:
+            table = joined(files, parts, schema.with_metadata(own or {}))
+            rows = self.write(table, Path(attempt, PART), constant, silent)
+            Path(attempt, PART).replace(folder / PART)
+        return rows
+
+    def write(self, rows: Rows, target: Path, constant: frozenset[str], progress: Progress) -> int:
+        try:
+            plan = self.plan or Parquet(group_rows=rows_a_batch(next(rows.batches(), pa.table({}))))
+            layout = fitted(plan, rows.schema, constant)
+            with ThreadPoolExecutor(1) as pool:
+                expected = pool.submit(fingerprint, rows)
+                progress("Sorting and writing" if layout.order else "Writing", 0)
+                layout.write_batches(
+                    target, rows.schema, ahead(ordered(rows, layout.order, self.scratch))
+                )
+            progress("Verifying", 0)
+            verify(target, rows, expected.result(), self.data)
+        except (
+            pa.ArrowNotImplementedError,
+            pa.ArrowInvalid,
+            duckdb.NotImplementedException,
+            duckdb.InvalidInputException,
+        ) as error:
+            raise UserError(
+                f"Can't write and verify every column of {self.data} ({error}). Write a copy without that one first."
+            ) from error
+        sync(target)
+        return expected.result()["rows"]
+
+
+def _require_free(out: Path, files: list[File], one_file: bool, force: bool) -> None:
+    if not out.exists():
+        return
+    held = files_in(out)
+    inputs = {(stat.st_dev, stat.st_ino) for stat in (file.path.stat() for file in files)}
+    if any((stat.st_dev, stat.st_ino) in inputs for stat in map(Path.stat, held)):
+        raise UserError(
+            f"{out} is or holds the input, which is only ever read. Choose another name."
+        )
+    if out.is_dir() and (one_file or any(path.name != PART for path in held)):
+        raise UserError(
+            f"{out} is a folder that `rewrite` didn't write, and stays. Choose another name."
+        )
+    if not out.is_dir() and not (one_file and out.is_file()):
+        raise UserError(f"{out} is in the way, and can't be replaced. Choose another name.")
+    if held and not force:
+        raise UserError(f"{out} exists. Add --force to replace it, or choose another name.")
+
+
+@contextmanager
+def _beside(out: Path) -> Iterator[Path]:
+    """A hidden folder on the output's disk. One that a killed rewrite left is deleted."""
+    for left in out.parent.glob(f".{glob.escape(out.name)}.*{PARTIAL}"):
+        owner = re.search(rf"\.(\d+){PARTIAL}$", left.name)
+        if owner and not psutil.pid_exists(int(owner[1])):
+            remove(left)
+    scratch = out.absolute().with_name(f".{out.name}.{os.getpid()}{PARTIAL}")
+    scratch.mkdir(exist_ok=True)
+    try:
+        yield scratch
+    finally:
+        remove(scratch)

@@ -1,0 +1,115 @@
+"""Proving that a rewritten file holds all that its input did."""
+
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..data.batches import Rows, ahead
+from ..data.digest import digest
+from ..data.intake.listing import File
+from ..data.intake.parquet_file import read_parquet
+from ..data.kinds import mapped
+from ..errors import UserError
+from ..layouts.footer import leaves
+
+# Parquet's annotations that survive as Arrow types, though perhaps under another name.
+AS_ARROW_TYPES = {
+    "NONE",
+    "STRING",
+    "INT",
+    "DECIMAL",
+    "DATE",
+    "TIME",
+    "TIMESTAMP",
+    "UNKNOWN",
+    "FLOAT16",
+}
+# These describe the schema or the writer, and so differ between the files of a folder.
+WRITERS_KEYS = (b"pandas", b"org.apache.", b"parquet.", b"writer.", b"created_by", b"ARROW:")
+
+
+def require_keepable(file: File, schema: pa.Schema) -> None:
+    """Refuse what pyarrow reads past without a word."""
+    if file.format != "parquet":
+        return
+    footer = pq.read_metadata(file.path)
+    kept = {leaf.logical_type.type for leaf in leaves(schema)} | AS_ARROW_TYPES
+    for leaf in footer.schema:
+        if leaf.logical_type.type not in kept:
+            raise _lost(
+                file.path,
+                f"the logical type of {leaf.path} ({leaf.logical_type}), which pyarrow doesn't write",
+            )
+    for group in map(footer.row_group, range(min(footer.num_row_groups, 1))):
+        for chunk in map(group.column, range(footer.num_columns)):
+            if chunk.metadata:
+                raise _lost(
+                    file.path, f"the metadata on the column chunks of {chunk.path_in_schema}"
+                )
+
+
+def require_one_metadata(files: list[File], schemas: list[pa.Schema]) -> None:
+    seen: dict[tuple[str, bytes], bytes] = {}
+    for file, schema in zip(files, schemas, strict=True):
+        for owner, notes in [("", schema.metadata), *((f.name, f.metadata) for f in schema)]:
+            for key, value in (notes or {}).items():
+                if seen.setdefault((owner, key), value) != value and not key.startswith(
+                    WRITERS_KEYS
+                ):
+                    raise UserError(
+                        f"{file.path} has another value for the metadata {key.decode(errors='replace')!r} "
+                        "than the files before it, and one file can't keep both. Rewrite each file on its own."
+                    )
+
+
+def fingerprint(rows: Rows) -> dict[str, int]:
+    return digest(rows.batches(), bitwise=True)
+
+
+def verify(written: Path, rows: Rows, expected: dict[str, int], name: Path) -> None:
+    found = read_parquet(written)
+    for before, after in zip(rows.schema, found.schema, strict=True):
+        if after.type != before.type and after.type != mapped(before.type, _as_in_parquet):
+            raise _lost(
+                name, f"the type of {before.name}: Parquet gives {before.type} back as {after.type}"
+            )
+        if after.nullable != before.nullable or not _holds(after.metadata, before.metadata):
+            raise _lost(name, f"the nullability or the metadata of {before.name}")
+        if getattr(before.type, "ordered", False) and _levels(found, before.name) != _levels(
+            rows, before.name
+        ):
+            raise _lost(name, f"the order of the categories of {before.name}")
+    if not _holds(found.schema.metadata, rows.schema.metadata):
+        raise _lost(name, "its metadata")
+    batches = (batch.cast(rows.schema) for batch in ahead(found.batches()))
+    if digest(batches, bitwise=True) != expected:
+        raise UserError(
+            f"The rewritten rows differ from those of {name}, so nothing was kept. "
+            "If it was being written to, try again once that has ended."
+        )
+
+
+def _as_in_parquet(kind: pa.DataType) -> pa.DataType:
+    """Parquet has no unit of seconds, and counts dates in days."""
+    if pa.types.is_timestamp(kind) and kind.unit == "s":
+        return pa.timestamp("ms", kind.tz)
+    return (
+        pa.time32("ms") if kind == pa.time32("s") else pa.date32() if kind == pa.date64() else kind
+    )
+
+
+def _holds(found: dict[bytes, bytes] | None, wanted: dict[bytes, bytes] | None) -> bool:
+    return (found or {}).items() >= (wanted or {}).items()
+
+
+def _levels(rows: Rows, column: str) -> list[object]:
+    return list(
+        dict.fromkeys(v for b in rows.batches([column]) for v in b[0].dictionary.to_pylist())
+    )
+
+
+def _lost(name: Path, what: str) -> UserError:
+    return UserError(
+        f"Rewriting {name} would lose {what}. Keep the file, or write a copy without that first."
+    )
