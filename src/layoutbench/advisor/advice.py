@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..measure.estimates import Estimate
+
+WRITERS: tuple[Literal["pyarrow", "polars", "duckdb"], ...] = ("pyarrow", "polars", "duckdb")
+AS_PLAIN_PARQUET = "your table as plain Parquet"
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,10 @@ from .workload import Statement
 
 Pair = tuple[int, str]  # a query's number, and an engine
 Times = dict[Pair, float]
+VARYING = (
+    "it is random, depends on the rows' order, or filters a column that holds NaN. "
+    "Take that out, or add `AND NOT isnan(column)`"
+)
 log = logging.getLogger("layoutbench")
 
 
@@ -55,32 +59,41 @@ class Bench:
     start_seconds: float = 0.0  # a round's, besides its queries
 
     def find_answers(self, dataset: Dataset) -> None:
-        """Each engine is its own reference, since dialects differ. Those that can't run a query sit it out."""
+        """Each engine is its own reference, since dialects differ: it runs each query without
+        statistics. An engine that can't, or that answers otherwise with them, sits that query out."""
         if pa.float32() in dataset.schema.types:
             self.tolerance = SINGLE_TOLERANCE
-        errors: dict[int, list[tuple[str, str]]] = defaultdict(list)
-        started = time.monotonic()
+        files = {
+            "reference": Stored.at(dataset.path, reference=True),
+            "usual": Stored.at(dataset.path),
+        }
+        problems: dict[int, list[tuple[str, str]]] = defaultdict(list)
+        started, count = time.monotonic(), len(self.workload)
         for engine in self.engines:
-            every = range(len(self.workload))
-            for case in self._ask(
-                engine, {"": Stored.at(dataset.path, reference=True)}, list(every)
+            cases = self._ask(engine, files, list(range(count)), timed=False)
+            for number, (reference, usual) in enumerate(
+                zip(cases[:count], cases[count:], strict=True)
             ):
-                if "error" in case:
-                    errors[case["query"]].append((display(engine), case["error"].rstrip(".")))
+                if error := reference.get("error") or usual.get("error"):
+                    problems[number].append(
+                        (
+                            f"{display(engine)} can't run query {number + 1}",
+                            f"{error.rstrip('.')}. Correct it",
+                        )
+                    )
+                elif not same(usual["answer"], reference["answer"], self.tolerance):
+                    problems[number].append(
+                        (f"{display(engine)}’s answer to query {number + 1} varies", VARYING)
+                    )
                 else:
-                    self.references[case["query"], engine] = case["answer"]
+                    self.references[number, engine] = reference["answer"]
         self.start_seconds = min(time.monotonic() - started, 0.6 * len(self.engines))
-        for number, found in errors.items():
+        for found in problems.values():
             if len(found) == len(self.engines):
-                raise UserError(
-                    f"{found[0][0]} can't run query {number + 1}: {found[0][1]}. Correct it."
-                )
-            self.notes += [
-                f"{engine} can't run query {number + 1}, which was timed without it."
-                for engine, _ in found
-            ]
-            for engine, error in found:
-                log.warning(f"{engine} on query {number + 1}: {error}.")
+                raise UserError("{}: {}.".format(*found[0]))
+            for problem, detail in found:  # an engine's words may hold values, and aren't published
+                log.warning(f"{problem}: {detail}.")
+                self.notes.append(f"{problem}, so it was timed without that engine.")
 
     def round(self, files: Mapping[str, Stored]) -> dict[str, Times]:
         """A new process for each engine. A file with a wrong answer gets no times."""
@@ -94,21 +107,22 @@ class Bench:
             ):
                 label, pair = case["label"], (case["query"], engine)
                 if "error" in case:
-                    self.faults[label] = f"{display(engine)} can't run query {pair[0] + 1} on it"
+                    self.faults[label] = f"{display(engine)} can't run query {pair[0] + 1}"
                 elif not same(case["answer"], self.references[pair], self.tolerance):
                     self.faults[label] = (
-                        f"{display(engine)} gives another answer to query {pair[0] + 1} on it"
+                        f"{display(engine)} gives another answer to query {pair[0] + 1}"
                     )
                 else:
                     times[label][pair] = case["seconds"]
         return {label: found for label, found in times.items() if label not in self.faults}
 
     def _ask(
-        self, engine: str, files: Mapping[str, Stored], queries: list[int]
+        self, engine: str, files: Mapping[str, Stored], queries: list[int], *, timed: bool = True
     ) -> list[dict[str, Any]]:
         request = {
             "engine": engine,
             "threads": self.threads,
+            "timed": timed,
             "files": {label: asdict(stored) for label, stored in files.items()},
             "queries": {
                 n: {"sql": self.workload[n].sql, "settled": self.workload[n].settled}

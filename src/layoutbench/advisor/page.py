@@ -36,7 +36,7 @@ def write_page(advice: Advice, queries: list[str]) -> None:
 
 def _frontier(advice: Advice) -> str:
     named = {"before": advice.before, "best found" if advice.keep else "advised": advice.after}
-    named |= {default.label.removesuffix("’s defaults"): default for default in advice.defaults}
+    named |= {default.label.removesuffix(" default"): default for default in advice.defaults}
     with rc_context(STYLE):
         axes = plot_frontier(
             {label: (found.bytes, found.seconds.value) for label, found in named.items()},

@@ -20,6 +20,7 @@ import pyarrow.compute as pc
 from .. import sql
 from ..data.dataset import Dataset
 from ..data.digest import raw
+from ..data.kinds import without_views
 from ..layouts.order import Bands, Order, SortedBy, ZOrder
 from ..layouts.sorting import can_sort, sort_indices
 from .workload import Scan, Test
@@ -151,11 +152,8 @@ class Skipping:
         share, random = SAMPLE_ROWS / self._dataset.rows, np.random.default_rng(1)
         tables = []
         for batch in self._dataset.batches(columns):
-            plain = [
-                c.cast(pa.large_string()) if c.type == pa.string_view() else c
-                for c in batch.columns
-            ]
-            tables.append(pa.table(plain, columns).filter(random.random(len(batch)) < share))
+            table = pa.table(batch).cast(without_views(batch.schema))
+            tables.append(table.filter(random.random(len(batch)) < share))
         return pa.concat_tables(tables).combine_chunks()
 
     def _matching(self, test: Test, connection: duckdb.DuckDBPyConnection) -> np.ndarray:

@@ -44,7 +44,7 @@ def main() -> None:
             except BaseException as error:  # a Polars panic is no Exception
                 case["error"] = (str(error).strip() or type(error).__name__).splitlines()[0][:300]
             else:
-                if not file["reference"]:
+                if request["timed"]:
                     calls[len(cases) - 1] = Stopwatch(partial(run, query["sql"]), None)
     # Passes over all the files in turn, so that a slow moment is no one file's loss.
     for _ in range(PASSES):

@@ -10,9 +10,11 @@ from pathlib import Path
 
 from ..data.dataset import Dataset
 from ..files import size_of, sync
+from ..layouts.order import Order
 from ..layouts.parquet import Parquet, WriterDefaults
 from ..measure.estimates import typical
 from .bench import Bench, Pair, Stored, Times
+from .packing import size_with
 
 
 @dataclass
@@ -28,6 +30,15 @@ class Trial:
     def path(self) -> Path:
         return Path(self.stored.paths[0])
 
+    @property
+    def order(self) -> Order:
+        return self.layout.order if self.layout else None
+
+    @property
+    def round_seconds(self) -> float:
+        """About what it adds to a round: each query is checked once, and then sampled."""
+        return sum(min(4 * s, 2 * s + 0.25) + 0.06 for s in self.rounds[0].values())
+
     def seconds(self, pair: Pair) -> list[float]:
         return [times[pair] for times in self.rounds]
 
@@ -42,6 +53,13 @@ class Trials:
     dataset: Dataset
     bench: Bench
     builders: int
+    plain_write_seconds: float = field(init=False)  # for a file that needs no sorting
+
+    def __post_init__(self) -> None:
+        sample = self.dataset.sample(32_768)
+        started = time.perf_counter()
+        size_with(Parquet(), sample)
+        self.plain_write_seconds = (time.perf_counter() - started) * self.dataset.rows / len(sample)
 
     def write(
         self, label: str, layout: Parquet | WriterDefaults, like: Trial | None = None
@@ -73,10 +91,3 @@ class Trials:
         for trial in trials:
             trial.rounds = [*trial.rounds, times[trial.label]] if trial.label in times else []
         return [trial for trial in trials if trial.rounds]
-
-    def round_seconds(self, like: Trial, files: int) -> float:
-        """What a round would take on so many files that are no slower than this one."""
-        calls = sum(
-            min(4 * seconds, 2 * seconds + 0.25) + 0.05 for seconds in like.rounds[0].values()
-        )
-        return self.bench.start_seconds + files * calls

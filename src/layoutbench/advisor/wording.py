@@ -13,7 +13,7 @@ from ..layouts.footer import column_bytes
 from ..layouts.parquet import Parquet
 from ..reporting.names import display
 from ..units import format_bytes, format_ratio, format_seconds
-from .advice import Advice, Measured, Timing
+from .advice import AS_PLAIN_PARQUET, Advice, Contender, Measured, Timing
 from .trials import Trial
 from .workload import Scan
 
@@ -38,11 +38,12 @@ def resized(before: int, after: int) -> str:
     return f"{amount} ({format_bytes(after)} against {format_bytes(before)})"
 
 
-def verdict(keep: bool, speedup: Measured, before: int, after: int) -> str:
-    figures = f"Queries: {change(speedup)}. File: {resized(before, after)}."
-    if keep:
-        return f"Keep your file: nothing that was tried beats it clearly. For the best other layout: {figures}"
-    return f"Rewrite your file. {figures}"
+def verdict(keep: bool, speedup: Measured, before: Contender, after: Contender) -> str:
+    figures = f"Queries: {change(speedup)}. File: {resized(before.bytes, after.bytes)}."
+    if not keep:
+        return f"Rewrite your file. {figures}"
+    what = "to plain Parquet" if before.label == AS_PLAIN_PARQUET else "your file"
+    return f"Keep {what}: nothing that was tried is clearly better for this goal. The best other layout: {figures}"
 
 
 def extremes(advice: Advice) -> list[str]:
@@ -69,7 +70,7 @@ def latest(advice: Advice) -> list[str]:
         else "save nothing"
     )
     return [
-        f"--readers latest would {saving}, going by a sample. Older readers fail on its encodings."
+        f"--readers latest would {saving}, going by a sample. Older readers fail on its encodings and on brotli."
     ]
 
 
@@ -83,14 +84,15 @@ def describe(layout: Parquet) -> str:
         f"row groups of {layout.group_rows:,} rows",
         f"pages of {layout.page_rows:,} rows"
         if layout.page_rows < layout.group_rows
-        else "large pages",
-        layout.codec,
+        else f"pages of {format_bytes(layout.page_bytes)}",
     ]
-    codecs = Counter(column.codec for column in layout.columns if column.codec != layout.codec)
+    codecs = Counter(column.codec for column in layout.columns)
     encodings = Counter(
         column.encoding for column in layout.columns if column.encoding in ENCODINGS
     )
-    parts += [f"{'no codec' if c == 'none' else c} for {_columns(n)}" for c, n in codecs.items()]
+    parts += [
+        f"{'no codec' if c == 'none' else c} for {_columns(n)}" for c, n in codecs.most_common()
+    ]
     parts += [f"{ENCODINGS[e]} encoding for {_columns(n)}" for e, n in encodings.items()]
     parts += ["a page index"] * layout.page_index
     parts += [f"a Bloom filter on {column}" for column in layout.bloom_filters]

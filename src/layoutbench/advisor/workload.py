@@ -65,6 +65,12 @@ class Statement:
         ]
         return [*places, *(key.name.lower() for key in keys if isinstance(key, exp.Column))]
 
+    @property
+    def returns_every_row(self) -> bool:
+        return not self.tree.find(
+            exp.Where, exp.Limit, exp.Group, exp.AggFunc, exp.Distinct, exp.Anonymous
+        )
+
     def scans(self, schema: pa.Schema) -> Iterator[Scan]:
         names = {name.lower(): name for name in schema.names}
 

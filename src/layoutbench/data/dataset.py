@@ -1,13 +1,13 @@
 """A table on disk with roles, and the files derived from it."""
 
 import json
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -20,7 +20,6 @@ from .roles import Role
 
 LEAST_ROWS = 20  # two for each of ten row groups
 TELLING_ROWS = 100_000
-SAMPLE_BLOCKS = 4
 COLUMNS_SHOWN = 40
 
 
@@ -94,19 +93,23 @@ class Dataset:
             for group in range(file.num_row_groups):
                 yield from file.read_row_group(group, columns).to_batches()
 
-    def sample(self, rows: int, columns: Sequence[str] | None = None) -> pa.Table:
+    def sample(self, rows: int, columns: Sequence[str] | None = None, runs: int = 4) -> pa.Table:
         """A few runs of neighbouring rows, which compress as the table does."""
         with pq.ParquetFile(self.path, pre_buffer=False) as file:
             if self.rows <= rows:
                 return file.read(columns)
-            groups = file.num_row_groups
-            blocks = min(groups, max(SAMPLE_BLOCKS, math.ceil(rows * groups / self.rows)))
-            return pa.concat_tables(
-                file.read_row_group(groups * (2 * n + 1) // (2 * blocks), columns).slice(
-                    0, rows // blocks
-                )
-                for n in range(blocks)
-            )
+            sizes = [file.metadata.row_group(n).num_rows for n in range(file.num_row_groups)]
+            starts, block = np.cumsum([0, *sizes]), min(rows // runs, sizes[0])
+            blocks = rows // block
+            firsts = [self.rows * (2 * n + 1) // (2 * blocks) - block // 2 for n in range(blocks)]
+            read = lru_cache(1)(lambda group: file.read_row_group(group, columns))
+            parts = []
+            for first in firsts:
+                group = int(np.searchsorted(starts, first, "right")) - 1
+                offset = max(0, min(first - starts[group], sizes[group] - block))
+                # Joined, so that it is a copy and the rest of the group can go.
+                parts += [pa.concat_batches(read(group).slice(offset, block).to_batches())]
+            return pa.Table.from_batches(parts)
 
     def table(self) -> pa.Table:
         return pa.Table.from_batches(self.batches(), self.schema)

@@ -43,3 +43,15 @@ def mapped(kind: pa.DataType, leaf: Callable[[pa.DataType], pa.DataType]) -> pa.
     if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
         return pa.list_(inner(kind.value_field), getattr(kind, "list_size", -1))
     return leaf(kind)
+
+
+def without_views(schema: pa.Schema) -> pa.Schema:
+    """pyarrow can't take from, filter or sort views of text and bytes."""
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    fields = (
+        f.with_type(mapped(f.type, lambda kind: plain.get(kind, kind)))
+        if "_view" in str(f.type)
+        else f
+        for f in schema
+    )
+    return pa.schema(fields, schema.metadata)

@@ -57,7 +57,8 @@ class Parquet(ParquetData):
     encoding: Encoding = "dictionary"
     statistics: bool = True
     page_rows: int = 20_000
-    page_bytes: int = 1 << 20  # of a dictionary too
+    page_bytes: int = 1 << 20
+    dictionary_bytes: int = 1 << 20
     page_version: Literal[1, 2] = 1
     format_version: Literal["1.0", "2.6"] = "2.6"
     page_index: bool = False
@@ -98,7 +99,7 @@ class Parquet(ParquetData):
             "data_page_size": self.page_bytes,
             "max_rows_per_page": self.page_rows,
             "use_dictionary": True,
-            "dictionary_pagesize_limit": self.page_bytes,
+            "dictionary_pagesize_limit": self.dictionary_bytes,
             "write_statistics": self.statistics,
             "write_page_index": self.page_index,
             "write_page_checksum": False,
@@ -140,12 +141,20 @@ class Parquet(ParquetData):
         return options
 
 
-def has_encoding(encoding: Encoding, physical_type: str) -> bool:
-    return encoding not in ENCODINGS or physical_type in ENCODINGS[encoding]
+def encodable(schema: pa.Schema, encoding: Encoding) -> set[str]:
+    """The columns that can have this encoding and lose nothing: only Parquet's dictionary holds
+    the list of values of Arrow's."""
+    listed = tuple(f"{field.name}." for field in schema if "dictionary<" in str(field.type))
+    return {
+        path
+        for path, kind in leaf_types(schema).items()
+        if encoding == "dictionary"
+        or (kind in ENCODINGS.get(encoding, [kind]) and not f"{path}.".startswith(listed))
+    }
 
 
 def _encoding(encoding: Encoding, physical_type: str) -> str:
-    if not has_encoding(encoding, physical_type):
+    if encoding != "plain" and physical_type not in ENCODINGS[encoding]:
         raise Unsupported(f"Parquet has no {encoding} encoding for a column of {physical_type}")
     return "PLAIN" if encoding == "plain" else ENCODINGS[encoding][physical_type]
 

@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 from .. import sql
 from ..data.batches import Rows, Stream, ahead, regrouped, rows_a_batch
 from ..data.digest import raw
-from ..data.kinds import is_number, is_text, is_time, mapped, value_type
+from ..data.kinds import is_number, is_text, is_time, value_type, without_views
 from ..files import PARTIAL
 from .order import Z_BITS, Bands, Order, Shuffled, SortedBy, Sorting, ZOrder
 
@@ -43,10 +43,7 @@ def ordered(rows: Rows, order: Order, scratch: Path) -> Iterator[pa.RecordBatch]
     if order is None:
         yield from rows.batches()
         return
-    # pyarrow can't take from views.
-    plain = pa.schema(
-        f.with_type(mapped(f.type, _no_view)) if "_view" in str(f.type) else f for f in rows.schema
-    )
+    plain = without_views(rows.schema)
     if plain != rows.schema:
         cast = Stream(
             plain,
@@ -57,10 +54,9 @@ def ordered(rows: Rows, order: Order, scratch: Path) -> Iterator[pa.RecordBatch]
         yield from _sorted(rows, order, scratch)
 
 
-def _no_view(kind: pa.DataType) -> pa.DataType:
-    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(
-        kind, kind
-    )
+def in_order(table: pa.Table, order: Order, scratch: Path) -> pa.Table:
+    rows = Stream(table.schema, lambda columns: table.select(columns).to_batches())
+    return pa.Table.from_batches(ordered(rows, order, scratch), table.schema)
 
 
 def _sorted(rows: Rows, order: Sorting, scratch: Path) -> Iterator[pa.RecordBatch]:

@@ -12,12 +12,17 @@ from ..errors import UserError
 from ..files import write_text
 from ..layouts.footer import leaf_types
 from ..layouts.order import Bands, Order, SortedBy, ZOrder
-from ..layouts.parquet import ColumnLayout, Encoding, Parquet, has_encoding
+from ..layouts.parquet import ColumnLayout, Encoding, Parquet, encodable
 from ..layouts.sorting import can_sort
 
 FORMAT = 1
 MAX_PLAN_BYTES = 10_000_000
-RANGES = {"group_rows": (1, 1 << 26), "page_rows": (1, 1 << 26), "page_bytes": (1, 1 << 30)}
+RANGES = {
+    "group_rows": (1, 1 << 26),
+    "page_rows": (1, 1 << 26),
+    "page_bytes": (1, 1 << 30),
+    "dictionary_bytes": (1, 1 << 30),
+}
 CODECS = r"none|snappy|lz4|gzip-[1-9]|brotli-(\d|1[01])|zstd-([1-9]|1\d|2[0-2])"
 
 
@@ -91,12 +96,11 @@ def fitted(layout: Parquet, schema: pa.Schema, constant: frozenset[str] = frozen
         keys = order.keys if isinstance(order, SortedBy) else order.columns
         order = SortedBy(*(keys[n] for n in left)) if left else None
     leaves = {path.lower(): (path, kind) for path, kind in leaf_types(schema).items()}
-    # pyarrow stores a dictionary column's own list of values only with that encoding.
-    listed = {name for name, field in fields.items() if pa.types.is_dictionary(field.type)}
+    allowed = {encoding: encodable(schema, encoding) for encoding in get_args(Encoding)}
     columns = []
     for column in layout.columns:
         if found := leaves.get(column.path.lower()):
-            fits = has_encoding(column.encoding, found[1]) and column.path.lower() not in listed
+            fits = found[0] in allowed[column.encoding]
             columns.append(
                 ColumnLayout(found[0], column.encoding if fits else "dictionary", column.codec)
             )

@@ -1,0 +1,111 @@
+"""Keys that shrink a file by bringing equal values together, tried on a sample."""
+
+import math
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..data.digest import raw
+from ..data.kinds import is_time, without_views
+from ..layouts.order import Bands, Order, SortedBy
+from ..layouts.parquet import Parquet
+from ..layouts.sorting import can_sort
+from .packing import LIKE_STRONG_CODECS, Packer, chunk_bytes, size_with
+
+LEAST_SAVING = 0.002  # for another key
+MAX_TRIED_KEYS, KEPT_SHARE, LEAST_KEPT = 20, 0.7, 5
+FINE = 100  # a key with more values than this scatters the other columns
+
+
+class TieBreaker:
+    def __init__(
+        self,
+        first: Sequence[str | Bands],
+        layout: Parquet,
+        sample: pa.Table,
+        packer: Packer,
+    ) -> None:
+        """`first` are keys that the order must start with."""
+        self._first, self._packer = first, packer
+        self._sample = sample = sample.cast(without_views(sample.schema)).combine_chunks()
+        self._ranks = cache(self._rank)
+        self._layout = replace(layout, codec=LIKE_STRONG_CODECS, columns=(), bloom_filters=())
+        free = [
+            field for field in sample.schema if can_sort(field.type) and field.name not in first
+        ]
+        self._distinct = {
+            f.name: pc.count_distinct(raw(sample[f.name]), "all").as_py() for f in free
+        }
+        weights = chunk_bytes(self._layout, sample)
+        varied = [field.name for field in free if self._distinct[field.name] > 1]
+        self._keys = sorted(varied, key=lambda name: -weights[name])[:MAX_TRIED_KEYS]
+        # A time may serve as the last key, in place of the source's order.
+        self._last: list[str] = []
+        times = [[field.name] for field in free if is_time(field.type)][:2]
+        self._last = min(
+            [[], *times], key=lambda last: self._packed(last)[1] * (1 + LEAST_SAVING * len(last))
+        )
+        self._keys = [name for name in self._keys if name not in self._last]
+
+    def orders(self, deadline: float) -> list[Order]:
+        """The smallest first. A fine key costs much at first and makes further keys cheap, so
+        adding one key at a time never finds it. The best such key gets a search of its own."""
+        fine = [name for name in self._keys if self._distinct[name] > FINE]
+        found = [self._grown([], (time.monotonic() + deadline) / 2 if fine else deadline)]
+        sizes = self._sizes(self._packed([])[0], [], fine, deadline)
+        if fine and time.monotonic() < deadline:
+            found.append(self._grown([min(fine, key=sizes.__getitem__)], deadline))
+        return list(dict.fromkeys(self._order(keys) for _, keys in sorted(found)))
+
+    def _grown(self, keys: list[str], deadline: float) -> tuple[int, list[str]]:
+        """Add the key that shrinks the sample most, again and again."""
+        (layout, least), left = self._packed(keys), self._keys
+        while (left := [name for name in left if name not in keys]) and time.monotonic() < deadline:
+            left.sort(key=self._sizes(layout, keys, left, deadline).__getitem__)
+            layout, size = self._packed([*keys, left[0]])
+            if size > least * (1 - LEAST_SAVING):
+                break
+            least, keys = size, [*keys, left[0]]
+            left = left[: max(LEAST_KEPT, int(len(left) * KEPT_SHARE)) + 1]
+        return least, keys
+
+    def _sizes(
+        self, layout: Parquet, keys: list[str], added: list[str], deadline: float
+    ) -> dict[str, float]:
+        def size(name: str) -> float:
+            late = time.monotonic() > deadline
+            return math.inf if late else size_with(layout, self._rows([*keys, name]))
+
+        with ThreadPoolExecutor(self._packer.threads) as pool:
+            return dict(zip(added, pool.map(size, added), strict=True))
+
+    def _packed(self, keys: list[str]) -> tuple[Parquet, int]:
+        return self._packer.packed(self._layout, self._rows(keys))
+
+    def _rows(self, keys: list[str]) -> pa.Table:
+        """Hundreds of orders are tried, and ranks that are kept sort ten times faster than values."""
+        order = self._order(keys)
+        return (
+            self._sample.take(np.lexsort(list(map(self._ranks, order.keys[::-1]))))
+            if order
+            else self._sample
+        )
+
+    def _rank(self, key: str | Bands) -> np.ndarray:
+        column = raw(self._sample[key.column if isinstance(key, Bands) else key])
+        if isinstance(key, Bands):
+            ranks = (pc.rank(column, tiebreaker="min").to_numpy() - 1) * key.count // len(column)
+        else:
+            ranks = pc.rank(column, tiebreaker="dense").to_numpy()
+        return ranks.astype(np.min_scalar_type(ranks.max()))
+
+    def _order(self, keys: list[str]) -> SortedBy | None:
+        """Keys with few values go first, which makes the longest runs."""
+        every = [*self._first, *sorted(keys, key=self._distinct.__getitem__), *self._last]
+        return SortedBy(*every) if every else None
