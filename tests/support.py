@@ -11,6 +11,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+
 from layoutbench.harness.records import SUFFIX
 from layoutbench.harness.saved import read_results
 
@@ -101,3 +104,17 @@ def save_run(folder, run):
     run.save(path.with_suffix(SUFFIX))
     path.write_text(json.dumps({"results": {case.name: [] for case in run.cases}}))
     return run
+
+
+def sales(rows):
+    """Hourly sales to scattered customers."""
+    random = np.random.default_rng(1)
+    return pa.table(
+        {
+            "sold": pa.array((1_704_067_200 + 3_600 * np.arange(rows)) * 10**6, pa.timestamp("us")),
+            "amount": random.integers(100, 10_000, rows) / 100,
+            "customer_id": random.integers(0, max(rows // 20, 30), rows),
+            "region": random.choice(["north", "east", "south", "west"], rows),
+            "shop": random.integers(0, 25, rows),
+        }
+    )

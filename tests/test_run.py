@@ -23,7 +23,7 @@ def test_every_suite_runs(measured):
         row["value"] > 0 for row in rows if row["unit"] == "seconds" and row["status"] == "ok"
     )
     assert {row["status"] for row in rows} == {"ok", "skipped"}
-    declared = "no reader of its own|only at level|quick run|Parquet has no|guess of the types|isn't installed|has a bracket"
+    declared = "no reader of its own|only at level|quick run|Parquet has no|guess of the types|isn't installed|has a bracket|fewer than . workers"
     assert [
         row["reason"] for row in rows if row["reason"] and not re.search(declared, row["reason"])
     ] == []

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import logging
+import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .cluster.setup import Setup
 from .data.options import CsvOptions, Options
-from .data.sources import DEFAULT_DATA, UserTable, parse_source
+from .data.sources import DEFAULT_DATA, UserTable, find_source, parse_source
 from .errors import UserError, explained_disk_errors
 from .progress import Progress, silent
-from .workspace import ANOTHER_WORKSPACE, Workspace
+from .workspace import Workspace
 
 if TYPE_CHECKING:
     from .advisor.advice import Advice
@@ -53,8 +55,8 @@ def fetch(
     progress: Progress = silent,
 ) -> Dataset:
     """Download, generate or read DATA, and return its prepared table."""
-    source, place = parse_source(data, Options(rows, roles or {}, csv)), Workspace.at(workspace)
-    source.require_outside(place.root, ANOTHER_WORKSPACE)
+    place = Workspace.at(workspace)
+    source = find_source(data, Options(rows, roles or {}, csv), place, progress)
     from .data.fetch import fetch_dataset
 
     with place.exclusive():
@@ -75,6 +77,8 @@ def run(
     isolate: bool = False,
     resume: bool = False,
     timeout: float | None = None,
+    scheduler: str | None = None,
+    storage: str | None = None,
     workspace: Folder = ".",
     progress: Progress = silent,
 ) -> RunResult:
@@ -85,8 +89,9 @@ def run(
 
     threads = usable_cores() if threads is None else threads
     place = Workspace.at(workspace)
-    source = parse_source(data, Options(rows, roles or {}, csv))
-    request = Request(source, place, threads, quick, isolate, resume, progress)
+    cluster = Setup(scheduler, storage)
+    source = find_source(data, Options(rows, roles or {}, csv), place, progress)
+    request = Request(source, place, threads, quick, isolate, resume, progress, cluster)
     results = launch(request, suites, only, machine, timeout)
     assert results.run
     progress("Building the report", 0)
@@ -172,8 +177,8 @@ def advise(
     from .data.fetch import fetch_dataset
     from .harness.machine import usable_cores
 
-    source, place = parse_source(data, Options(rows, roles or {}, csv)), Workspace.at(workspace)
-    source.require_outside(place.root, ANOTHER_WORKSPACE)
+    place = Workspace.at(workspace)
+    source = find_source(data, Options(rows, roles or {}, csv), place, progress)
     queries = [queries] if isinstance(queries, str) else queries
     request = Request(
         read_workload(queries, Path(workload) if workload else None),
@@ -200,6 +205,7 @@ def rewrite(
     *,
     plan: str | Path | None = None,
     force: bool = False,
+    scheduler: str | None = None,
     csv: Sequence[str] = (),
     workspace: Folder = ".",
     progress: Progress = silent,
@@ -208,14 +214,23 @@ def rewrite(
     from .rewriting.plan import load_plan
     from .rewriting.rewrite import rewrite
 
-    source, layout = parse_source(data, Options(csv=csv)), load_plan(Path(plan)) if plan else None
+    layout, cluster = load_plan(Path(plan)) if plan else None, Setup(scheduler)
+    if re.match(r"\w{2,}:/", str(out)):
+        raise UserError("OUT must be a path. Rewrite to a folder, and upload that.")
+    # Files that are here already need no workspace.
+    remote = str(data).startswith("s3://")
+    source = (
+        find_source(data, Options(), Workspace.at(workspace), progress)
+        if remote
+        else parse_source(data)
+    )
     source.require_outside(Path(out), "Choose another name")
     table = source.origin
     if not isinstance(table, UserTable):
         table = UserTable(fetch(data, workspace=workspace, progress=progress).path)
     with explained_disk_errors():
         return rewrite(
-            table, Path(out), layout, CsvOptions.parse(csv), force=force, progress=progress
+            table, Path(out), layout, CsvOptions.parse(csv), cluster, force=force, progress=progress
         )
 
 

@@ -17,6 +17,10 @@ class WrongAnswer(Exception):
     """An answer that differs from the reference. The message is the published reason."""
 
 
+class Failed(Exception):
+    """A case whose time can't be trusted. The message is the published reason."""
+
+
 @contextmanager
 def explained_disk_errors() -> Iterator[None]:
     try:

@@ -12,7 +12,7 @@ from .data import filters, generated, variants
 from .data.roles import Role
 from .engines import queries
 from .harness import benchmark_types
-from .layouts import binary, databases, folders, order, parquet, table_formats, text
+from .layouts import binary, databases, folders, order, parquet, partitioned, table_formats, text
 
 __all__ = ["guessed", "peak_memory", "timed", "tracked"]
 
@@ -45,6 +45,7 @@ ByMonth = tolerant(folders.ByMonth)
 Folder = tolerant(folders.Folder)
 Delta = tolerant(table_formats.Delta)
 Iceberg = tolerant(table_formats.Iceberg)
+Partitioned = tolerant(partitioned.Partitioned)
 Database = tolerant(databases.Database)
 Shuffled = tolerant(order.Shuffled)
 SortedBy = tolerant(order.SortedBy)
@@ -57,6 +58,7 @@ Mean = tolerant(queries.Mean)
 MeanBy = tolerant(queries.MeanBy)
 MeanByMonth = tolerant(queries.MeanByMonth)
 Epoch = tolerant(queries.Epoch)
+Count = tolerant(queries.Count)
 CountRows = tolerant(queries.CountRows)
 Lookup = tolerant(queries.Lookup)
 Write = tolerant(queries.Write)
@@ -78,6 +80,7 @@ FooterBytes = tolerant(facts.FooterBytes)
 Groups = tolerant(facts.Groups)
 GroupsToRead = tolerant(facts.GroupsToRead)
 Pages = tolerant(facts.Pages)
+RowsLeft = tolerant(facts.RowsLeft)
 
 COLD = case.Conditions(cold=True, quick=False)
 NOT_QUICK = case.Conditions(quick=False)

@@ -6,7 +6,7 @@ from importlib import metadata
 
 LIBRARIES = ("pyarrow", "polars", "duckdb", "pandas", "sqlite", "numpy", "zstandard")
 # Libraries that only an extra installs.
-EXTRAS = {"deltalake": "table-formats", "pyiceberg": "table-formats"}
+EXTRAS = {"deltalake": "table-formats", "pyiceberg": "table-formats", "dask": "cluster"}
 
 
 @cache
@@ -19,3 +19,8 @@ def library_version(name: str) -> str | None:
 
 def library_versions() -> dict[str, str]:
     return {name: version for name in (*LIBRARIES, *EXTRAS) if (version := library_version(name))}
+
+
+def install_hint(library: str) -> str:
+    install = f'python -m pip install -e ".[{EXTRAS[library]}]"'
+    return f"{library} isn't installed. In the clone, with its environment active, run: {install}"

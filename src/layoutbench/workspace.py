@@ -1,5 +1,6 @@
 """The folder that holds datasets, results and reports."""
 
+import json
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,8 +9,6 @@ from pathlib import Path
 
 from .errors import UserError, explained_disk_errors
 from .files import PARTIAL, remove, size_of, write_text
-
-ANOTHER_WORKSPACE = "Choose a --workspace outside it"
 
 
 @dataclass(frozen=True)
@@ -71,10 +70,14 @@ class Workspace:
             yield Path(folder)
 
     def clean(self) -> int:
-        """Delete derived files, and return the bytes freed."""
+        """Delete derived files, in object storage too, and return the bytes freed here."""
         if not self.derived.exists():
             return 0
         with self.exclusive():
+            for note in self.derived.glob("*/*.storage-*.json"):
+                from .cluster.s3 import delete_own_folder
+
+                delete_own_folder(json.loads(note.read_text()))
             freed = size_of(self.derived)
             remove(self.derived)
         return freed

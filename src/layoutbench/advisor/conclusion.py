@@ -22,7 +22,7 @@ LEAST_SPEEDUP, LEAST_SHRINKING, LEAST_SHRINKING_ALONE = 1.2, 0.12, 0.03
 
 def conclude(source: Source, search: Search, field: list[Trial]) -> Advice:
     """`field` holds the winner, the input and the defaults."""
-    (after, before, *defaults), request = field, search.request
+    (after, before, *_), request = field, search.request
     assert after.layout
     workload = [statement.sql for statement in search.trials.bench.workload]
     overall = _overall(field)

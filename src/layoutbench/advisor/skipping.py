@@ -119,9 +119,12 @@ class Skipping:
         dataset, group_rows = self._dataset, min(group_rows, self._dataset.rows)
         groups = math.ceil(dataset.rows / group_rows)
         starts = np.arange(groups) * group_rows * len(self._sample) // dataset.rows
-        ranges = {
-            n: (np.fmin.reduceat(r, starts), np.fmax.reduceat(r, starts)) for n, r in ranks.items()
-        }
+        ranges = {}
+        for name, found in ranks.items():
+            least, greatest = np.fmin.reduceat(found, starts), np.fmax.reduceat(found, starts)
+            # A group's true range reaches a few of its sample's gaps further.
+            room = (greatest - least) * 3 * groups / len(found)
+            ranges[name] = least - room, greatest + room
 
         def seconds(scan: Scan) -> float:
             kept = np.ones(groups, bool)

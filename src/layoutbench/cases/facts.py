@@ -11,12 +11,14 @@ from ..data.dataset import Dataset
 from ..data.filters import Filter
 from ..data.profile import quantile, rank
 from ..data.roles import Role
-from ..engines.queries import Query
+from ..engines.answers import Reference
+from ..engines.queries import Count, Query
 from ..files import files_in, size_of
 from ..layouts.folders import Folder
-from ..layouts.footer import codec_of, group_ranges
+from ..layouts.footer import codec_of, group_ranges, may_match, rows_left
 from ..layouts.layout import Layout
 from ..layouts.pages import data_pages
+from ..layouts.partitioned import Partitioned
 
 # A value, and details for the report. Those are published, so they hold none of the table's values.
 Reading = tuple[int, dict[str, Any]]
@@ -92,8 +94,8 @@ class GroupsToRead(Filtered):
 
     def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
         column, asked = self.where[0].column, [condition.value for condition in self.where]
-        ranges = group_ranges(path, column)
-        kept = [r is None or all(condition.allows(*r) for condition in self.where) for r in ranges]
+        ranges = group_ranges(pq.read_metadata(path), column)
+        kept = [may_match(found, self.where) for found in ranges]
         if column != dataset.roles.get(Role.TIME):
             return sum(kept), {}
         unknown = quantile(dataset, column, 0), quantile(dataset, column, 1)
@@ -108,3 +110,19 @@ class FilesToOpen(Filtered):
     def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
         assert isinstance(layout, Folder)
         return layout.files_to_open(path, self.where), {}
+
+
+class RowsLeft(Filtered):
+    """The rows that statistics leave, beside the number that really match."""
+
+    unit = "rows"
+
+    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
+        assert isinstance(layout, Partitioned)
+        files = layout.files(path, dataset)
+        left = sum(
+            rows_left(pq.read_metadata(name, filesystem=files), self.where) for name in layout.names
+        )
+        return left, {
+            "answer": Reference(Count(where=self.where), dataset, False).summary()["rows"]
+        }

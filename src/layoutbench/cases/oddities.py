@@ -14,7 +14,7 @@ from .. import sql
 from ..data import profile
 from ..data.dataset import Dataset
 from ..data.kinds import is_text, is_time
-from ..errors import Unsupported, UserError, WrongAnswer, is_disk_full
+from ..errors import Failed, Unsupported, UserError, WrongAnswer, is_disk_full
 
 USUAL_TYPES = (
     *(pa.int32(), pa.int64(), pa.float64(), pa.bool_(), pa.timestamp("us"), pa.date32()),
@@ -27,7 +27,7 @@ NAMED = 3
 def allowing_for_oddities(dataset: Dataset, columns: Sequence[str], who: str) -> Iterator[None]:
     try:
         yield
-    except (KeyboardInterrupt, UserError, Unsupported):
+    except (KeyboardInterrupt, UserError, Unsupported, Failed):
         raise
     except BaseException as error:  # a Polars panic is no Exception
         of_the_machine = (

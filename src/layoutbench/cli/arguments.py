@@ -16,6 +16,9 @@ Workspace = Annotated[
 Threads = Annotated[
     int | None, typer.Option(metavar="N", help="Threads for each engine; all cores by default.")
 ]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="tcp://HOST:PORT", help="An existing Dask cluster.")
+]
 Rows = Annotated[int | None, typer.Option(metavar="N", help="Take only the first N rows.")]
 Time = Annotated[str | None, typer.Option(metavar="COLUMN", help="For range filters and sorting.")]
 Measure = Annotated[str | None, typer.Option(metavar="COLUMN", help="The numbers to average.")]

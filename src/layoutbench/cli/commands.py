@@ -19,6 +19,7 @@ from .arguments import (
     Key,
     Measure,
     Rows,
+    Scheduler,
     Threads,
     Time,
     Workspace,
@@ -103,6 +104,11 @@ def run(
         float | None,
         typer.Option(metavar="SECONDS", min=1, help="For each case; 60 a million rows by default."),
     ] = None,
+    scheduler: Scheduler = None,
+    storage: Annotated[
+        str | None,
+        typer.Option(metavar="s3://BUCKET/PREFIX", help="For the cluster suite's files."),
+    ] = None,
     rows: Rows = None,
     time: Time = None,
     measure: Measure = None,
@@ -124,6 +130,8 @@ def run(
                 isolate=isolate,
                 resume=resume,
                 timeout=timeout,
+                scheduler=scheduler,
+                storage=storage,
                 workspace=workspace,
                 progress=progress,
                 **table_options(rows, time, measure, key, category, csv),
@@ -281,13 +289,21 @@ def rewrite(
     ],
     plan: Annotated[Path | None, typer.Option(metavar="PLAN.json", help="From `advise`.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace OUT if it exists.")] = False,
+    scheduler: Scheduler = None,
     csv: Csv = None,
     workspace: Workspace = HERE,
 ) -> None:
     """Write DATA as Parquet in a plan's layout, and verify that nothing is lost."""
     with shown_progress() as progress:
         done = api.rewrite(
-            data, out, plan=plan, force=force, csv=csv or (), workspace=workspace, progress=progress
+            data,
+            out,
+            plan=plan,
+            force=force,
+            scheduler=scheduler,
+            csv=csv or (),
+            workspace=workspace,
+            progress=progress,
         )
     sizes = f"{format_bytes(done.bytes)}, from {format_bytes(done.bytes_before)}"
     print(f"Wrote and verified {done.rows:,} rows: {sizes}.", file=sys.stderr)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..cluster.setup import Setup
 from ..errors import Unsupported, UserError
 from ..naming import printable
 from .batches import ahead, regrouped
@@ -31,6 +32,7 @@ class Dataset:
     verify: bool = True
     filters_from: "Dataset | None" = None  # whose filter values to use, if not its own
     generated: str | None = None  # what it holds, if nothing of the run's dataset
+    cluster: Setup = field(default_factory=Setup)  # for the layouts that a cluster writes
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -77,7 +79,7 @@ class Dataset:
         """Its columns, with their types and roles, for the terminal."""
         roles = {name: f"  <- {role}" for role, name in self.roles.items()}
         shown = [f for n, f in enumerate(self.schema) if n < COLUMNS_SHOWN or f.name in roles]
-        width = max(len(field.name) for field in shown)
+        width = max(len(f.name) for f in shown)
         lines = [f"{self.rows:,} rows, {len(self.schema):,} columns"]
         lines += [f"  {f.name:{width}}  {f.type}{roles.get(f.name, '')}" for f in shown]
         lines += [f"  and {more:,} more"] if (more := len(self.schema) - len(shown)) else []

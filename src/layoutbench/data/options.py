@@ -30,9 +30,10 @@ class CsvOptions:
     @classmethod
     def parse(cls, settings: Iterable[str]) -> "CsvOptions":
         values: dict[str, Any] = {}
+        names = [option.name for option in fields(cls)]
         for setting in settings:
             key, equals, text = setting.partition("=")
-            if not equals or key not in (names := [option.name for option in fields(cls)]):
+            if not equals or key not in names:
                 raise UserError(
                     f"--csv {setting} is no setting. Write KEY=VALUE, with one of {', '.join(names)}."
                 )

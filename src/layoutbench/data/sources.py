@@ -10,6 +10,9 @@ from pathlib import Path
 
 from ..errors import UserError
 from ..naming import short_hash
+from ..progress import Progress
+from ..versions import library_version
+from ..workspace import Workspace
 from .intake.listing import File, checksum, list_files
 from .options import Options
 
@@ -18,7 +21,7 @@ MAX_SYNTHETIC_ROWS = 2_000_000_000
 # Raise it whenever `synthetic` would give different rows: old results are then another dataset's.
 GENERATOR_VERSION = 1
 FIRST_MONTHS = {"yellow": "2009-01", "green": "2014-01", "fhv": "2015-01", "fhvhv": "2019-02"}
-FORMS = "synthetic, synthetic:ROWS, tlc, tlc:KIND:2024-01, tlc:KIND:2023-01..2025-07, or a file or folder"
+FORMS = "synthetic, synthetic:ROWS, tlc, tlc:KIND:2024-01, tlc:KIND:2023-01..2025-07, a file, a folder or s3://BUCKET/PREFIX"
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,22 @@ class Source:
             raise UserError(
                 f"{written} would change {self.origin.path}, which is only ever read. {remedy}."
             )
+
+
+def find_source(
+    data: str | Path, options: Options, workspace: Workspace, progress: Progress
+) -> Source:
+    """A table in object storage is downloaded first, and is then the user's files like any other."""
+    if isinstance(data, str) and data.startswith("s3://"):
+        if not library_version("pyarrow"):
+            raise UserError("Reading s3:// needs pyarrow. Install it beside asv.")
+        from ..cluster.s3 import download
+
+        with workspace.exclusive():
+            data = download(data, workspace, progress)
+    source = parse_source(data, options)
+    source.require_outside(workspace.root, "Choose a --workspace outside it")
+    return source
 
 
 def parse_source(data: str | Path, options: Options | None = None) -> Source:

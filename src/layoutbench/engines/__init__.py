@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .operation import Adapter
 
-ENGINES = ("pyarrow", "polars", "duckdb", "pandas", "sqlite", "deltalake", "pyiceberg")
+ENGINES = ("pyarrow", "polars", "duckdb", "pandas", "sqlite", "deltalake", "pyiceberg", "dask")
 
 
 def load_engine(name: str, threads: int) -> "Adapter":

@@ -27,6 +27,7 @@ from .queries import (
     AddColumn,
     Append,
     Compact,
+    Count,
     CountRows,
     Delete,
     Epoch,
@@ -112,6 +113,18 @@ class Reference:
                 return digest([first.set_column(0, ROW_NUMBER, pa.array([dataset.rows]))])
             case CountRows():
                 return {"rows": sum(map(len, dataset.batches(dataset.schema.names[:1])))}
+            case Count(distinct=str(column)):
+                values = [
+                    batch[0].cast(value_type(batch[0].type)).unique()
+                    for batch in dataset.batches([column])
+                ]
+                return {"rows": pc.count_distinct(pa.chunked_array(values)).as_py()}
+            case Count():
+                return {
+                    "rows": sum(
+                        map(len, _matching(Read(*query.inputs, where=query.where), dataset))
+                    )
+                }
         raise NotImplementedError(query)
 
     def _stored_rows(self) -> Iterable[pa.RecordBatch]:
@@ -122,7 +135,7 @@ class Reference:
         match query := self.query:
             case Mean():
                 return {"mean": float(answer) if isinstance(answer, Real) else answer}
-            case CountRows():
+            case CountRows() | Count():
                 return {"rows": answer}
             case Epoch():
                 return dict(zip(("rows", "mean"), answer, strict=True))  # type: ignore[arg-type]

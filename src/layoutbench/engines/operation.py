@@ -44,6 +44,8 @@ class Operation:
     call: Callable[[], Any]
     answer: Callable[[Any], Answer] = lambda result: result  # from what `call` returned
     reset: Callable[[], object] | None = None  # before each call
+    # Where other processes do the work: checks that they did it as asked, and gives their counters.
+    elsewhere: Callable[[], dict[str, Any]] | None = None
 
 
 Adapter = Callable[[Query, Target], Operation]

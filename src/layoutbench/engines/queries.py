@@ -1,7 +1,7 @@
 """Queries: small values that say what to compute, in terms of roles."""
 
-from dataclasses import dataclass
-from typing import ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, Self
 
 import pyarrow as pa
 
@@ -88,6 +88,26 @@ class MeanByMonth(Scan):
 @dataclass(frozen=True)
 class CountRows(Query):
     """Opens a file: only its footer needs reading."""
+
+
+@dataclass(frozen=True)
+class Count(Query):
+    """On a cluster: the distinct values of a column, less nulls, or the rows that pass a filter."""
+
+    distinct: str | None = None
+    where: Filter = ()
+    # What is left out as the files are read: nothing, other columns, other rows, both, or
+    # whatever Dask's optimiser decides.
+    reads: Literal["everything", "columns", "pushdown", "both", "automatic"] = "everything"
+    workers: int | None = None  # by default all
+
+    def bind(self, dataset: Dataset) -> Self:
+        where = tuple(condition.bind(dataset) for condition in self.where)
+        return replace(self, distinct=self.distinct and dataset.column(self.distinct), where=where)
+
+    @property
+    def inputs(self) -> list[str]:
+        return [self.distinct or self.where[0].column]
 
 
 @dataclass(frozen=True)

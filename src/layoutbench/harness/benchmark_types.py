@@ -20,6 +20,7 @@ from ..cases.case import BoundCase, Case
 from ..cases.declare import Unknown
 from ..cases.facts import Fact
 from ..cases.guessing import try_guess
+from ..cluster.setup import Setup
 from ..data.dataset import Dataset
 from ..data.roles import Role
 from ..data.variants import Head
@@ -76,7 +77,12 @@ class Cases(Benchmark):
 
     def _dataset(self) -> Dataset:
         roles = {Role(role): column for role, column in self._setting("roles").items()}
-        return Dataset(Path(self._setting("table")), roles, verify=False)
+        return Dataset(
+            Path(self._setting("table")),
+            roles,
+            verify=False,
+            cluster=Setup(**self._setting("cluster")),
+        )
 
     def _checked(self, case: BoundCase) -> Operation:
         """The one untimed call that every case gets is also the one whose answer is checked."""
@@ -101,6 +107,14 @@ class TimedCases(Cases, TimeBenchmark):
             timing = TimeBenchmark.run(self)
             if timing["number"] == 1 and (least := self._setting("least_samples")):
                 timing["samples"] = self._filled(timing["samples"], least)
+        if operation.elsewhere:  # whose load is no other program's
+            found = operation.elsewhere()
+            return {
+                **timing,
+                **found,
+                "cpu_seconds": None,
+                "details": case.details | found["details"],
+            }
         return {
             **timing,
             "cpu_seconds": self._stopwatch.cpu_seconds,

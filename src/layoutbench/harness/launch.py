@@ -45,7 +45,7 @@ def launch(
     try:
         Run.run(
             conf,
-            bench=[_pattern(suites, only)],
+            bench=[_pattern(suites or _usual_suites(request), only)],
             attribute={"timeout": timeout} if timeout else None,
             quick=request.quick,
             machine=machine,
@@ -61,13 +61,19 @@ def launch(
     return returned["environments"][0].results
 
 
+def _usual_suites(request: Request) -> list[str]:
+    """Starting a cluster would take much of a quick run."""
+    with_cluster = not request.quick or request.cluster.kind
+    return [name for name in suite_names() if with_cluster or name != "cluster"]
+
+
 def _pattern(suites: Sequence[str], only: str | None) -> str:
     known = suite_names()
     for suite in suites:
         if suite not in known:
             raise UserError(f"There is no suite {suite!r}. Choose from {', '.join(known)}.")
     try:
-        re.compile(pattern := rf"^(?=({'|'.join(suites or known)})\.).*(?:{only or ''})")
+        re.compile(pattern := rf"^(?=({'|'.join(suites)})\.).*(?:{only or ''})")
     except re.error as error:
         raise UserError(f"{only!r} is no regular expression ({error.msg}). Correct it.") from error
     return pattern

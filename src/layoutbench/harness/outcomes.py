@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from ..errors import Unsupported, UserError, WrongAnswer, is_disk_full
+from ..errors import Failed, Unsupported, UserError, WrongAnswer, is_disk_full
 
 Outcome = dict[str, Any]
 OUTCOME_FILE = "outcome.json"
@@ -21,6 +21,8 @@ def outcome_of(attempt: Callable[[], Outcome]) -> Outcome:
         return {"status": "skipped", "reason": str(error)}
     except WrongAnswer as error:
         return {"status": "wrong", "reason": str(error)}
+    except Failed as error:
+        return failure(str(error), "")
     except (KeyboardInterrupt, UserError):
         raise
     except BaseException as error:  # a Polars panic is no Exception

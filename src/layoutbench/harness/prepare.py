@@ -4,6 +4,7 @@ import platform
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from ..cases.case import BoundCase
 from ..cases.declare import METHOD_VERSION
 from ..cases.facts import Fact
 from ..cases.needs import memory_needed, memory_to_write
+from ..cluster.client import connect, shape_of
+from ..cluster.setup import Setup
 from ..data.dataset import TELLING_ROWS, Dataset
 from ..data.fetch import fetch_dataset
 from ..data.profile import has_days
@@ -26,6 +29,7 @@ from ..errors import Unsupported
 from ..files import remove, require_space, size_of
 from ..layouts.folders import Folder
 from ..layouts.parquet import Parquet
+from ..layouts.partitioned import Partitioned, require_reach
 from ..measure.memory import available_memory
 from ..progress import Progress
 from ..units import format_bytes
@@ -45,11 +49,14 @@ def prepare(
     case_ids: list[str],
     threads: int,
     quick: bool,
+    cluster: Setup,
     progress: Progress,
     tell: Callable[[str], object],
 ) -> dict[str, Any]:
     """Describe the run, and say for each case which process it needs or why it can't be run."""
-    dataset = fetch_dataset(source, workspace, progress)
+    if cluster.scheduler:  # before the data, which may take long
+        connect(cluster)
+    dataset = replace(fetch_dataset(source, workspace, progress), cluster=cluster)
     dataset.require_rows_to_measure()
     if isinstance(source.origin, UserTable) or source.options.roles:
         tell(dataset.describe())
@@ -76,12 +83,21 @@ def prepare(
         return {"process": case_id if alone else f"{case.engine}-{case.threads(threads)}"}
 
     plans = {case_id: outcome_of(partial(plan, case_id)) for case_id in case_ids}
+    if any(isinstance(case.case.layout, Partitioned) for case in bound.values()):
+        require_reach(dataset)
+        cluster = replace(cluster, shape=shape_of(connect(cluster), cluster))
     _require_space(list(bound.values()), workspace)
     largest = max((memory_to_write(case) for case in bound.values()), default=0)
     plans |= _build(bound, max(1, min(threads, MAX_BUILDERS, memory // (largest + 1))), progress)
     return {
         "plans": plans,
-        "settings": {"table": str(dataset.path), "roles": dataset.roles, "threads": threads},
+        "settings": {
+            "table": str(dataset.path),
+            "roles": dataset.roles,
+            "threads": threads,
+            "cluster": asdict(cluster),
+        },
+        "cluster": cluster.shape,
         "dataset": _describe(source, dataset),
         "libraries": library_versions(),
         "python": platform.python_version(),
@@ -128,6 +144,10 @@ def _require_space(cases: list[BoundCase], workspace: Workspace) -> None:
 def _estimate_size(case: BoundCase, workspace: Workspace) -> Outcome:
     """Scaled up from the size of the first rows."""
     layout, probe = case.case.layout, workspace.scratch / "probe"
+    if isinstance(layout, Partitioned):
+        if case.dataset.cluster.storage:
+            return {"bytes": 0}
+        layout = layout.part
     if isinstance(layout, Folder):  # so many files of so few rows would be all footer
         layout = Parquet(group_rows=case.dataset.rows // layout.files + 1)
     sample = Head(SIZE_SAMPLE_ROWS).of(case.dataset)

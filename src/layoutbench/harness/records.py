@@ -116,6 +116,7 @@ class Run:
     method: int
     noise: dict[str, Noise]  # by suite, for suites may be run at different times
     cases: list[CaseRecord]
+    cluster: dict[str, Any] = field(default_factory=dict)  # its shape, if a case used one
 
     @property
     def machine_name(self) -> str:

@@ -1,14 +1,15 @@
 """What a run is asked to do."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..cluster.setup import Setup
 from ..data.options import Options
-from ..data.sources import DEFAULT_DATA, Source, parse_source
+from ..data.sources import DEFAULT_DATA, Source, find_source
 from ..errors import UserError
 from ..progress import Progress, silent
-from ..workspace import ANOTHER_WORKSPACE, Workspace
+from ..workspace import Workspace
 from .machine import usable_cores
 
 MAX_THREADS = 1024
@@ -28,10 +29,10 @@ class Request:
     isolate: bool = False
     resume: bool = False
     progress: Progress = silent
+    cluster: Setup = field(default_factory=Setup)
 
     def __post_init__(self) -> None:
         require_threads(self.threads)
-        self.source.require_outside(self.workspace.root, ANOTHER_WORKSPACE)
 
     @classmethod
     def from_environment(cls) -> "Request":
@@ -39,14 +40,14 @@ class Request:
         threads = os.environ.get("LAYOUTBENCH_THREADS") or str(usable_cores())
         if not threads.isdecimal():
             raise UserError(f"LAYOUTBENCH_THREADS is {threads!r}. Set it to a whole number.")
+        data, workspace = os.environ.get("LAYOUTBENCH_DATA") or DEFAULT_DATA, Workspace(Path.cwd())
         return cls(
-            parse_source(
-                os.environ.get("LAYOUTBENCH_DATA") or DEFAULT_DATA, Options.from_environment()
-            ),
-            Workspace(Path.cwd()),
+            find_source(data, Options.from_environment(), workspace, silent),
+            workspace,
             int(threads),
             isolate=os.environ.get("LAYOUTBENCH_ISOLATE", "") not in ("", "0"),
             resume=os.environ.get("LAYOUTBENCH_RESUME", "") not in ("", "0"),
+            cluster=Setup.from_environment(),
         )
 
     @property
@@ -55,4 +56,4 @@ class Request:
 
     @property
     def kind(self) -> str:
-        return f"{'quick' if self.quick else 'full'}-{self.launcher}-{self.threads}threads"
+        return f"{'quick' if self.quick else 'full'}-{self.launcher}-{self.threads}threads{self.cluster.kind}"

@@ -69,8 +69,13 @@ class Results(asv.results.Results):
             method=prepared["method"],
             noise={},
             cases=[],
+            cluster=prepared.get("cluster") or (earlier.cluster if earlier else {}),
         )
-        if earlier and _conditions(earlier) == _conditions(self.run):
+        if (
+            earlier
+            and _conditions(earlier) == _conditions(self.run)
+            and earlier.cluster in ({}, self.run.cluster)
+        ):
             self.run.cases, self.run.noise = earlier.cases, earlier.noise
         else:  # they would stand under a description that isn't theirs
             for name in list(self.get_all_result_keys()):
@@ -168,12 +173,12 @@ def _record(case: CaseRecord, outcomes: list[Outcome]) -> CaseRecord:
     if "samples" not in last:
         exact, details = last.get("exact", False), last.get("details", {})
         return replace(case, rounds=[last["value"]], exact=exact, details=details)
-    read = [outcome["bytes_read"] for outcome in outcomes]
+    read, cpu = ([outcome[key] for outcome in outcomes] for key in ("bytes_read", "cpu_seconds"))
     return replace(
         case,
         rounds=[statistics.median_low(outcome["samples"]) for outcome in outcomes],
         round_samples=[len(outcome["samples"]) for outcome in outcomes],
-        cpu_seconds=statistics.median(outcome["cpu_seconds"] for outcome in outcomes),
+        cpu_seconds=None if None in cpu else statistics.median(cpu),
         bytes_read=None if None in read else statistics.median_low(read),
         details=last["details"],
     )

@@ -2,7 +2,7 @@
 
 import ast
 import itertools
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from asv.benchmarks import Benchmarks
@@ -52,6 +52,7 @@ def run_benchmarks(
         cases=list(cases),
         threads=request.threads,
         quick=request.quick,
+        cluster=asdict(replace(request.cluster, local_workers=request.threads)),
     )
     results.begin(request, prepared, changes=getattr(env, "changes", ""))
 

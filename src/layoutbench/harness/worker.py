@@ -10,6 +10,7 @@ from typing import Any
 from asv_runner._aux import set_cpu_affinity_from_params
 from asv_runner.discovery import get_benchmark_from_name
 
+from ..cluster.setup import Setup
 from ..errors import UserError, explained_disk_errors
 from .watchdog import die_with_parent
 
@@ -48,6 +49,7 @@ def _prepare(request: dict[str, Any], send: Callable[..., None]) -> dict[str, An
         request["cases"],
         request["threads"],
         request["quick"],
+        Setup(**request["cluster"]),
         lambda *progress: send(progress=progress),
         lambda text: send(tell=text),
     )

@@ -1,10 +1,11 @@
 """What a Parquet file's footer says."""
 
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from ..data.filters import Filter
 
 CODEC_NAMES = {"UNCOMPRESSED": "none", "LZ4_RAW": "lz4"}
 
@@ -14,9 +15,18 @@ def codec_of(footer: pq.FileMetaData) -> str:
     return CODEC_NAMES.get(codec, codec.lower())
 
 
-def group_ranges(path: Path, column: str) -> list[tuple[Any, Any] | None]:
+def rows_left(footer: pq.FileMetaData, where: Filter) -> int:
+    """In the row groups that statistics can't rule out for a filter on one column."""
+    ranges = enumerate(group_ranges(footer, where[0].column))
+    return sum(footer.row_group(n).num_rows for n, found in ranges if may_match(found, where))
+
+
+def may_match(found: tuple[Any, Any] | None, where: Filter) -> bool:
+    return found is None or all(condition.allows(*found) for condition in where)
+
+
+def group_ranges(footer: pq.FileMetaData, column: str) -> list[tuple[Any, Any] | None]:
     """Each row group's least and greatest value, or None where it has no statistics."""
-    footer = pq.read_metadata(path)
     position = [leaf.path for leaf in footer.schema].index(column)
     groups = map(footer.row_group, range(footer.num_row_groups))
     statistics = (group.column(position).statistics for group in groups)

@@ -7,7 +7,7 @@ from typing import ClassVar
 from ..data.dataset import Dataset
 from ..errors import Unsupported
 from ..naming import short_hash
-from ..versions import EXTRAS, library_version
+from ..versions import install_hint, library_version
 
 # Raise it when a change to this package would write other bytes for the same layout.
 FILES_VERSION = 2
@@ -39,10 +39,7 @@ class Layout(ABC):
     def file_name(self, dataset: Dataset) -> str:
         version = library_version(self.library)
         if not version:
-            install = f'python -m pip install -e ".[{EXTRAS[self.library]}]"'
-            raise Unsupported(
-                f"{self.library} isn't installed. In the clone, with its environment active, run: {install}"
-            )
+            raise Unsupported(install_hint(self.library))
         details = short_hash(FILES_VERSION, self, dataset.roles, self.movable or dataset.path)
         return f"{self.library}-{version}-{details}{self.suffix}"
 

@@ -1,6 +1,7 @@
 """Formats of text, a row to a line: CSV and JSON Lines."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -36,9 +37,10 @@ class Csv(Text):
         self.write_batches(path, dataset.schema, dataset.batches())
 
     def write_batches(
-        self, path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
+        self, target: Path | pa.NativeFile, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
     ) -> None:
-        with self._open(path) as sink, pyarrow.csv.CSVWriter(sink, schema) as writer:
+        opened = self._open(target) if isinstance(target, Path) else nullcontext(target)
+        with opened as sink, pyarrow.csv.CSVWriter(sink, schema) as writer:
             for batch in batches:
                 writer.write_batch(batch)
 

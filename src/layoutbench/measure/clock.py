@@ -40,16 +40,16 @@ class Stopwatch:
         return round(self._bytes_read / self._calls)
 
     def _counted(self, number: int) -> float:
-        read, counter_bytes = _bytes_read()
+        read, counter_bytes = bytes_read_so_far()
         cpu = time.process_time()
         seconds = self._timer.timeit(number)
         self._cpu_seconds += time.process_time() - cpu
-        self._bytes_read += _bytes_read()[0] - read - counter_bytes
+        self._bytes_read += bytes_read_so_far()[0] - read - counter_bytes
         self._calls += number
         return seconds
 
 
-def _bytes_read() -> tuple[int, int]:
+def bytes_read_so_far() -> tuple[int, int]:
     """The counter, and what reading it will have added to it."""
     if not IO_COUNTERS.exists():
         return 0, 0

@@ -163,4 +163,5 @@ def _conditions(run: Run) -> dict[str, object]:
         "sampling": "quick" if run.quick else "full",
         "launcher": run.launcher,
         "file system": run.file_system,
+        **{f"cluster {name}": value for name, value in run.cluster.items()},
     }

@@ -3,6 +3,7 @@
 SPELLINGS = {
     "polars": "Polars",
     "duckdb": "DuckDB",
+    "dask": "Dask",
     "sqlite": "SQLite",
     "csv": "CSV",
     "csv.zst": "zstd CSV",

@@ -18,6 +18,8 @@ import duckdb
 import psutil
 import pyarrow as pa
 
+from ..cluster.client import all_see, connect, spread
+from ..cluster.setup import Setup
 from ..data.batches import Rows, ahead, rows_a_batch
 from ..data.intake.listing import File
 from ..data.intake.pandas_index import has_labels, with_stored_index
@@ -53,14 +55,18 @@ def rewrite(
     out: Path,
     plan: Parquet | None,
     csv: CsvOptions,
+    cluster: Setup,
     *,
     force: bool,
     progress: Progress,
-    spread: Mapper = map,
 ) -> Rewritten:
     """A folder becomes one file if `out` is named like one, and else keeps its partitions."""
     data, files = table.path, table.files
     one_file = data.is_file() or out.suffix.lower() in ONE_FILE
+    if one_file and cluster.scheduler:
+        raise UserError(
+            "A cluster rewrites a folder into a folder, a partition at a time. Name two folders, or leave out --scheduler."
+        )
     _require_free(out, files, one_file, force)
     before = sum(size_of(file.path) for file in files)
     require_space(
@@ -72,7 +78,7 @@ def rewrite(
             progress("Reading the table", 0)
             rows = job.merge(files, written, progress)
         else:
-            rows = job.keep_partitions(files, written, progress, spread)
+            rows = job.keep_partitions(files, written, progress, _mapper(cluster, files, scratch))
         _require_free(out, files, one_file, force)
         if out.is_dir():
             out.rename(scratch / "replaced")
@@ -101,13 +107,13 @@ class _Job:
         return self.write(joined(files, parts, schema), target, frozenset(), progress)
 
     def keep_partitions(
-        self, files: list[File], target: Path, progress: Progress, spread: Mapper
+        self, files: list[File], target: Path, progress: Progress, each: Mapper
     ) -> int:
         by_folder = defaultdict(list)
         for file in files:  # the folders' names stay, so their values don't join the rows
-            by_folder[file.folder].append(replace(file, folder=Path()))
+            by_folder[file.folder].append(replace(file, path=file.path.absolute(), folder=Path()))
         progress("Reading the partitions' types", 0)
-        both = list(itertools.chain.from_iterable(spread(self.schemas, list(by_folder.values()))))
+        both = list(itertools.chain.from_iterable(each(self.schemas, list(by_folder.values()))))
         index = any(has_labels(plain) for plain, _ in both)
         every = list(itertools.chain.from_iterable(by_folder.values()))
         schema = joint_schema(every, [pair[index] for pair in both], self.csv)
@@ -116,7 +122,7 @@ class _Job:
         write = partial(self.partition, schema=schema, index=index, constant=frozenset(constant))
         rows = 0
         for done, count in enumerate(
-            spread(write, [(f, target / d) for d, f in by_folder.items()]), 1
+            each(write, [(f, target / d) for d, f in by_folder.items()]), 1
         ):
             progress("Rewriting partitions", done / len(by_folder))
             rows += count
@@ -174,6 +180,17 @@ class _Job:
             ) from error
         sync(target)
         return expected.result()["rows"]
+
+
+def _mapper(cluster: Setup, files: list[File], scratch: Path) -> Mapper:
+    if not cluster.scheduler:
+        return map
+    client = connect(cluster)
+    if not (all_see(client, files[0].path) and all_see(client, scratch)):
+        raise UserError(
+            "The workers can't see both folders. Put them on a file system that all of them mount at the same path."
+        )
+    return partial(spread, client)
 
 
 def _require_free(out: Path, files: list[File], one_file: bool, force: bool) -> None:

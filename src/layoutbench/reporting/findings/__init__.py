@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ...harness.records import Run
 from ..grid import Grid, NotRun, NoValue, SuiteResults
 from . import (
+    cluster,
     codecs,
     databases,
     encodings,
@@ -25,7 +26,7 @@ from .finding import Answer, Finding
 
 MODULES = (
     *(formats, codecs, sorting, row_groups, databases, encodings, pages, writers),
-    *(type_inference, nested, small_files, updates, table_formats, loader),
+    *(type_inference, nested, small_files, updates, table_formats, loader, cluster),
 )
 FINDINGS = [f for module in MODULES for f in vars(module).values() if isinstance(f, Finding)]
 SOURCES = {
@@ -48,8 +49,11 @@ class Answered:
     @property
     def command(self) -> str:
         run = self.run
-        threads = f" --threads {run.threads}" * (str(run.threads) != run.machine["num_cpu"])
-        return f"layoutbench run {run.dataset.data} --suite {self.finding.suite}{threads}"
+        options = f" --threads {run.threads}" * (str(run.threads) != run.machine["num_cpu"])
+        if self.finding.suite == "cluster":
+            options += " --scheduler ADDRESS" * (run.cluster.get("kind") == "existing")
+            options += " --storage URL" * (run.cluster.get("storage") == "S3")
+        return f"layoutbench run {run.dataset.data} --suite {self.finding.suite}{options}"
 
 
 def answer_all(runs: Sequence[Run]) -> Iterator[Answered]:

@@ -1,0 +1,119 @@
+"""Every command's time and memory: `python scripts/selfcheck/commands.py FOLDER PART...`.
+
+PART is a number of rows of a table of orders, `csv`, or `synthetic:ROWS` for past memory.
+Memory is the peak of the sum over the command's processes, sampled ten times a second.
+"""
+
+import json
+import os
+import shutil
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import duckdb
+import psutil
+from tables import orders, saved
+
+import layoutbench
+
+FOLDER, ROOT = Path(sys.argv[1]).absolute(), Path(__file__).parents[2]
+WORKSPACE = FOLDER / "workspace"
+PYTHON = sys.executable
+BARE_CSV = """
+import duckdb, sys
+duckdb.execute("SET enable_progress_bar = false")
+duckdb.execute(f'''COPY (FROM read_csv('{sys.argv[1]}', sample_size=-1, header=true, strict_mode=false,
+    comment='', quote='"', escape='"', allow_quoted_nulls=false, hive_partitioning=false,
+    auto_type_candidates=['BIGINT','HUGEINT','DOUBLE','DATE','TIMESTAMP','TIMESTAMPTZ','VARCHAR'])) TO 'bare.parquet' ''')
+"""
+
+
+def measure(label: str, *command: object, cwd: Path = WORKSPACE, **env: str) -> str:
+    started, peak = time.perf_counter(), 0
+    with (FOLDER / "stdout").open("w+") as output:
+        process = psutil.Popen(
+            list(map(str, command)), cwd=cwd, env=os.environ | env, stdout=output
+        )
+        while True:
+            with suppress(psutil.Error):
+                peak = max(
+                    peak,
+                    sum(p.memory_info().rss for p in (process, *process.children(recursive=True))),
+                )
+            with suppress(psutil.TimeoutExpired):
+                status = process.wait(0.02 if time.perf_counter() < started + 1 else 0.1)
+                break
+        print(
+            f"{label}: {time.perf_counter() - started:.2f} s, {peak / 1e6:,.0f} MB, status {status}",
+            flush=True,
+        )
+        output.seek(0)
+        return output.read()
+
+
+def cli(label: str, *arguments: object) -> str:
+    return measure(label, PYTHON, "-m", "layoutbench", *arguments)
+
+
+def every_command(rows: int) -> None:
+    table = saved(orders, rows, FOLDER)
+    cli("fetch", "fetch", table)
+    measure("fetch, Python", PYTHON, "-c", f"import layoutbench; layoutbench.fetch({str(table)!r})")
+    cli("inspect", "inspect", table)
+    cli("rewrite", "rewrite", table, "plain.parquet")
+    cli("advise", "advise", table, "--plan", "plan.json")
+    cli("rewrite --plan", "rewrite", table, "advised.parquet", "--plan", "plan.json")
+    cli("run --quick", "run", table, "--quick")
+    cli("one suite", "run", table, "--quick", "--suite", "writers")
+    code = f"import layoutbench; layoutbench.run({str(table)!r}, suites=['writers'], quick=True)"
+    measure("one suite, Python", PYTHON, "-c", code)
+    config = json.loads((ROOT / "asv.conf.json").read_text())
+    config |= {
+        "repo": str(ROOT),
+        "benchmark_dir": str(ROOT / "benchmarks"),
+        "plugins": ["layoutbench.harness.plugin"],
+    }
+    (WORKSPACE / "asv.conf.json").write_text(json.dumps(config))
+    asv = "run", "--quick", "--python=same", "--bench", "^writers", "--config", "asv.conf.json"
+    measure("one suite, asv", PYTHON, "-m", "asv", *asv, LAYOUTBENCH_DATA=str(table))
+    for arguments in (["report"], ["export"], ["compare", "results", "results"], ["clean"]):
+        cli(arguments[0], *arguments)
+
+
+def past_memory(data: str) -> None:
+    table = cli("fetch", "fetch", data).strip()
+    shutil.move(table, table := str(WORKSPACE / "trips.parquet"))
+    cli("fetch of a Parquet file", "fetch", table)
+    query = "SELECT avg(fare_amount) FROM t WHERE PULocationID = 43"
+    advice = json.loads(
+        cli("advise", "advise", table, "--query", query, "--plan", "plan.json", "--json")
+    )
+    print(f"    {advice['layout']} {advice['verdict']} {len(advice['candidates'])} candidates")
+    (WORKSPACE / "sort.json").write_text(
+        '{"format": 1, "order": ["PULocationID", "tpep_pickup_datetime"]}'
+    )
+    cli("rewrite, sorting", "rewrite", table, "sorted.parquet", "--plan", "sort.json")
+
+
+def csv() -> None:
+    table = layoutbench.fetch("synthetic:10000000", workspace=WORKSPACE).path
+    duckdb.read_parquet(str(table)).write_csv(str(file := WORKSPACE / "trips.csv"))
+    print(f"{file.stat().st_size / 1e6:,.0f} MB")
+    for _ in range(2):
+        layoutbench.clean(workspace=WORKSPACE)
+        measure("bare", PYTHON, "-c", BARE_CSV, file)
+        cli("fetch", "fetch", file)
+
+
+for part in sys.argv[2:]:
+    print(f"== {part}", flush=True)
+    shutil.rmtree(WORKSPACE, ignore_errors=True)
+    WORKSPACE.mkdir(parents=True)
+    if part.isdecimal():
+        every_command(int(part))
+    elif part == "csv":
+        csv()
+    else:
+        past_memory(part)

@@ -1,0 +1,300 @@
+"""A real Dask scheduler, workers and S3 server, each a process of its own on 127.0.0.1."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+
+import psutil
+import pyarrow.fs
+import pyarrow.parquet as pq
+import pytest
+from support import DATA, cli, exported, sales, wait_for
+
+import layoutbench
+from layoutbench.cases.case import Case
+from layoutbench.cluster import client as clients
+from layoutbench.cluster.setup import Setup
+from layoutbench.data.filters import one_day
+from layoutbench.data.roles import Role
+from layoutbench.engines.queries import Count
+from layoutbench.errors import Failed, WrongAnswer
+from layoutbench.harness.saved import read_results
+from layoutbench.layouts import partitioned
+from layoutbench.layouts.parquet import Parquet
+
+pytestmark = pytest.mark.xdist_group("cluster")
+KEY, SECRET = "dummy-key-id", "dummy-secret-key"
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        return [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+            for _ in range(count)
+        ]
+
+
+@contextmanager
+def running(*command, cwd):
+    with subprocess.Popen(
+        list(map(str, command)), cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="module")
+def bucket(tmp_path_factory):
+    if not shutil.which("weed"):
+        pytest.skip("SeaweedFS isn't installed: micromamba create -p DIR -c conda-forge seaweedfs")
+    folder = tmp_path_factory.mktemp("s3")
+    identity = {
+        "name": "test",
+        "credentials": [{"accessKey": KEY, "secretKey": SECRET}],
+        "actions": ["Admin"],
+    }
+    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    names = [
+        f"-{part}.port{kind}"
+        for part in ("s3", "master", "volume", "filer")
+        for kind in ("", ".grpc")
+    ]
+    ports = dict(zip(names, free_ports(len(names)), strict=True))
+    options = "-s3 -s3.config=s3.json -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -s3.ip.bind=127.0.0.1 -s3.port.iceberg=0 -master.telemetry=false -master.volumeSizeLimitMB=64 -volume.max=30 -volume.minFreeSpace=0"
+    with (
+        running(
+            "weed", "server", *options.split(), *(f"{n}={p}" for n, p in ports.items()), cwd=folder
+        ),
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("AWS_ENDPOINT_URL", endpoint := f"http://127.0.0.1:{ports['-s3.port']}")
+        patch.setenv("AWS_ACCESS_KEY_ID", KEY)
+        patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+        patch.setenv("AWS_REGION", "us-east-1")
+        files = pyarrow.fs.S3FileSystem(endpoint_override=endpoint, allow_bucket_creation=True)
+
+        def ready():
+            with suppress(OSError):
+                files.create_dir("data")
+                with files.open_output_stream("data/bench/theirs") as file:
+                    file.write(b"not ours" * 1_000)
+                return True
+
+        wait_for(ready)
+        yield pyarrow.fs.SubTreeFileSystem("data", files)
+
+
+@contextmanager
+def cluster(folder):
+    """The scheduler's address, and its two workers' processes."""
+    distributed = pytest.importorskip("distributed", reason="the cluster extra isn't installed")
+    (port,), dask = free_ports(1), (sys.executable, "-m", "dask")
+    address = f"tcp://127.0.0.1:{port}"
+    private = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    worker = (
+        *dask,
+        "worker",
+        address,
+        *private,
+        "--nthreads",
+        "1",
+        "--no-nanny",
+        "--local-directory",
+        folder,
+    )
+    with (
+        running(*dask, "scheduler", "--port", port, *private, cwd=folder),
+        running(*worker, cwd=folder) as first,
+        running(*worker, cwd=folder) as second,
+    ):
+        with distributed.Client(address, timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+        try:
+            yield address, (first, second)
+        finally:
+            with suppress(Exception):
+                clients.connect(Setup(address)).close(timeout=1)
+            clients._connect.cache_clear()
+
+
+def keys(bucket):
+    return sorted(
+        f.path
+        for f in bucket.get_file_info(pyarrow.fs.FileSelector("", recursive=True))
+        if f.is_file
+    )
+
+
+def test_each_case_on_the_local_cluster_reads_what_its_label_says(measured):
+    (run,) = read_results(measured / "results").runs
+    cases = {
+        c.params["read"]: c
+        for c in run.cases
+        if c.benchmark == "time_filter" and c.suite == "cluster"
+    }
+    read = {
+        label: (c.details.get("partitions"), c.details.get("columns")) for label, c in cases.items()
+    }
+    assert read["csv"] == read["parquet"] == (16, 19)
+    assert read["pushdown"][0] < 16
+    assert [read[label][1] for label in ("columns", "pushdown", "both")] == [1, 19, 1]
+    assert cases["columns"].details["rows_read"] == 30_000 > 50 * cases["both"].details["rows_read"]
+    assert cases["both"].bytes_read < cases["pushdown"].bytes_read < cases["csv"].bytes_read
+    assert (run.cluster["kind"], run.cluster["workers"]) == ("local", run.threads)
+
+
+def test_the_suite_runs_on_a_scheduler_from_s3_and_cleans_up_after_itself(bucket, tmp_path):
+    before = keys(bucket)
+    with cluster(tmp_path) as (address, _):
+        done = cli(
+            tmp_path,
+            "run",
+            DATA,
+            "--suite",
+            "cluster",
+            "--quick",
+            "--scheduler",
+            address,
+            "--storage",
+            "s3://data/bench",
+        )
+    assert [row["params"]["workers"] for row in exported(tmp_path) if row["status"] != "ok"] == [
+        "4",
+        "8",
+    ]
+    (run,) = read_results(tmp_path / "results").runs
+    assert run.cluster | {"memory": ""} == {
+        "kind": "existing",
+        "workers": 2,
+        "machines": 1,
+        "threads": 2,
+        "memory": "",
+        "storage": "S3",
+    }
+    assert "With pushdown, Dask read" in (tmp_path / "reports/index.html").read_text()
+    written = set(keys(bucket)) - set(before)
+    assert len(written) == 33
+    assert all(key.startswith("bench/layoutbench-") for key in written)
+    published = [
+        p.read_text() + p.name
+        for folder in ("results", "reports")
+        for p in (tmp_path / folder).rglob("*.*")
+    ]
+    for text in [*published, done.stdout + done.stderr]:
+        assert not [word for word in (KEY, SECRET, "127.0.0.1", "data/bench") if word in text]
+    cli(tmp_path, "clean")
+    assert keys(bucket) == before
+
+
+def test_workers_that_cannot_see_the_workspace_read_the_table_from_storage(
+    bucket, tmp_path, monkeypatch
+):
+    dataset = layoutbench.fetch("synthetic:1000", workspace=tmp_path)
+    monkeypatch.setattr(partitioned, "all_see", lambda *_: False)
+    layout = partitioned.Partitioned(Parquet())
+    with cluster(tmp_path) as (address, _):
+        with pytest.raises(layoutbench.UserError, match="can't see this workspace"):
+            partitioned.require_reach(replace(dataset, cluster=Setup(address)))
+        dataset = replace(dataset, cluster=Setup(address, "s3://data/far"))
+        partitioned.require_reach(dataset)
+        files = layout.files(layout.store(dataset), dataset)
+        files.delete_file(layout.names[3])
+        layout.store(dataset)
+    assert pq.read_table(layout.names, filesystem=files) == dataset.table()
+    assert any(key.endswith("/trips.parquet") for key in keys(bucket))
+    layoutbench.clean(workspace=tmp_path)
+
+
+def test_s3_works_as_data_and_follows_changes(bucket, tmp_path):
+    pq.write_table(sales(30), "in/day=1/a.parquet", filesystem=bucket)
+    pq.write_table(sales(20), "in/day=2/b.parquet", filesystem=bucket)
+    assert (
+        layoutbench.fetch("s3://data/in", workspace=tmp_path).table()["day"].to_pylist()
+        == [1] * 30 + [2] * 20
+    )
+    bucket.delete_file("in/day=1/a.parquet")
+    assert layoutbench.fetch("s3://data/in/", workspace=tmp_path).rows == 20
+    cli(tmp_path, "rewrite", "s3://data/in/day=2/b.parquet", "b.parquet")
+    assert pq.read_table(tmp_path / "b.parquet") == sales(20)
+
+
+def test_bad_storage_gets_a_clear_error_that_holds_no_key(bucket, tmp_path):
+    (closed,) = free_ports(1)
+    for data, env, cause in [
+        ("s3://data/in", {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{closed}"}, "doesn't answer"),
+        ("s3://missing/in", {}, "doesn't exist"),
+        ("s3://data/missing", {}, "doesn't exist"),
+        ("s3://data/in", {"AWS_SECRET_ACCESS_KEY": "wrong"}, "refused"),
+        (f"s3://{KEY}:{SECRET}@data/in", {}, "go in the environment"),
+    ]:
+        said = cli(tmp_path, "fetch", data, status=2, env=env).stderr
+        assert cause in said
+        assert not [word for word in (KEY, SECRET) if word in said]
+    said = cli(
+        tmp_path, "run", DATA, "--suite", "cluster", "--storage", "s3://missing/x", status=2
+    ).stderr
+    assert "s3://missing/x: it doesn't exist" in said
+
+
+def test_an_unreachable_scheduler_is_named(tmp_path):
+    address = f"tcp://127.0.0.1:{free_ports(1)[0]}"
+    said = cli(tmp_path, "run", DATA, "--suite", "cluster", "--scheduler", address, status=2).stderr
+    assert f"Can't reach a Dask scheduler at {address}" in said
+
+
+def test_a_lost_worker_or_a_false_label_gives_no_time(dataset, tmp_path, monkeypatch):
+    with cluster(tmp_path) as (address, workers):
+        from layoutbench.engines import dask_engine
+
+        setup = Setup(address)
+        setup = replace(setup, shape=clients.shape_of(clients.connect(setup), setup))
+        case = Case(Count(where=one_day(Role.TIME)), partitioned.Partitioned(Parquet()), "dask").on(
+            replace(dataset, cluster=setup)
+        )
+        operation = case.open(2, tmp_path)
+        with monkeypatch.context() as patch:
+            honest = dask_engine._frame
+            patch.setattr(
+                dask_engine,
+                "_frame",
+                lambda query, *rest: honest(replace(query, reads="columns"), *rest),
+            )
+            with pytest.raises(WrongAnswer, match="isn't what the label says"):
+                operation.elsewhere()
+        assert operation.elsewhere()["details"]["workers"] == 2
+        workers[0].kill()
+        case.check(operation, operation.call())  # Dask carries on, more slowly
+        with pytest.raises(Failed, match="lost or gained a worker"):
+            operation.elsewhere()
+        with pytest.raises(Failed, match="lost or gained a worker"):
+            case.open(2, tmp_path)
+
+
+def test_a_cluster_rewrites_a_folder_and_keeps_its_partitions(tmp_path):
+    pq.write_to_dataset(sales(2_000), tmp_path / "in", partition_cols=["region"])
+    (tmp_path / "plan.json").write_text('{"format": 1, "order": ["customer_id"]}')
+    (tmp_path / "elsewhere").mkdir()
+    with cluster(tmp_path / "elsewhere") as (address, workers):
+        cli(tmp_path, "rewrite", "in", "out", "--plan", "plan.json", "--scheduler", address)
+        written = sum(psutil.Process(worker.pid).io_counters().write_chars for worker in workers)
+        assert (
+            "two folders"
+            in cli(
+                tmp_path, "rewrite", "in", "one.parquet", "--scheduler", address, status=2
+            ).stderr
+        )
+        (tmp_path / "in/region=east/broken.parquet").write_bytes(b"PAR1 cut off")
+        assert (
+            "cut off"
+            in cli(tmp_path, "rewrite", "in", "other", "--scheduler", address, status=2).stderr
+        )
+    assert written >= sum(path.stat().st_size for path in (tmp_path / "out").rglob("*.parquet"))
+    expected = sales(2_000).sort_by([("region", "ascending"), ("customer_id", "ascending")])
+    assert pq.read_table(tmp_path / "out").to_pylist() == expected.to_pylist()
+    assert not (tmp_path / "other").exists()

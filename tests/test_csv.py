@@ -1,0 +1,240 @@
+"""CSV files as people save them: the clean file's table, or a refusal that says what to do."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+import zstandard
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from layoutbench import UserError
+
+CLEAN = "id,when,amount,city\n1,2024-01-05 10:30:00,1234.5,Oslo\n2,2024-02-15 18:00:00,-2.25,Zürich\n3,2024-03-01 00:00:00,,Lima\n"
+TABLE = pa.table(
+    {
+        "id": [1, 2, 3],
+        "when": [datetime(2024, 1, 5, 10, 30), datetime(2024, 2, 15, 18), datetime(2024, 3, 1)],
+        "amount": [1234.5, -2.25, None],
+        "city": ["Oslo", "Zürich", "Lima"],
+    }
+)
+HEADER, *ROWS = CLEAN.splitlines()
+SEMICOLONS = CLEAN.replace(",", ";")
+
+
+def with_times(form):
+    text = CLEAN
+    for time in TABLE["when"].to_pylist():
+        text = text.replace(str(time), f'"{time:{form}}"')
+    return text
+
+
+SAME = {
+    "clean": CLEAN,
+    "semicolons": SEMICOLONS,
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": SEMICOLONS.replace(".", ","),
+    "points between thousands": SEMICOLONS.replace(".", ",").replace("1234", "1.234"),
+    "commas between thousands": CLEAN.replace("1234.5", '"1,234.5"'),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "mixed line ends": CLEAN.replace("Oslo\n", "Oslo\r\n"),
+    "blank rows": "\n" + CLEAN.replace("Oslo\n", "Oslo\n\n  \n,,,\n") + "\n",
+    "title": "Sales 2024\n\n" + CLEAN,
+    "title from a spreadsheet": "Sales 2024,,,\r\n,,,\r\n" + CLEAN,
+    "title, mark and decimal commas": "\ufeffSales, 2024\n" + SEMICOLONS.replace(".", ","),
+    "separator after every line": CLEAN.replace("\n", ",\n"),
+    "surplus separators": "\n".join([HEADER, *(row + ",," for row in ROWS)]),
+    "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "NA": CLEAN.replace(",,", ",NA,"),
+    "day first": with_times("%d/%m/%Y %H:%M"),
+    "dots": with_times("%d.%m.%Y %H:%M:%S"),
+    "month first": with_times("%m/%d/%Y %H:%M:%S"),
+    "AM and PM": with_times("%m/%d/%Y %I:%M %p"),
+    "month's name": with_times("%b %d, %Y %H:%M"),
+    "year first": with_times("%Y/%m/%d %H:%M:%S"),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_an_ordinary_file_gives_the_clean_table(take, form):
+    assert take(SAME[form]).table() == TABLE
+
+
+@pytest.mark.parametrize(
+    ("suffix", "pack"),
+    [
+        ("gz", gzip.compress),
+        ("zst", zstandard.compress),
+        ("bz2", bz2.compress),
+        ("xz", lzma.compress),
+    ],
+)
+def test_compressed_files_are_read_unless_cut_off(take, suffix, pack):
+    packed = pack(CLEAN.encode())
+    assert take(packed, f"whole.CSV.{suffix}").table() == TABLE
+    with pytest.raises(UserError, match="Check that it is whole"):
+        take(packed[:-12], f"cut.csv.{suffix}")
+
+
+MANY = "a,b\n" + "1,2\n" * 30_000
+
+
+@pytest.mark.parametrize(
+    ("content", "cause", "settings", "last_row"),
+    [
+        (
+            "d\n01/02/2024\n03/04/2024\n",
+            "day or the month",
+            ["date_format=%m/%d/%Y"],
+            [date(2024, 3, 4)],
+        ),
+        (
+            "d,n\n01/02/24,1\n13/04/24,2\n",
+            "four-digit year",
+            ["date_format=%d/%m/%y"],
+            [date(2024, 4, 13), 2],
+        ),
+        ('a,b\n"1,234",x\n"5,678",y\n', "decimal mark", ["decimal=."], [5678, "y"]),
+        ('a,b\n"1,5",x\n"2,5",y\n', "decimal mark", ["decimal=,"], [2.5, "y"]),
+        ("a,b\n1,x\n2,y\n?,z\n", r"row 3 .* is '\?'", ["null=?"], [None, "z"]),
+        ("a,b\n1,2\n3,4\nTotal,6\n", "'Total'", ["text=a"], ["Total", 6]),
+        ("a\n1.5\n12345678901234567\n", "more digits", ["text=a"], ["12345678901234567"]),
+        ("1,2.5\n3,4.5\n", "Line 1 .* not like a header", ["header=no"], [3, 4.5]),
+        ("a,b,c\n1,2\n3,4,5\n6,7\n", "Line 2 .* 2 fields", ["pad=yes"], [6, 7, None]),
+        (MANY + "3", "Line 30,002 .* 1 field,", ["pad=yes"], [3, None]),
+        ('a,b\n1,"x\n2,y\n', "line 2 .* quote", ["quote=none"], [2, "y"]),
+        (
+            "a,b\n1,Zürich\n".encode("cp1252"),
+            "not text in UTF-8",
+            ["encoding=cp1252"],
+            [1, "Zürich"],
+        ),
+        (
+            "a\tb\n1\tZürich\n".encode("utf-16"),
+            "not text in UTF-8",
+            ["encoding=utf-16"],
+            [1, "Zürich"],
+        ),
+        ("name\nSmith, J\nDoe, K\n", "below a title", ["delimiter=;"], ["Doe, K"]),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_an_ambiguous_file_is_refused_until_an_option_settles_it(
+    take, content, cause, settings, last_row
+):
+    with pytest.raises(UserError, match=cause):
+        take(content)
+    assert list(take(content, csv=settings).table().to_pylist()[-1].values()) == last_row
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (MANY + "3,4,5\n6,7\n", "Line 30,002 .* 3 fields"),
+        ("a,b\nx,y\nz,w,v\n", "Line 3 .* 3 fields"),
+        ("a,b\nr1,1,2\nr2,3,4\n", "Line 2 .* 3 fields"),
+        ("a,a\n1,2\n", "two columns named 'a'"),
+        ("d,n\n2024-01-01,1\n2024-01-02,2\n2024-02-30,3\n", "2024-02-30"),
+        ("", "empty"),
+        ("\n\n", "no header"),
+        (b"PK\x03\x04 a workbook", "save it as CSV"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_damaged_file_is_refused_with_the_cause(take, content, cause):
+    with pytest.raises(UserError, match=cause):
+        take(content)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["7"] * 25_000 + ["007"], ["7", "007"]),
+        (["1"] * 25_000 + ["0.3"], [1.0, 0.3]),
+        (["1" * 25, "2" * 25], [Decimal("1" * 25), Decimal("2" * 25)]),
+        (["0x10", "0x11"], ["0x10", "0x11"]),
+        (["+4912345", "+4954321"], ["+4912345", "+4954321"]),
+        (["192.168.100.200", "172.160.100.100"], ["192.168.100.200", "172.160.100.100"]),
+        (["536365", "536366", "C536379"], ["536366", "C536379"]),
+        (["DE", "FR", "NA"], ["FR", "NA"]),
+        (["1.5", "1e300"], [1.5, 1e300]),
+        (["true", "FALSE"], [True, False]),
+        (['""', ""], ["", None]),
+        (['"top\nbottom"', '"say ""hi"""'], ["top\nbottom", 'say "hi"']),
+        (
+            ["2024-01-01", "2024-01-02 12:30:00"],
+            [datetime(2024, 1, 1), datetime(2024, 1, 2, 12, 30)],
+        ),
+        (
+            ["2024-01-01T02:00:00+02:00", "2024-01-01T00:00:00Z"],
+            [datetime(2024, 1, 1, tzinfo=UTC)] * 2,
+        ),
+    ],
+    ids=lambda value: str(value[-1])[:20],
+)
+def test_no_guess_changes_a_value(take, cells, values):
+    table = take("n,x\n" + "".join(f"{n},{cell}\n" for n, cell in enumerate(cells))).table()
+    assert table["x"].to_pylist()[-2:] == values
+
+
+def test_nanoseconds_are_kept(take):
+    column = take("at,n\n2024-01-01 00:00:00.123456789,1\n").table()["at"]
+    assert column.cast(pa.int64()).to_pylist() == [1_704_067_200_123_456_789]
+
+
+def test_one_column_settles_what_the_others_leave_open(take):
+    table = take("a;b;start;end\n1.234;1,5;01/02/2024;13/02/2024\n").table()
+    assert list(table.to_pylist()[0].values()) == [1234, 1.5, date(2024, 2, 1), date(2024, 2, 13)]
+
+
+@pytest.mark.parametrize(
+    "setting", ["delimeter=;", "skip=two", "encoding=klingon", "text=nope", "pad"]
+)
+def test_a_bad_setting_is_refused(take, setting):
+    with pytest.raises(UserError, match="--csv"):
+        take(CLEAN, csv=[setting])
+
+
+@settings(
+    max_examples=15,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(-(2**63), 2**63 - 1), st.text('ab ,;\t"\né', max_size=8).map("x".__add__)
+        ),
+        min_size=1,
+        max_size=20,
+    ),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_what_python_writes_comes_back(take, rows, delimiter, line_end):
+    text = io.StringIO()
+    writer = csv.writer(
+        text, delimiter=delimiter, lineterminator=line_end, quoting=csv.QUOTE_NONNUMERIC
+    )
+    writer.writerows([("number", "text"), *rows])
+    assert [tuple(row.values()) for row in take(text.getvalue()).table().to_pylist()] == rows
+
+
+def test_real_files_keep_every_row_and_their_times(shared, take):
+    sources = [line.split("\t") for line in (shared / "SOURCES.tsv").read_text().splitlines()]
+    counts = {path: int(rows) for path, *_, rows in sources if path.startswith("inputs/csv/")}
+    assert len(counts) == 9
+    for path, rows in counts.items():
+        dataset = take((shared / path).read_bytes(), path.rpartition("/")[2])
+        times = [field.name for field in dataset.schema if field.type == pa.timestamp("us")]
+        assert (dataset.rows, len(times)) == (rows, 2), path
+        assert all(name.lower().endswith("datetime") for name in times)

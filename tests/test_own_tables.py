@@ -1,0 +1,290 @@
+"""Users' own tables: other formats, folders, roles, and the suites on awkward types."""
+
+import json
+import os
+import subprocess
+from datetime import date, datetime
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.feather
+import pyarrow.orc
+import pyarrow.parquet as pq
+import pytest
+from support import FOUR_CASES, cli, exported, faulty_polars, sales
+
+import layoutbench
+from layoutbench import UserError
+from layoutbench.data.filters import one_day
+
+ROLES = {"time": "sold", "measure": "amount", "key": "customer_id", "category": "region"}
+
+
+def fetch(path, **options):
+    return layoutbench.fetch(path, workspace=path.parent / "workspace", **options)
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.feather", "t.orc", "t.jsonl", "no suffix"])
+def test_every_format_gives_the_same_rows(tmp_path, name):
+    table, path = sales(300), tmp_path / name
+    if name == "t.jsonl":
+        path.write_text("".join(json.dumps(row, default=str) + "\n" for row in table.to_pylist()))
+    else:
+        {"t.feather": pyarrow.feather.write_feather, "t.orc": pyarrow.orc.write_table}.get(
+            name, pq.write_table
+        )(table, path)
+    before = path.read_bytes()
+    dataset = fetch(path)
+    assert dataset.table().cast(table.schema) == table
+    assert (dataset.roles, path.read_bytes()) == (ROLES, before)
+
+
+def test_json_keeps_text_and_digits(take):
+    rows = (
+        '{"code": "01-02-03", "mixed": 1, "tags": ["a"]}\n\n{"mixed": "x", "day": "2024-01-02"}\n'
+    )
+    assert take(rows, "t.jsonl").table().to_pydict() == {
+        "code": ["01-02-03", None],
+        "mixed": ["1", "x"],
+        "tags": [["a"], None],
+        "day": [None, date(2024, 1, 2)],
+    }
+    for rows, cause in {
+        '{"id": 1234567890123456789012345}': "more digits",
+        '{"a": 1}\n{"A": 2}': "only by case",
+        '{"a": 1}\n{"a": ': "JSON Lines",
+    }.items():
+        with pytest.raises(UserError, match=cause):
+            take(rows, "bad.jsonl")
+
+
+def test_a_partitioned_folder_that_drifts_is_one_table(tmp_path):
+    parts = {
+        "year=2023/zip=007": {"fee": [1], "note": pa.nulls(1)},
+        "year=2024/zip=a%2Fb": {"Fee": [2.5], "note": ["hi"], "new": [True]},
+        "year=__HIVE_DEFAULT_PARTITION__/zip=1": {"fee": pa.nulls(1)},
+    }
+    for folder, columns in parts.items():
+        (tmp_path / "t" / folder).mkdir(parents=True)
+        pq.write_table(pa.table(columns), tmp_path / "t" / folder / "part.parquet")
+    for name in ("_SUCCESS", ".part.crc", "README.txt", "schema.json"):
+        (tmp_path / "t" / name).write_text("{}")
+    assert fetch(tmp_path / "t").table().to_pydict() == {
+        "fee": [1.0, 2.5, None],
+        "note": [None, "hi", None],
+        "new": [None, True, None],
+        "year": [2023, 2024, None],
+        "zip": ["007", "a/b", "1"],
+    }
+
+
+def test_a_folder_is_refused_rather_than_misread(tmp_path):
+    (folder := tmp_path / "t").mkdir()
+    with pytest.raises(UserError, match="holds no Parquet"):
+        fetch(folder)
+    pq.write_table(pa.table({"id": [2**60 + 1]}), folder / "a.parquet")
+    pq.write_table(pa.table({"id": [0.5]}), folder / "b.parquet")
+    with pytest.raises(UserError, match=r"a\.parquet: the other files make id a column of double"):
+        fetch(folder)
+    with pytest.raises(UserError, match="only ever read"):
+        layoutbench.fetch(folder, workspace=folder)
+    (folder / "_delta_log").mkdir()
+    with pytest.raises(UserError, match="deleted rows"):
+        fetch(folder)
+    assert sorted(os.listdir(folder)) == ["_delta_log", "a.parquet", "b.parquet"]  # noqa: PTH208
+
+
+def test_tables_past_the_limits_are_refused(take):
+    with pytest.raises(UserError, match="the limit is 5,000"):
+        take(pa.table({f"c{n}": [1] for n in range(5_001)}), "wide.parquet")
+    deep = 1
+    for _ in range(31):
+        deep = {"in": deep}
+    with pytest.raises(UserError, match="30 levels"):
+        take(pa.table({"deep": [deep]}), "deep.parquet")
+
+
+def test_roles_can_be_named_and_rows_limited(take):
+    dataset = take(sales(300), "t.parquet", roles={"measure": "CUSTOMER_ID"}, rows=100)
+    assert dataset.table() == sales(300).slice(0, 100)
+    assert dataset.roles["measure"] == "customer_id" != dataset.roles["key"]
+    for roles, cause in [
+        ({"time": "nope"}, "no column"),
+        ({"measure": "region"}, "needs numbers"),
+        ({"key": "region", "category": "region"}, "two roles"),
+    ]:
+        with pytest.raises(UserError, match=cause):
+            take(sales(300), "t.parquet", roles=roles)
+
+
+def test_a_bad_date_sets_no_range(take):
+    table = sales(2_000)
+    times = [*table["sold"].to_pylist()[:-1], datetime(3019, 2, 3)]
+    dataset = take(table.set_column(0, "sold", pa.array(times)), "t.parquet")
+    start, end = (condition.bind(dataset).value for condition in one_day("sold"))
+    assert (start, end) == (datetime(2024, 2, 7), datetime(2024, 2, 8))
+
+
+def test_without_a_time_an_ordered_column_serves(take):
+    dataset = take(sales(2_000).set_column(0, "serial", pa.array(np.arange(2_000))), "t.parquet")
+    assert dataset.roles == ROLES | {"time": "serial"}
+    start, end = (condition.bind(dataset).value for condition in one_day("serial"))
+    assert end - start == 21
+
+
+def test_the_awkward_inputs_give_their_right_results(awkward):
+    def column(name, case):
+        (path,) = [p for p in awkward.iterdir() if p.stem == case]
+        return fetch(path).table()[name].to_pylist()
+
+    assert column("code", "late_wider_values")[-1] == "007"
+    assert column("at", "late_wider_values")[-1] == datetime(2024, 1, 2, 12, 30)
+    assert column("id", "zero_padded_ids") == ["001", "002"]
+    assert column("note", "quoted_newlines") == ["top\n" + "x" * 1000] * 1100
+    assert column("note", "empty_null_and_blank_line") == ["a", "", None]
+    assert str(column("amount", "nan_and_null")) == "[1.0, nan, None, 3.0]"
+    assert column("price", "wide_decimal") == [Decimal("1.50"), Decimal("-2.25")]
+    assert column("at", "int96_year_9999")[1] == datetime(9999, 12, 31)
+    assert column("fee", "null_type_then_integer") == [None, 5]
+    assert column("Airport_fee", "column_case_changes_by_month") == [1, 2, 3, 4]
+    assert column("note", "header_only") == []
+    assert column("city", "only_text") == ["Oslo", "Zürich", "Lima"]
+    assert list(map(str, column("id", "id_of_25_digits"))) == [
+        f"123456789012345678901234{n}" for n in (5, 6)
+    ]
+    assert fetch(awkward / "odd_file_names/trips[1].parquet").table()["amount"].to_pylist() == [
+        11,
+        12,
+    ]
+    for path in awkward.glob("*.parquet"):
+        if path.stem in ("duplicate_column_names", "names_differing_by_case"):
+            with pytest.raises(UserError, match="two columns"):
+                fetch(path)
+        elif path.stem not in ("nan_and_null", "int96_year_9999"):
+            assert fetch(path).table() == pq.ParquetFile(path).read(), path.name
+
+
+def test_times_that_pyarrow_would_wrap_round_are_refused(shared, tmp_path):
+    with pytest.raises(UserError, match="INT96"):
+        layoutbench.fetch(
+            shared / "inputs/parquet-testing/int96_from_spark.parquet", workspace=tmp_path
+        )
+
+
+def test_a_run_publishes_no_value_and_no_path(tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    table = sales(3_000)
+    secrets = pa.array([f"secret{n}" for n in table["customer_id"].to_pylist()])
+    pq.write_table(table.set_column(2, "<b>customer_id", secrets), tmp_path / "private.parquet")
+    done = cli(
+        tmp_path, "run", "private.parquet", "--quick", "--suite", "sorting", "--rows", "2500"
+    )
+    assert "<b>customer_id" in done.stderr
+    assert "<- key" in done.stderr
+    assert {row["status"] for row in exported(tmp_path)} == {"ok", "skipped"}
+    report = (tmp_path / "reports/index.html").read_text()
+    assert "first 2,500 rows" in report
+    assert "<b>customer" not in report
+    for text in [report, *(p.read_text() + p.name for p in (tmp_path / "results").rglob("*.*"))]:
+        assert not [
+            word for word in ("secret", "private", "2024-02-", str(tmp_path)) if word in text
+        ]
+    status = subprocess.run(
+        ["git", "status", "-suall"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "datasets/derived" not in status.stdout
+
+
+def test_what_an_engine_or_format_cannot_hold_is_skipped_and_the_rest_runs(tmp_path):
+    table = sales(300)
+    odd = {
+        "local": table["sold"].cast(pa.timestamp("us", "+05:30")),
+        "tags": pa.array([[1], [], None] * 100),
+        "^a.*$": pa.array([2**63 + 1] * 300, pa.uint64()),
+    }
+    pq.write_table(pa.table(table.to_pydict() | odd), tmp_path / "t.parquet")
+    cli(
+        tmp_path,
+        "run",
+        "t.parquet",
+        "--quick",
+        "--suite",
+        "formats",
+        "--only",
+        "time_mean|everything",
+    )
+    means = {
+        tuple(r["params"].values()): r for r in exported(tmp_path) if r["benchmark"] == "time_mean"
+    }
+    assert means["parquet", "pyarrow"]["status"] == means["parquet", "duckdb"]["status"] == "ok"
+    assert means["csv", "duckdb"]["status"] == "skipped"
+    assert "tags (list<element: int64>)" in means["csv", "duckdb"]["reason"]
+
+
+def test_usual_types_run_in_every_engine(tmp_path):
+    table = sales(300)
+    usual = {
+        "sold": table["sold"].cast(pa.timestamp("ms", "Europe/Berlin")),
+        "amount": table["amount"].cast(pa.decimal128(10, 2), safe=False),
+        "customer_id": table["customer_id"].cast(pa.string()),
+        "region": table["region"].dictionary_encode(),
+        "^a.*$": ["two\nlines"] * 300,
+    }
+    pq.write_table(pa.table(usual), tmp_path / "t.parquet")
+    only = r"time_(mean|group_by|filter|everything)\('(csv|parquet)'|time_one_day\('by time"
+    cli(
+        tmp_path,
+        "run",
+        "t.parquet",
+        "--quick",
+        "--suite",
+        "formats",
+        "--suite",
+        "sorting",
+        "--only",
+        only,
+    )
+    assert [row["status"] for row in exported(tmp_path)] == ["ok"] * 36
+
+
+def test_a_wrong_answer_on_a_plain_table_is_no_skip(tmp_path):
+    pq.write_table(sales(300), tmp_path / "t.parquet")
+    env = faulty_polars(tmp_path, "result = result + 1")
+    cli(tmp_path, "run", "t.parquet", "--quick", *FOUR_CASES, status=1, env=env)
+    assert sorted(row["status"] for row in exported(tmp_path)) == ["ok", "ok", "ok", "wrong"]
+
+
+def test_a_table_of_text_alone_runs_every_suite(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "city,mood\n" + "".join(f"city {n},{'ab'[n % 2]}\n" for n in range(40))
+    )
+    done = cli(tmp_path, "run", "t.csv", "--quick")
+    assert "No column suits the measure role" in done.stderr
+    assert {row["status"] for row in exported(tmp_path)} == {"ok", "skipped"}
+
+
+def test_too_few_rows_are_refused(tmp_path):
+    pq.write_table(sales(4), tmp_path / "t.parquet")
+    assert "4 rows, too few" in cli(tmp_path, "run", "t.parquet", "--quick", status=2).stderr
+
+
+def test_a_case_that_cannot_fit_in_memory_is_skipped_untried(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import psutil\nreal = psutil.virtual_memory()\npsutil.virtual_memory = lambda: real._replace(available=105_000_000)\n"
+    )
+    only = r"time_(mean|everything)\('parquet', 'pyarrow"
+    cli(
+        tmp_path,
+        "run",
+        "synthetic:300000",
+        "--quick",
+        "--suite",
+        "formats",
+        "--only",
+        only,
+        env={"PYTHONPATH": str(tmp_path)},
+    )
+    rows = {row["benchmark"]: row for row in exported(tmp_path)}
+    assert (rows["time_mean"]["status"], rows["time_everything"]["status"]) == ("ok", "skipped")
+    assert "of memory" in rows["time_everything"]["reason"]
