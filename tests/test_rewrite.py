@@ -26,7 +26,7 @@ from layoutbench.rewriting.plan import load_plan, save_plan
 
 ORDERS = [
     SortedBy("region", "amount"),
-    SortedBy(Bands("sold", 4), "customer_id"),
+    SortedBy(Bands("region", 1_000), Bands("amount", 250), "customer_id"),
     ZOrder("amount", "shop"),
 ]
 

@@ -62,7 +62,7 @@ LOG = [
 ]
 TABLES = {
     "synthetic": (SYNTHETIC, ZONES),
-    "wide": (lambda: saved(readings, 2_000_000, FOLDER), SENSORS),
+    "wide": (lambda: saved(readings, 5_000_000, FOLDER), SENSORS),
     "text": (lambda: saved(requests, 4_000_000, FOLDER), LOG),
     "green": (GREEN, ZONES),
 }

@@ -125,8 +125,9 @@ class Bench:
             "timed": timed,
             "files": {label: asdict(stored) for label, stored in files.items()},
             "queries": {
-                n: {"sql": self.workload[n].sql, "settled": self.workload[n].settled}
-                for n in queries
+                n: {"sql": found.sql, "pieces": found.around_table, "settled": found.settled}
+                for n, found in enumerate(self.workload)
+                if n in queries
             },
         }
         try:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from ..layouts.order import Order
 from ..layouts.parquet import Parquet
-from ..layouts.sorting import in_order
 from .packing import LARGE_PAGE_BYTES, LIKE_STRONG_CODECS, size_with
 from .search import Search, in_words
 from .tie_breaking import TieBreaker
@@ -25,10 +24,10 @@ def smallest(search: Search) -> Parquet:
     orders: list[Order] = [None]
     if not search.request.keep_order:
         search.progress("Trying orders on a sample", 0)
-        breaker = TieBreaker((), layout, search.sample(share=0.5), packer)
+        breaker = TieBreaker((), layout, search.sample(share=0.5), search.dataset.rows, packer)
         orders = breaker.orders(time.monotonic() + search.left / 3)
     if search.left < 6 * search.write_seconds:
-        ordered = in_order(sample, orders[0], search.scratch)
+        ordered = search.in_order(sample, orders[0])
         seconds = _sample_seconds(search, len(ordered), 1)
         return packer.compressed(replace(layout, order=orders[0]), ordered, seconds=seconds)[0]
 

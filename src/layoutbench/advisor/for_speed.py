@@ -2,14 +2,15 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from ..files import remove
 from ..layouts.footer import leaf_types
 from ..layouts.order import SortedBy
 from ..layouts.parquet import Parquet
-from ..layouts.sorting import in_order
 from .packing import SMALL_PAGE_BYTES, size_with
 from .search import Search, in_words
 from .skipping import Skipping
@@ -23,6 +24,8 @@ SAME_SPEED = 1.04  # within which the smaller file wins
 # `balanced` takes a file that is larger than a writer's default only for this much more speed.
 OVERSIZE_PENALTY = 2.0
 
+Change = Callable[[Parquet], Parquet]
+
 
 def fastest(search: Search) -> Parquet:
     layouts = _finalists(search)
@@ -34,20 +37,37 @@ def fastest(search: Search) -> Parquet:
         return layouts[in_words(None)]
     # The fastest order may only need stronger compression to fit, so size has no say yet.
     leader = min(search.tried, key=lambda trial: trial.score)
-    if not _fits(search, leader) and search.affordable() > 0:
-        leader = _shrunk(search, leader)
+    for again in (False, True):
+        if not _fits(search, leader) and search.affordable(sorting=not again) > 0:
+            leader = _shrunk(search, leader, reorder=not again)
+    changes = _changes(search)
     for _ in range(ROUNDS_OF_VARIATIONS):
         for trial in search.tried:
             if trial is not leader:
                 remove(trial.path)
-        variations = dict(list(_variations(search, leader))[: search.affordable(sorting=False)])
-        if not variations:
+        assert leader.layout
+        known = [trial.layout for trial in search.tried]
+        varied = {
+            f"{leader.label}, {name}": change
+            for name, change in changes.items()
+            if change(leader.layout) not in known
+        }
+        labels = list(varied)[: search.affordable(sorting=False)]
+        if not labels:
             break
-        search.progress(f"Timing {len(variations)} variations on the best", 0)
-        timed = _time(search, search.trials.write_all(variations, like=leader), leader)
-        if (best := _choice(search, [leader, *timed])) is leader:
-            break
-        leader = best
+        search.progress(f"Timing {len(labels)} variations on the best", 0)
+        written = search.trials.write_all(
+            {label: varied[label](leader.layout) for label in labels}, like=leader
+        )
+        timed = _time(search, written, leader)
+        # What helped alone is tried on the new leader, and what wasn't tried yet.
+        useless = [
+            varied[trial.label]
+            for trial in written
+            if not trial.rounds or trial.score > leader.score
+        ]
+        changes = {name: change for name, change in changes.items() if change not in useless}
+        leader = _choice(search, [leader, *timed])
     winner = _choice(search, search.tried)
     assert winner.layout
     return winner.layout
@@ -62,7 +82,9 @@ def _finalists(search: Search) -> dict[str, Parquet]:
     # The source's order can't change an answer, and needs no sorting.
     unsorted, sample = next(found for found in ranked if not found.order), search.sample()
     return {
-        in_words(f.order): search.packed(Parquet(order=f.order, group_rows=f.group_rows), sample)
+        in_words(f.order): search.packed(
+            Parquet(order=f.order, group_rows=f.group_rows, page_rows=f.group_rows), sample
+        )
         for f in dict.fromkeys([*promising[:count], unsorted])
     }
 
@@ -99,57 +121,83 @@ def _choice(search: Search, trials: list[Trial]) -> Trial:
     return min((t for t in trials if cost(t) <= least * SAME_SPEED), key=lambda t: t.bytes)
 
 
-def _shrunk(search: Search, leader: Trial) -> Trial:
+def _shrunk(search: Search, leader: Trial, *, reorder: bool) -> Trial:
     """Keys that break ties, stronger compression, and larger row groups."""
     search.progress("Making the fastest order smaller", 0)
-    layout, sample, order = leader.layout, search.sample(leader), leader.order
+    layout, rows, order = leader.layout, search.sample(leader), leader.order
     assert layout
-    enough = 0.98 * _size_limit(search) / leader.bytes * size_with(layout, sample)
-    if isinstance(order, SortedBy):
-        breaker = TieBreaker(order.keys, layout, search.sample(leader, 0.5), search.packer)
-        order = breaker.orders(time.monotonic() + search.left / 12)[0]
-    rows, layouts = in_order(sample, order, search.scratch), {}
-    # It is written again for each variation, and once more as the winner.
-    seconds = search.left / 4 * len(rows) / search.dataset.rows
-    for larger in (1, 4)[: max(search.affordable(), 1)]:
+    enough = 0.98 * _size_limit(search) / leader.bytes * size_with(layout, rows)
+    if reorder and isinstance(order, SortedBy):
+        breaker = TieBreaker(
+            order.keys, layout, search.sample(leader, 0.5), search.dataset.rows, search.packer
+        )
+        order = breaker.orders(time.monotonic() + search.left / 15)[0]
+        rows = rows if order == leader.order else search.in_order(rows, order)
+    strong = replace(
+        layout, codec="zstd-9", columns=tuple(replace(c, codec="zstd-9") for c in layout.columns)
+    )
+    page_bytes = min(
+        (SMALL_PAGE_BYTES, 1 << 20),
+        key=lambda size: size_with(replace(strong, page_bytes=size), rows),
+    )
+    # Time to write it, the winner, and a variation or two.
+    seconds, layouts = search.left / 4 * len(rows) / search.dataset.rows, {}
+    for larger in (1, 2)[: max(search.affordable(0.5), 1)] if reorder else (2, 4):
         group = max(min(layout.group_rows * larger, search.largest_group), layout.group_rows)
         roomy = replace(
-            layout, order=order, group_rows=group, page_rows=group, page_bytes=SMALL_PAGE_BYTES
+            layout, order=order, group_rows=group, page_rows=group, page_bytes=page_bytes
         )
-        label = f"{in_words(order)}, compressed, in groups of {group:,}"
+        label = f"{leader.label}, compressed in groups of {group:,}"
         layouts[label] = search.packer.compressed(roomy, rows, seconds=seconds, enough=enough)[0]
     written = search.trials.write_all(layouts, like=leader if order == leader.order else None)
-    search.trials.plain_write_seconds = max(
-        search.trials.plain_write_seconds, min(t.write_seconds or 0 for t in written) / 1.5
+    slowest = min(trial.write_seconds or 0 for trial in written) / 1.5
+    search.trials.plain_write_seconds = max(search.trials.plain_write_seconds, slowest)
+    timed = _time(search, written, leader)
+    fitting = [trial for trial in timed if _fits(search, trial)]
+    return (
+        _choice(search, fitting)
+        if fitting
+        else min([leader, *timed], key=lambda trial: trial.bytes)
     )
-    return _choice(search, [leader, *_time(search, written, leader)])
 
 
-def _variations(search: Search, leader: Trial) -> Iterator[tuple[str, Parquet]]:
-    """One change each, the likeliest to matter first."""
-    layout, known = leader.layout, [trial.layout for trial in search.tried]
-    assert layout
-    rows, queried = min(layout.group_rows, search.dataset.rows), search.packer.queried
+def _changes(search: Search) -> dict[str, Change]:
+    """The likeliest to matter come first."""
 
-    def where_queried(**change: str) -> Parquet:
-        columns = (replace(c, **change) if c.path in queried else c for c in layout.columns)  # type: ignore[arg-type]
-        return replace(layout, columns=tuple(columns))
+    def where_queried(**change: Any) -> Change:
+        def changed(layout: Parquet) -> Parquet:
+            columns = (
+                replace(c, **change) if c.path in search.packer.queried else c
+                for c in layout.columns
+            )
+            return replace(layout, columns=tuple(columns))
+
+        return changed
+
+    def groups_times(factor: float) -> Change:
+        def changed(layout: Parquet) -> Parquet:
+            rows = math.ceil(min(layout.group_rows, search.dataset.rows) * factor)
+            fits = 1_024 <= rows <= search.largest_group
+            one_page = layout.page_rows >= layout.group_rows
+            return (
+                replace(layout, group_rows=rows, page_rows=rows if one_page else layout.page_rows)
+                if fits
+                else layout
+            )
+
+        return changed
 
     looked_up = {
         t.column for scans in search.scans for scan in scans for t in scan.tests if t.equality
     }
     types = leaf_types(search.dataset.schema)
-    blooms = sorted(name for name in looked_up if types.get(name, "BOOLEAN") != "BOOLEAN")
-    changes = {
+    blooms = tuple(sorted(name for name in looked_up if types.get(name, "BOOLEAN") != "BOOLEAN"))
+    return {
         "no codec where queried": where_queried(codec="none"),
-        "half-size groups": replace(layout, group_rows=max(rows // 2, 1_024)),
-        "Bloom filters": replace(layout, bloom_filters=tuple(blooms)),
+        "half-size groups": groups_times(0.5),
+        "Bloom filters": partial(replace, bloom_filters=blooms),
         "snappy where queried": where_queried(codec="snappy"),
-        "double-size groups": replace(layout, group_rows=min(rows * 2, search.largest_group)),
+        "double-size groups": groups_times(2),
+        "small indexed pages": partial(replace, page_rows=8_192, page_index=True),
         "dictionaries where queried": where_queried(encoding="dictionary"),
-        "one page a chunk": replace(layout, page_rows=rows),
-        "small indexed pages": replace(layout, page_rows=4_096, page_index=True),
     }
-    for change, varied in changes.items():
-        if varied not in known:
-            yield f"{leader.label}, {change}", varied

@@ -13,9 +13,8 @@ from .workload import Statement
 
 GOALS = ("balanced", "speed", "size")
 ENGINES = ("duckdb", "polars", "pyarrow")
-LEAST_BUDGET = 55.0
-# By default a table gets the more generous of these: seconds a row, and a byte in memory.
-ROW_SECONDS, BYTE_SECONDS = 16e-6, 60e-9
+# The default budget: so much, and more for each row or, in a wide table, for each byte in memory.
+LEAST_BUDGET, BASE_SECONDS, ROW_SECONDS, BYTE_SECONDS = 55.0, 26.0, 14.5e-6, 25e-9
 
 
 @dataclass(frozen=True)
@@ -47,9 +46,8 @@ class Request:
         require_threads(self.threads)
 
     def budget_for(self, dataset: Dataset) -> float:
-        return self.budget or max(
-            LEAST_BUDGET, dataset.rows * ROW_SECONDS, dataset.memory_bytes() * BYTE_SECONDS
-        )
+        work = max(dataset.rows * ROW_SECONDS, dataset.memory_bytes() * BYTE_SECONDS)
+        return self.budget or max(LEAST_BUDGET, BASE_SECONDS + work)
 
 
 def require_replaceable(request: Request, source: Source) -> None:

@@ -7,11 +7,13 @@ from pathlib import Path
 import pyarrow as pa
 
 from ..data.dataset import Dataset
-from ..layouts.order import Order
+from ..data.kinds import without_views
+from ..layouts.order import Order, SortedBy
 from ..layouts.parquet import Parquet
 from ..layouts.sorting import in_order
 from ..progress import Progress
 from .packing import Packer
+from .ranked import RankedSample
 from .request import Request
 from .skipping import MAX_GROUP_BYTES
 from .trials import Trial, Trials
@@ -75,7 +77,13 @@ class Search:
 
     def packed(self, layout: Parquet, sample: pa.Table) -> Parquet:
         """With the encodings that suit the sample once it is in the layout's order."""
-        return self.packer.packed(layout, in_order(sample, layout.order, self.scratch))[0]
+        return self.packer.packed(layout, self.in_order(sample, layout.order))[0]
+
+    def in_order(self, sample: pa.Table, order: Order) -> pa.Table:
+        if not isinstance(order, SortedBy):
+            return in_order(sample, order, self.scratch)
+        plain = sample.cast(without_views(sample.schema))
+        return plain.take(RankedSample(plain, self.dataset.rows).indices(order))
 
 
 def in_words(order: Order) -> str:

@@ -10,19 +10,19 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import duckdb
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .. import sql
 from ..data.dataset import Dataset
-from ..data.digest import raw
 from ..data.kinds import without_views
 from ..layouts.order import Bands, Order, SortedBy, ZOrder
 from ..layouts.sorting import can_sort, sort_indices
+from .ranked import RankedSample
 from .workload import Scan, Test
 
 SAMPLE_ROWS = 120_000
@@ -32,6 +32,8 @@ MAX_GROUPS, MAX_GROUP_BYTES = 3_000, 400_000_000
 # Rough costs in seconds, which need only rank layouts: a query, a column chunk's entry in the
 # footer, opening a chunk, and decoding a byte.
 QUERY, ENTRY, CHUNK, BYTE = 7e-4, 7e-7, 4e-5, 8e-10
+
+Family = list[tuple[Order, int]]  # orders, each with the rows in a group
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,13 @@ class Skipping:
         ]
         columns = list(dict.fromkeys(test.column for test in tests))
         self._sample = self._draw(columns)
-        self._ranks = {name: _ranks(self._sample[name]) for name in columns}
+        self._ranked = RankedSample(self._sample, dataset.rows)
+        self._ranks = {  # NaN for a null, which statistics leave out
+            name: np.where(
+                self._sample[name].is_null().to_numpy(), np.nan, self._ranked.ranks(name)
+            )
+            for name in columns
+        }
         self._matches: dict[Test, np.ndarray] = {}
         with sql.connect(enable_external_access=False) as connection:
             for test in dict.fromkeys(tests):
@@ -81,44 +89,69 @@ class Skipping:
 
     def arrangements(self, *, sort: bool) -> list[Arrangement]:
         """The best of each family of orders, cheapest first. The source's order is among them."""
+        ranks = lru_cache(1)(self._ranks_in)
         best = []
-        for family in self._families() if sort else [[None]]:
-            options = (self.arrange(order) for order in family)
-            best.append(min(options, key=lambda found: found.cost))
+        for family in self._families() if sort else [self._at_every_size(None)]:
+            options = [
+                Arrangement(order, rows, self._cost(ranks(order), rows)) for order, rows in family
+            ]
+            least = min(option.cost for option in options)
+            # Larger groups compress better, so they win ties.
+            best.append(
+                max(
+                    (o for o in options if o.cost <= 1.03 * least),
+                    key=lambda o: (o.group_rows, -o.cost),
+                )
+            )
         return sorted(
             best, key=lambda found: round(math.log(found.cost), 1)
         )  # simple ones win ties
 
-    def arrange(self, order: Order) -> Arrangement:
-        """With the size of row group that suits it. Larger groups compress better, so they win ties."""
-        ranks = self._ranks
-        if order:
-            indices = sort_indices(self._sample, order, self._scratch).to_numpy()
-            ranks = {name: found[indices] for name, found in ranks.items()}
-        options = [Arrangement(order, rows, self._cost(ranks, rows)) for rows in self.group_sizes]
-        least = min(option.cost for option in options)
-        return [option for option in options if option.cost <= 1.03 * least][-1]
-
-    def _families(self) -> Iterator[list[Order]]:
-        yield [None]
+    def _families(self) -> Iterator[Family]:
+        yield self._at_every_size(None)
         for key in self.keys:
-            yield [SortedBy(key)]
+            yield self._at_every_size(SortedBy(key))
         for first, second in itertools.permutations(self.keys, 2):
-            yield [
-                SortedBy(first, second),
-                *(SortedBy(Bands(first, n), second) for n in (4, 8, 16, 32)),
-            ]
+            yield self._at_every_size(SortedBy(first, second)) + self._tilings([first], second)
         for first, second in itertools.combinations(self.keys, 2):
-            yield [ZOrder(first, second)]
+            yield self._at_every_size(ZOrder(first, second))
         for count in range(3, len(self.keys) + 1):
             for last in self.keys[:count]:
-                others = [key for key in self.keys[:count] if key != last]
-                yield [SortedBy(*(Bands(key, n) for key in others), last) for n in (3, 4, 6)]
+                if family := self._tilings([key for key in self.keys[:count] if key != last], last):
+                    yield family
+
+    def _at_every_size(self, order: Order) -> Family:
+        return [(order, rows) for rows in self.group_sizes]
+
+    def _tilings(self, coarse: list[str], last: str) -> Family:
+        """Each key cuts the bands before it into about as many, the last into row groups."""
+        found: Family = []
+        for most_rows in self.group_sizes:
+            even = (self._dataset.rows / most_rows) ** (1 / (len(coarse) + 1))
+            for bands in sorted({round(even * skew) for skew in (0.7, 1, 1.4)} - {0, 1}):
+                outer = bands ** len(coarse)
+                inner = math.ceil(self._dataset.rows / most_rows / outer)
+                rows = math.ceil(self._dataset.rows / (outer * inner))
+                keys = (
+                    Bands(key, rows * inner * outer // bands**n) for n, key in enumerate(coarse, 1)
+                )
+                found.append((SortedBy(*keys, last), rows))
+        return found
+
+    def _ranks_in(self, order: Order) -> dict[str, np.ndarray]:
+        if not order:
+            return self._ranks
+        if isinstance(order, SortedBy):
+            indices = self._ranked.indices(order)
+        else:
+            indices = sort_indices(self._sample, order, self._scratch).to_numpy()
+        return {name: found[indices] for name, found in self._ranks.items()}
 
     def _cost(self, ranks: dict[str, np.ndarray], group_rows: int) -> float:
         dataset, group_rows = self._dataset, min(group_rows, self._dataset.rows)
         groups = math.ceil(dataset.rows / group_rows)
-        starts = np.arange(groups) * group_rows * len(self._sample) // dataset.rows
+        starts = -(-np.arange(groups) * group_rows * len(self._sample) // dataset.rows)
+        starts = starts.clip(max=len(self._sample) - 1)
         ranges = {}
         for name, found in ranks.items():
             least, greatest = np.fmin.reduceat(found, starts), np.fmax.reduceat(found, starts)
@@ -168,9 +201,3 @@ class Skipping:
         ranks = self._ranks[test.column]
         found = ranks[passes.to_numpy()]
         return np.unique(found if len(found) else np.sort(ranks)[[len(ranks) * 9 // 20]])
-
-
-def _ranks(column: pa.ChunkedArray) -> np.ndarray:
-    """NaN for a null, which statistics leave out."""
-    ranks = pc.rank(raw(column), tiebreaker="min").to_numpy().astype(np.float64)
-    return np.where(column.is_null().to_numpy(), np.nan, ranks)

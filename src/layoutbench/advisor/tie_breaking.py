@@ -5,9 +5,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,6 +15,7 @@ from ..layouts.order import Bands, Order, SortedBy
 from ..layouts.parquet import Parquet
 from ..layouts.sorting import can_sort
 from .packing import LIKE_STRONG_CODECS, Packer, chunk_bytes, size_with
+from .ranked import RankedSample
 
 LEAST_SAVING = 0.002  # for another key
 MAX_TRIED_KEYS, KEPT_SHARE, LEAST_KEPT = 20, 0.7, 5
@@ -29,12 +28,13 @@ class TieBreaker:
         first: Sequence[str | Bands],
         layout: Parquet,
         sample: pa.Table,
+        table_rows: int,
         packer: Packer,
     ) -> None:
         """`first` are keys that the order must start with."""
         self._first, self._packer = first, packer
         self._sample = sample = sample.cast(without_views(sample.schema)).combine_chunks()
-        self._ranks = cache(self._rank)
+        self._ranked = RankedSample(sample, table_rows)
         self._layout = replace(layout, codec=LIKE_STRONG_CODECS, columns=(), bloom_filters=())
         free = [
             field for field in sample.schema if can_sort(field.type) and field.name not in first
@@ -89,21 +89,8 @@ class TieBreaker:
         return self._packer.packed(self._layout, self._rows(keys))
 
     def _rows(self, keys: list[str]) -> pa.Table:
-        """Hundreds of orders are tried, and ranks that are kept sort ten times faster than values."""
         order = self._order(keys)
-        return (
-            self._sample.take(np.lexsort(list(map(self._ranks, order.keys[::-1]))))
-            if order
-            else self._sample
-        )
-
-    def _rank(self, key: str | Bands) -> np.ndarray:
-        column = raw(self._sample[key.column if isinstance(key, Bands) else key])
-        if isinstance(key, Bands):
-            ranks = (pc.rank(column, tiebreaker="min").to_numpy() - 1) * key.count // len(column)
-        else:
-            ranks = pc.rank(column, tiebreaker="dense").to_numpy()
-        return ranks.astype(np.min_scalar_type(ranks.max()))
+        return self._sample.take(self._ranked.indices(order)) if order else self._sample
 
     def _order(self, keys: list[str]) -> SortedBy | None:
         """Keys with few values go first, which makes the longest runs."""

@@ -5,7 +5,7 @@ import random
 import statistics
 import sys
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,13 @@ from ..measure.clock import Stopwatch, settle_allocator
 from .summaries import summarise
 
 PASSES = 2
-SAMPLES, SAMPLING_SECONDS = 12, 0.015  # for each case in each pass: at most, and about
-SLOW_SECONDS = 0.25  # a call this long gets no second pass
+MOST_SAMPLES, SAMPLING_SECONDS = 12, 0.015  # for each case in each pass
+# The first call after another file's is slower, so all but slow calls get three.
+THREE_CALLS_SECONDS, ONE_PASS_SECONDS = 0.04, 0.25
+FEW_ROWS = 100
 
-Runner = Callable[[str], Any]
+# From a query to its answer, and the call to time.
+Runner = Callable[[dict[str, Any]], tuple[pa.Table, Callable[[], object]]]
 
 
 def main() -> None:
@@ -29,73 +32,98 @@ def main() -> None:
     request = json.load(sys.stdin)
     settle_allocator()
     limit_threads(request["threads"])
-    cases, calls = [], {}
+    cases: list[dict[str, Any]] = []
+    watches = {}
     for label, file in request["files"].items():
-        run = _runner(request["engine"], file, request["threads"])
+        run = RUNNERS[request["engine"]](file, request["threads"])
         for number, query in request["queries"].items():
             case: dict[str, Any] = {"label": label, "query": int(number)}
-            cases.append(case)
             try:
-                result = run(query["sql"])
-                case["answer"] = summarise(
-                    result if isinstance(result, pa.Table) else result.to_arrow(), query["settled"]
-                )
-                del result
+                answer, call = run(query)
+                case["answer"] = summarise(answer, query["settled"])
+                del answer
+                if request["timed"]:
+                    watches[len(cases)] = Stopwatch(call, None)
             except BaseException as error:  # a Polars panic is no Exception
                 case["error"] = (str(error).strip() or type(error).__name__).splitlines()[0][:300]
-            else:
-                if request["timed"]:
-                    calls[len(cases) - 1] = Stopwatch(partial(run, query["sql"]), None)
+            cases.append(case)
     # Passes over all the files in turn, so that a slow moment is no one file's loss.
     for _ in range(PASSES):
-        for watch in random.sample(list(calls.values()), len(calls)):
-            if not watch.times or watch.times[0] < SLOW_SECONDS:
+        for watch in random.sample(list(watches.values()), len(watches)):
+            if not watch.times or watch.times[0] < ONE_PASS_SECONDS:
                 _sample(watch)
-    for number, watch in calls.items():
+    for number, watch in watches.items():
         cases[number]["seconds"] = statistics.median_low(watch.times)
     json.dump(cases, sys.stdout)
 
 
 def _sample(watch: Stopwatch) -> None:
-    spent = 0.0
-    for _ in range(SAMPLES):
-        if (spent := spent + watch.timeit(1)) > SAMPLING_SECONDS:
-            return
+    first = watch.timeit(1)
+    if first < THREE_CALLS_SECONDS:
+        for _ in range(max(3, min(MOST_SAMPLES, int(SAMPLING_SECONDS / first))) - 1):
+            watch.timeit(1)
 
 
-def _runner(engine: str, file: dict[str, Any], threads: int) -> Runner:
-    """Opening the files is part of each query. A reference is computed without statistics."""
-    paths, kind, hive, reference = (file[key] for key in ("paths", "format", "hive", "reference"))
-    if engine == "polars":
-        import polars as pl
+# In every engine, opening the files is part of a query, and a reference uses no statistics.
+def _polars(file: dict[str, Any], threads: int) -> Runner:
+    import polars as pl
 
-        scan = (
-            partial(pl.scan_parquet, hive_partitioning=hive, use_statistics=not reference)
-            if kind == "parquet"
-            else partial(pl.scan_csv, try_parse_dates=True)
+    scan = (
+        partial(
+            pl.scan_parquet, hive_partitioning=file["hive"], use_statistics=not file["reference"]
         )
-        return lambda text: pl.SQLContext(t=scan(paths, glob=False)).execute(text).collect()
+        if file["format"] == "parquet"
+        else partial(pl.scan_csv, try_parse_dates=True)
+    )
 
-    connection = sql.connect(threads=threads, enable_external_file_cache=False)
-    if reference:
-        connection.execute("SET disabled_optimizers = 'filter_pushdown,statistics_propagation'")
-    patterns = f"[{', '.join(sql.file(Path(path)) for path in paths)}]"
-    # Whatever got past the parser, it can read no other file.
-    connection.execute(f"SET allowed_paths = {patterns} || ?", [paths])
-    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
-    if engine == "duckdb":
-        view = f"CREATE VIEW t AS FROM read_{kind}({patterns}, hive_partitioning={hive})"
-        create_view = cache(lambda: connection.execute(view))  # in the first, untimed call
-        return lambda text: create_view().execute(text).to_arrow_table()
+    def run(query: dict[str, Any]) -> tuple[pa.Table, Callable[[], object]]:
+        def call() -> pl.DataFrame:
+            return pl.SQLContext(t=scan(file["paths"], glob=False)).execute(query["sql"]).collect()
 
+        return call().to_arrow(), call
+
+    return run
+
+
+def _duckdb(file: dict[str, Any], threads: int) -> Runner:
+    connection, patterns = _confined(file, threads)
+    # Not through a view, which adds a sixth to a quick query.
+    reader = f"read_{file['format']}({patterns}, hive_partitioning={file['hive']})"
+    return lambda query: _fetching(lambda: connection, reader.join(query["pieces"]))
+
+
+def _pyarrow(file: dict[str, Any], threads: int) -> Runner:
+    """pyarrow has no SQL. DuckDB hands it the columns and the filter, and does what is left."""
     import pyarrow.dataset
 
-    # pyarrow has no SQL. DuckDB hands it the columns and the filter, and does what is left.
-    open_files = partial(
-        pyarrow.dataset.dataset, paths, format=kind, partitioning="hive" if hive else None
+    connection, _ = _confined(file, threads)
+    hive = "hive" if file["hive"] else None
+    files = partial(
+        pyarrow.dataset.dataset, file["paths"], format=file["format"], partitioning=hive
     )
-    return lambda text: connection.register("t", open_files()).execute(text).to_arrow_table()
+    return lambda query: _fetching(lambda: connection.register("t", files()), query["sql"])
 
+
+def _confined(file: dict[str, Any], threads: int) -> tuple[Any, str]:
+    """A connection that reads no other file, whatever got past the parser; and the files in SQL."""
+    connection = sql.connect(threads=threads, enable_external_file_cache=False)
+    if file["reference"]:
+        connection.execute("SET disabled_optimizers = 'filter_pushdown,statistics_propagation'")
+    patterns = f"[{', '.join(sql.file(Path(path)) for path in file['paths'])}]"
+    connection.execute(f"SET allowed_paths = {patterns} || ?", [file["paths"]])
+    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+    return connection, patterns
+
+
+def _fetching(connected: Callable[[], Any], text: str) -> tuple[pa.Table, Callable[[], object]]:
+    """A few rows come quicker as tuples, though times with zones would need pytz."""
+    answer = connected().sql(text).to_arrow_table()
+    if len(answer) <= FEW_ROWS and "tz=" not in str(answer.schema):
+        return answer, lambda: connected().execute(text).fetchall()
+    return answer, lambda: connected().sql(text).to_arrow_table()
+
+
+RUNNERS = {"polars": _polars, "duckdb": _duckdb, "pyarrow": _pyarrow}
 
 if __name__ == "__main__":
     main()

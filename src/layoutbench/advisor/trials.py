@@ -37,7 +37,10 @@ class Trial:
     @property
     def round_seconds(self) -> float:
         """About what it adds to a round: each query is checked once, and then sampled."""
-        return sum(min(4 * s, 2 * s + 0.25) + 0.06 for s in self.rounds[0].values())
+        return sum(
+            (7 * s if s < 0.04 else 3 * s if s < 0.25 else 2 * s) + 0.05
+            for s in self.rounds[0].values()
+        )
 
     def seconds(self, pair: Pair) -> list[float]:
         return [times[pair] for times in self.rounds]

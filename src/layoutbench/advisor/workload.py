@@ -66,6 +66,16 @@ class Statement:
         return [*places, *(key.name.lower() for key in keys if isinstance(key, exp.Column))]
 
     @property
+    def around_table(self) -> list[str]:
+        """The text, cut where `t` stands, so that a reader's call can be joined in."""
+        tables = [table for table in self.tree.find_all(exp.Table) if table.name.lower() == "t"]
+        pieces, start, alias = [], 0, ""
+        for table in sorted(tables, key=lambda table: table.this.meta["start"]):
+            pieces.append(alias + self.sql[start : table.this.meta["start"]])
+            start, alias = table.this.meta["end"] + 1, "" if table.alias else " AS t"
+        return [*pieces, alias + self.sql[start:]]
+
+    @property
     def returns_every_row(self) -> bool:
         return not self.tree.find(
             exp.Where, exp.Limit, exp.Group, exp.AggFunc, exp.Distinct, exp.Anonymous
@@ -160,7 +170,9 @@ def _checked(text: str) -> Statement:
         raise UserError(f"Can't read the query `{shown}`. Write it in DuckDB's SQL.") from error
     if not isinstance(tree, exp.Query) or tree.find(exp.Into, exp.DML, exp.DDL):
         raise UserError(f"A workload may only read t, and `{shown}` is no SELECT. Leave it out.")
-    known = {"t", *(cte.alias.lower() for cte in tree.find_all(exp.CTE))}
+    if "t" in (known := {cte.alias.lower() for cte in tree.find_all(exp.CTE)}):
+        raise UserError(f"`{shown}` gives the table's name, t, to a subquery. Rename that.")
+    known.add("t")
     tables = list(tree.find_all(exp.Table))
     for table in tables:
         if (

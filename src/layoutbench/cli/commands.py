@@ -237,7 +237,8 @@ def advise(
     ] = "common",
     keep_order: Annotated[bool, typer.Option("--keep-order", help="Don't sort the rows.")] = False,
     budget: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="By default 55, or 16 a million rows.")
+        float | None,
+        typer.Option(metavar="SECONDS", help="By default 55, and 171 for ten million rows."),
     ] = None,
     plan: Annotated[
         Path | None, typer.Option(metavar="OUT.json", help="Save the plan here, not in reports/.")

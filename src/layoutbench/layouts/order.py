@@ -8,10 +8,13 @@ Z_BITS = 16
 
 @dataclass(frozen=True)
 class Bands:
-    """A coarse key: which of so many equal shares of the rows holds a column's value."""
+    """A coarse key: sort by the column, cut into bands of so many rows, and go on within each.
+
+    Bands of whole row groups leave no group with the end of one and the start of the next.
+    """
 
     column: str
-    count: int
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -27,14 +30,13 @@ class SortedBy:
 
     def renamed(self, name: Callable[[str], str]) -> "SortedBy":
         return SortedBy(
-            *(
-                Bands(name(k.column), k.count) if isinstance(k, Bands) else name(k)
-                for k in self.keys
-            )
+            *(Bands(name(k.column), k.rows) if isinstance(k, Bands) else name(k) for k in self.keys)
         )
 
     def __str__(self) -> str:
-        keys = (f"{k.count} bands of {k.column}" if isinstance(k, Bands) else k for k in self.keys)
+        keys = (
+            f"{k.column} in bands of {k.rows:,}" if isinstance(k, Bands) else k for k in self.keys
+        )
         return "by " + ", then ".join(keys)
 
 

@@ -153,18 +153,21 @@ def _keys(batches: Iterable[pa.RecordBatch | pa.Table], order: Sorting) -> Itera
 
 
 def _ranked(order: Sorting, rows: int) -> str:
-    """The keys, with bands in place of values. Ranks make skew harmless."""
-    keys = (
-        order.keys
-        if isinstance(order, SortedBy)
-        else [Bands(c, 1 << Z_BITS) for c in order.columns]
-    )
-    bands = [
-        f"(rank() OVER (ORDER BY k{n} NULLS LAST) - 1) * {key.count} // {rows} AS k{n}"
-        for n, key in enumerate(keys)
-        if isinstance(key, Bands)
-    ]
-    return f"(SELECT * REPLACE ({', '.join(bands)}) FROM keys)" if bands else "keys"
+    """The keys, with bands or ranks in place of values. Ranks make skew harmless to Z-order."""
+    source = "keys"
+    for n, key in enumerate(order.keys if isinstance(order, SortedBy) else order.columns):
+        if isinstance(order, ZOrder):
+            value = f"(rank() OVER (ORDER BY k{n} NULLS LAST) - 1) * {1 << Z_BITS} // {rows}"
+        elif isinstance(key, Bands):
+            value = f"(row_number() OVER (ORDER BY {_first_keys(n + 1)}) - 1) // {key.rows}"
+        else:
+            continue
+        source = f"(SELECT * REPLACE ({value} AS k{n}) FROM {source})"
+    return source
+
+
+def _first_keys(count: int) -> str:
+    return "".join(f"k{n} NULLS LAST, " for n in range(count)) + "n"
 
 
 def _sort_terms(order: Sorting) -> str:
@@ -174,7 +177,7 @@ def _sort_terms(order: Sorting) -> str:
             for b in range(Z_BITS)
         )
         return f"{' + '.join(bits)}, n"
-    return "".join(f"k{n} NULLS LAST, " for n in range(len(order.columns) or 1)) + "n"
+    return _first_keys(len(order.columns) or 1)
 
 
 def _in_one_chunk(batches: list[pa.RecordBatch], schema: pa.Schema) -> pa.Table:

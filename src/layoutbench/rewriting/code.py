@@ -36,26 +36,31 @@ def _sorting(layout: Parquet, schema: pa.Schema) -> list[str]:
             return f"table[{name!r}].cast(table[{name!r}].type.value_type)"
         return f"table[{name!r}]"
 
-    def key(key: str | Bands) -> str:
-        if isinstance(key, str):
-            return column(key)
-        return f'(pc.rank({column(key.column)}, tiebreaker="min").to_numpy() - 1) * {key.count} // len(table)'
-
     match layout.order:
-        case SortedBy(keys):
-            lines = ["keys = [", *(f"    {key(found)}," for found in keys), "]"]
+        case SortedBy(keys) as order:
+            lines = ["keys = []"]
+            for key, name in zip(keys, order.columns, strict=True):
+                lines.append(f"keys.append({column(name)})")
+                if isinstance(key, Bands):
+                    lines.append(
+                        f"keys[-1] = order(keys).to_numpy().argsort() // {key.rows}  # bands"
+                    )
         case ZOrder(first, second):
+            rank = '(pc.rank({}, tiebreaker="min").to_numpy() - 1) * {} // len(table)'
             lines = [
-                f"a = {key(Bands(first, 1 << Z_BITS))}",
-                f"b = {key(Bands(second, 1 << Z_BITS))}",
+                f"a = {rank.format(column(first), 1 << Z_BITS)}",
+                f"b = {rank.format(column(second), 1 << Z_BITS)}",
                 f"keys = [sum(((a >> n & 1) * 2 + (b >> n & 1)) << 2 * n for n in range({Z_BITS}))]",
             ]
         case _:
             return []
     return [
+        "def order(keys):",
+        "    names = [str(n) for n in range(len(keys))]",
+        '    return pc.sort_indices(pa.table(keys, names), [(n, "ascending") for n in names])',
+        "",
         *lines,
-        "names = [str(n) for n in range(len(keys))]",
-        'table = table.take(pc.sort_indices(pa.table(keys, names), [(n, "ascending") for n in names]))',
+        "table = table.take(order(keys))",
     ]
 
 

@@ -32,7 +32,7 @@ def as_json(layout: Parquet) -> dict[str, Any]:
         order = {"z_order": layout.order.columns}
     elif isinstance(layout.order, SortedBy):
         order = [
-            k if isinstance(k, str) else {"column": k.column, "bands": k.count}
+            k if isinstance(k, str) else {"column": k.column, "band_rows": k.rows}
             for k in layout.order.keys
         ]
     return {
@@ -157,8 +157,8 @@ def _order(order: Any) -> Order:
         match found:
             case str():
                 return found
-            case {"column": str(column), "bands": int(count)} if 1 <= count <= 1 << 16:
-                return Bands(column, count)
+            case {"column": str(column), "band_rows": int(rows)} if 1 <= rows < 1 << 62:
+                return Bands(column, rows)
         raise ValueError(f"its order can't have the key {json.dumps(found)}")
 
     match order:
