@@ -17,7 +17,8 @@ from .search import Search
 from .trials import Trial
 
 # A rewrite is advised only for this much, since the search itself varies by nearly as much.
-LEAST_SPEEDUP, LEAST_SHRINKING, LEAST_SHRINKING_ALONE = 1.2, 0.12, 0.03
+LEAST_SPEEDUP, LEAST_SHRINKING, LEAST_SHRINKING_ALONE = 1.25, 0.12, 0.03
+SURE_SPEEDUP = 1.15  # for the low end of the interval
 
 
 def conclude(source: Source, search: Search, field: list[Trial]) -> Advice:
@@ -92,7 +93,7 @@ def _overall(field: list[Trial]) -> dict[str, Estimate]:
 
 
 def _wins(goal: str, speedup: Measured, shrinking: float) -> bool:
-    faster = speedup.value >= LEAST_SPEEDUP and speedup.low > 1.05
+    faster = speedup.value >= LEAST_SPEEDUP and speedup.low > SURE_SPEEDUP
     if goal == "balanced":
         return (faster and shrinking >= 0) or (
             shrinking >= LEAST_SHRINKING and speedup.value >= 0.97

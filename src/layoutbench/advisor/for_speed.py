@@ -33,8 +33,9 @@ def fastest(search: Search) -> Parquet:
         return next(iter(layouts.values()))
     search.progress(f"Writing and timing {len(layouts)} finalists", 0)
     _time(search, search.trials.write_all(layouts))
-    if not search.tried:
-        return layouts[in_words(None)]
+    if not search.tried:  # an answer depends on the rows' order
+        unsorted = replace(next(iter(layouts.values())), order=None)
+        return search.packed(unsorted, search.sample())
     # The fastest order may only need stronger compression to fit, so size has no say yet.
     leader = min(search.tried, key=lambda trial: trial.score)
     for again in (False, True):
@@ -78,14 +79,12 @@ def _finalists(search: Search) -> dict[str, Parquet]:
     skipping = Skipping(search.dataset, search.scans, search.request.threads, search.scratch)
     ranked = skipping.arrangements(sort=not search.request.keep_order)
     promising = [found for found in ranked if found.cost <= WORTH_TIMING * ranked[0].cost]
-    count = max(1, min(FINALISTS, search.affordable(0.5)) - 1)
-    # The source's order can't change an answer, and needs no sorting.
-    unsorted, sample = next(found for found in ranked if not found.order), search.sample()
+    sample, count = search.sample(), max(1, min(FINALISTS, search.affordable(0.5)))
     return {
         in_words(f.order): search.packed(
             Parquet(order=f.order, group_rows=f.group_rows, page_rows=f.group_rows), sample
         )
-        for f in dict.fromkeys([*promising[:count], unsorted])
+        for f in promising[:count]
     }
 
 

@@ -31,7 +31,7 @@ GROUP_ROWS = [1 << bits for bits in range(13, 21)]
 MAX_GROUPS, MAX_GROUP_BYTES = 3_000, 400_000_000
 # Rough costs in seconds, which need only rank layouts: a query, a column chunk's entry in the
 # footer, opening a chunk, and decoding a byte.
-QUERY, ENTRY, CHUNK, BYTE = 7e-4, 7e-7, 4e-5, 8e-10
+QUERY, ENTRY, CHUNK, BYTE = 7e-4, 6e-7, 4e-5, 2.5e-10
 
 Family = list[tuple[Order, int]]  # orders, each with the rows in a group
 
