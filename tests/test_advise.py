@@ -178,6 +178,13 @@ def test_a_workload_may_only_read_t(query):
         read_workload([query], None)
 
 
+def test_a_published_query_holds_no_value():
+    (query,) = read_workload(
+        ["SELECT a FROM t WHERE b IN ($$x$$, E'y', 'z', 7.5) /* w */ GROUP BY 1 LIMIT 3"], None
+    )
+    assert query.without_values == "SELECT a FROM t WHERE b IN (?, ?, ?, ?) GROUP BY 1 LIMIT 3"
+
+
 def test_what_passes_the_parser_still_reads_no_other_file(tmp_path):
     pq.write_table(sales(100), tmp_path / "t.parquet")
     (other := tmp_path / "other.csv").write_text("a\n1\n")

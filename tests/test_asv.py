@@ -45,7 +45,7 @@ def test_asv_in_the_current_environment(clone):
     here = "run", "--python=same", "--set-commit-hash", "HEAD", *BENCH
     assert "polars" in cli(clone, *here, program=ASV).stdout
     cli(clone, *here, "--quick", program=ASV)
-    cli(clone, *here, "--quick", "--dry-run", program=ASV, env={"LAYOUTBENCH_DATA": "synthetic:9"})
+    cli(clone, *here, "--quick", "--dry-run", program=ASV, env={"LAYOUTBENCH_DATA": "synthetic:90"})
     rows = exported(clone)
     assert sorted(row["quick"] for row in rows) == [False] * 4 + [True] * 4
     assert {row["commit"] for row in rows} == {git(clone, "rev-parse", "HEAD")}

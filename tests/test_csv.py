@@ -14,6 +14,7 @@ import zstandard
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import layoutbench
 from layoutbench import UserError
 
 CLEAN = "id,when,amount,city\n1,2024-01-05 10:30:00,1234.5,Oslo\n2,2024-02-15 18:00:00,-2.25,Zürich\n3,2024-03-01 00:00:00,,Lima\n"
@@ -107,6 +108,10 @@ MANY = "a,b\n" + "1,2\n" * 30_000
         ("a,b\n1,x\n2,y\n?,z\n", r"row 3 .* is '\?'", ["null=?"], [None, "z"]),
         ("a,b\n1,2\n3,4\nTotal,6\n", "'Total'", ["text=a"], ["Total", 6]),
         ("a\n1.5\n12345678901234567\n", "more digits", ["text=a"], ["12345678901234567"]),
+        ("a;b\nx;1.200\ny;950\nz;12.500\n", "decimal mark", ["decimal=,"], ["z", 12_500]),
+        ("a,b\n5%,$3\n6%,$4\n", "'5%'", ["text=*"], ["6%", "$4"]),
+        ("n,t\n1,2024-07-01 10:00:00 BST\n", "BST", ["text=t"], [1, "2024-07-01 10:00:00 BST"]),
+        ("a,b,,,\nc,d,e,f,g\nh,i,j,k,l\n", "below a title", ["skip=0"], list("hijkl")),
         ("1,2.5\n3,4.5\n", "Line 1 .* not like a header", ["header=no"], [3, 4.5]),
         ("a,b,c\n1,2\n3,4,5\n6,7\n", "Line 2 .* 2 fields", ["pad=yes"], [6, 7, None]),
         (MANY + "3", "Line 30,002 .* 1 field,", ["pad=yes"], [3, None]),
@@ -160,7 +165,15 @@ def test_a_damaged_file_is_refused_with_the_cause(take, content, cause):
         (["7"] * 25_000 + ["007"], ["7", "007"]),
         (["1"] * 25_000 + ["0.3"], [1.0, 0.3]),
         (["1" * 25, "2" * 25], [Decimal("1" * 25), Decimal("2" * 25)]),
-        (["0x10", "0x11"], ["0x10", "0x11"]),
+        (["1"] * 3_000 + ["0x11"], ["1", "0x11"]),
+        (
+            ["2024-01-01 10:00:00"] * 3_000 + ["2024-01-01 10:00:00 PM"],
+            [datetime(2024, 1, 1, 10), datetime(2024, 1, 1, 22)],
+        ),
+        (
+            [""] * 3_000 + ["2024-01-01 10:00:00+02:00"],
+            [None, datetime(2024, 1, 1, 8, tzinfo=UTC)],
+        ),
         (["+4912345", "+4954321"], ["+4912345", "+4954321"]),
         (["192.168.100.200", "172.160.100.100"], ["192.168.100.200", "172.160.100.100"]),
         (["536365", "536366", "C536379"], ["536366", "C536379"]),
@@ -183,6 +196,22 @@ def test_a_damaged_file_is_refused_with_the_cause(take, content, cause):
 def test_no_guess_changes_a_value(take, cells, values):
     table = take("n,x\n" + "".join(f"{n},{cell}\n" for n, cell in enumerate(cells))).table()
     assert table["x"].to_pylist()[-2:] == values
+
+
+def test_commas_in_every_line_do_not_outvote_the_delimiter(take):
+    assert take("Name;Preis, EUR\nTee;1,50\n").table().to_pydict() == {
+        "Name": ["Tee"],
+        "Preis, EUR": [1.5],
+    }
+
+
+def test_numbers_keep_their_spelling_where_another_file_has_words(take, tmp_path):
+    take("n,code\n1,1.10\n", "a.csv")
+    take("n,code\n2,abc\n", "b.csv")
+    assert layoutbench.fetch(tmp_path / "in", workspace=tmp_path).table()["code"].to_pylist() == [
+        "1.10",
+        "abc",
+    ]
 
 
 def test_nanoseconds_are_kept(take):

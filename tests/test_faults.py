@@ -147,7 +147,8 @@ def test_a_disk_that_fills_while_saving_keeps_the_old_file(tmp_path):
 
 
 def test_the_space_needed_is_checked_before_anything_large_is_built(tmp_path, monkeypatch):
-    from layoutbench.data.sources import Synthetic
+    from layoutbench.cluster.setup import Setup
+    from layoutbench.data.sources import parse_source
     from layoutbench.harness.installed import suites_folder
     from layoutbench.workspace import Workspace
 
@@ -156,13 +157,15 @@ def test_the_space_needed_is_checked_before_anything_large_is_built(tmp_path, mo
     csv_case = ["formats.Formats.time_mean-0"]
     with pytest.raises(UserError, match=r"needs about 2[12]\.?\d? MB, and 15.0 MB is free"):
         prepare(
-            Synthetic(100_000),
+            parse_source("synthetic:100000"),
             Workspace(tmp_path),
             str(suites_folder()),
             csv_case,
             2,
             False,
+            Setup(),
             silent,
+            print,
         )
     assert not list(tmp_path.glob("datasets/derived/synthetic*/*.csv"))
 

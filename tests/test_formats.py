@@ -77,8 +77,9 @@ def test_page_settings_are_written(small):
         "bloom_filters": (s.KEY,),
     }
     changed, usual = read(s.Groups(), **settings)[1], read(s.Groups())[1]
-    assert [changed[key] for key in settings] == [2, "1.0", True, True]
-    assert [usual[key] for key in settings] == [1, "2.6", False, False]
+    keys = [key.removesuffix("s") for key in settings]
+    assert [changed[key] for key in keys] == [2, "1.0", True, True]
+    assert [usual[key] for key in keys] == [1, "2.6", False, False]
     path = s.Parquet(page_rows=777).store(small)
     assert (
         sum(page.values for page in data_pages(path, pq.read_metadata(path).row_group(0).column(4)))

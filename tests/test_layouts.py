@@ -46,9 +46,9 @@ def test_the_footer_is_read_back(dataset):
     assert pq.read_metadata(path).num_row_groups == 10
     assert f"pyarrow-{pa.__version__}" in path.name
     with pytest.raises(Unsupported, match="10 row groups, not 4"):
-        replace(layout, groups=4).require(path)
+        replace(layout, groups=4).bind(dataset).require(path)
     with pytest.raises(Unsupported, match="codec"):
-        replace(layout, codec="snappy").require(path)
+        replace(layout, codec="snappy").bind(dataset).require(path)
 
 
 def test_a_file_is_built_once_and_again_if_damaged(tmp_path):

@@ -40,6 +40,13 @@ def test_every_format_gives_the_same_rows(tmp_path, name):
     assert (dataset.roles, path.read_bytes()) == (ROLES, before)
 
 
+def test_an_arrow_stream_and_a_header_that_starts_like_orc_are_read(take):
+    with pa.ipc.new_stream(sink := pa.BufferOutputStream(), sales(30).schema) as writer:
+        writer.write_table(sales(30))
+    assert take(sink.getvalue().to_pybytes(), "t.arrow").table() == sales(30)
+    assert take("ORCID,n\nx,1\n", "t.dat").table().to_pydict() == {"ORCID": ["x"], "n": [1]}
+
+
 def test_json_keeps_text_and_digits(take):
     rows = (
         '{"code": "01-02-03", "mixed": 1, "tags": ["a"]}\n\n{"mixed": "x", "day": "2024-01-02"}\n'
@@ -52,6 +59,7 @@ def test_json_keeps_text_and_digits(take):
     }
     for rows, cause in {
         '{"id": 1234567890123456789012345}': "more digits",
+        '{"a": [9007199254740993, 1.5]}': "more digits",
         '{"a": 1}\n{"A": 2}': "only by case",
         '{"a": 1}\n{"a": ': "JSON Lines",
     }.items():

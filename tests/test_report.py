@@ -155,7 +155,8 @@ def shown(page, selector):
 def test_the_page_opens_with_findings_from_the_full_run(page):
     expect(shown(page, ".headlines li").first).to_contain_text("Averaging one column from Parquet")
     expect(shown(page, "article")).to_have_count(len(FINDINGS))
-    expect(shown(page, ".warning")).to_have_count(0)
+    expect(shown(page, ".warning")).to_contain_text(["On so few rows"])
+    expect(shown(page, ".warning")).to_have_count(1)
     shown(page, ".headlines a").last.click()
     expect(page.locator("article:focus")).to_be_in_viewport()
 

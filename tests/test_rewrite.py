@@ -154,6 +154,14 @@ def test_a_pandas_index_stays_with_its_rows(index, tmp_path):
     )
 
 
+def test_a_pandas_category_survives_from_feather(tmp_path):
+    (frame := pd.DataFrame({"c": pd.Categorical(["b", "a"], ["b", "a"], ordered=True)})).to_feather(
+        tmp_path / "t.feather"
+    )
+    layoutbench.rewrite(tmp_path / "t.feather", tmp_path / "t.parquet")
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "t.parquet"), frame)
+
+
 def test_a_plan_fits_next_months_file_or_says_why_not(tmp_path):
     columns = {
         "fee": {"encoding": "delta", "codec": "snappy"},
@@ -254,6 +262,9 @@ def test_what_cannot_be_kept_is_refused(tmp_path):
         pq.write_table(
             sales(3).replace_schema_metadata({"month": month}), tmp_path / f"in/{month}.parquet"
         )
+    (tmp_path / "mixed").mkdir()
+    pq.write_table(pa.table({"x": [Decimal("12345678901234567.89")]}), tmp_path / "mixed/1.parquet")
+    pq.write_table(pa.table({"x": [0.5]}), tmp_path / "mixed/2.parquet")
     union = pa.UnionArray.from_sparse(pa.array([0], pa.int8()), [pa.array([1]), pa.array(["a"])])
     pyarrow.feather.write_feather(pa.table({"u": union}), tmp_path / "union.feather")
     pyarrow.feather.write_feather(
@@ -261,6 +272,7 @@ def test_what_cannot_be_kept_is_refused(tmp_path):
     )
     for name, cause in {
         "in": "'month'",
+        "mixed": "only text would hold",
         "union.feather": "union",
         "codes.feather": "the type of d",
     }.items():

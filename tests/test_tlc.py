@@ -66,7 +66,7 @@ def test_early_yellow_months_join_later_ones(fetch_months):
 
 
 def test_a_value_that_widening_would_change_is_refused(fetch_months):
-    with pytest.raises(UserError, match=r"every value of green_tripdata_2020-01"):
+    with pytest.raises(UserError, match=r"every value of .*green_tripdata_2020-01"):
         fetch_months("green", {"id": [2**60 + 1]}, {"id": [0.5]})
 
 

@@ -22,10 +22,7 @@ from .workload import Statement
 
 Pair = tuple[int, str]  # a query's number, and an engine
 Times = dict[Pair, float]
-VARYING = (
-    "it is random, depends on the rows' order, or filters a column that holds NaN. "
-    "Take that out, or add `AND NOT isnan(column)`"
-)
+VARYING = "it samples, is random, depends on the rows' order, or filters a column that holds NaN"
 log = logging.getLogger("layoutbench")
 
 
@@ -78,7 +75,7 @@ class Bench:
                     problems[number].append(
                         (
                             f"{display(engine)} can't run query {number + 1}",
-                            f"{error.rstrip('.')}. Correct it",
+                            error.rstrip("."),
                         )
                     )
                 elif not same(usual["answer"], reference["answer"], self.tolerance):
@@ -90,7 +87,7 @@ class Bench:
         self.start_seconds = min(time.monotonic() - started, 0.6 * len(self.engines))
         for found in problems.values():
             if len(found) == len(self.engines):
-                raise UserError("{}: {}.".format(*found[0]))
+                raise UserError("{}: {}. Correct it, or leave it out.".format(*found[0]))
             for problem, detail in found:  # an engine's words may hold values, and aren't published
                 log.warning(f"{problem}: {detail}.")
                 self.notes.append(f"{problem}, so it was timed without that engine.")

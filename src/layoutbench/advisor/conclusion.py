@@ -96,7 +96,7 @@ def _wins(goal: str, speedup: Measured, shrinking: float) -> bool:
     faster = speedup.value >= LEAST_SPEEDUP and speedup.low > SURE_SPEEDUP
     if goal == "balanced":
         return (faster and shrinking >= 0) or (
-            shrinking >= LEAST_SHRINKING and speedup.value >= 0.97
+            shrinking >= LEAST_SHRINKING and speedup.high >= 0.97
         )
     return faster if goal == "speed" else shrinking >= LEAST_SHRINKING_ALONE
 

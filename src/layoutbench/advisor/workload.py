@@ -18,6 +18,16 @@ from ..errors import Unsupported, UserError
 
 MAX_QUERIES = 100
 MAX_WORKLOAD_BYTES = 1_000_000
+VALUES = (
+    exp.Literal,
+    exp.RawString,
+    exp.ByteString,
+    exp.HexString,
+    exp.BitString,
+    exp.UnicodeString,
+    exp.National,
+    exp.Heredoc,
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +56,7 @@ class Statement:
     def without_values(self) -> str:
         """For a page that may be published."""
         hidden = self.tree.transform(
-            lambda n: exp.Placeholder() if isinstance(n, exp.Literal) and not _is_count(n) else n
+            lambda n: exp.Placeholder() if isinstance(n, VALUES) and not _is_count(n) else n
         )
         return hidden.sql("duckdb", comments=False)
 
@@ -197,4 +207,4 @@ def _conjuncts(node: Any) -> Iterator[Any]:
 
 
 def _is_count(literal: Any) -> bool:
-    return isinstance(literal.parent, exp.Group | exp.Ordered | exp.Limit)
+    return literal.is_int and isinstance(literal.parent, exp.Group | exp.Ordered | exp.Limit)

@@ -3,6 +3,7 @@
 import operator
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, Literal, NamedTuple
 
 from .. import sql
@@ -30,10 +31,10 @@ class MiddleDay(Pick):
 
     def value(self, dataset: Dataset, column: str) -> Any:
         start = profile.quantile(dataset, column, MIDDLE)
-        if profile.has_days(dataset, column):
-            return profile.start_of_day(start) + profile.DAY * self.end
         last = profile.quantile(dataset, column, MIDDLE + 0.01)
         after = [value for value in profile.quantiles(dataset, column) if value > last]
+        if profile.has_days(dataset, column) or (isinstance(start, date) and not after):
+            return profile.start_of_day(start) + profile.DAY * self.end
         if not after:
             raise Unsupported(f"The column {column} has too few values for a narrow range")
         return after[0] if self.end else start

@@ -1,6 +1,6 @@
 """Families of Arrow types."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import pyarrow as pa
 
@@ -55,3 +55,12 @@ def without_views(schema: pa.Schema) -> pa.Schema:
         for f in schema
     )
     return pa.schema(fields, schema.metadata)
+
+
+def leaf_arrays(array: pa.Array) -> Iterator[pa.Array]:
+    """The array itself, or those at the bottom of its nesting."""
+    if not array.type.num_fields:
+        yield array
+        return
+    for child in array.flatten() if pa.types.is_struct(array.type) else [array.values]:
+        yield from leaf_arrays(child)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from ..errors import UserError
+from .kinds import is_text, value_type
 
 
 def unify_schemas(schemas: Iterable[pa.Schema]) -> pa.Schema:
@@ -28,6 +29,12 @@ def unify_schemas(schemas: Iterable[pa.Schema]) -> pa.Schema:
     return pa.schema(fields, metadata or None)
 
 
+def turned_to_text(own: pa.Schema, joint: pa.Schema) -> list[str]:
+    texts = {field.name.lower() for field in joint if is_text(field.type)}
+    typed = (f for f in own if not is_text(value_type(f.type)) and f.type != pa.null())
+    return [field.name for field in typed if field.name.lower() in texts]
+
+
 def conform(batch: pa.RecordBatch, schema: pa.Schema, file: Path) -> pa.RecordBatch:
     columns = {name.lower(): batch[name] for name in batch.schema.names}
     arrays = []
@@ -48,7 +55,11 @@ def conform(batch: pa.RecordBatch, schema: pa.Schema, file: Path) -> pa.RecordBa
 def _widen(first: pa.DataType, second: pa.DataType) -> pa.DataType:
     if first == second:
         return first
-    kinds = [kind.value_type if pa.types.is_dictionary(kind) else kind for kind in (first, second)]
+    kinds = list(map(value_type, (first, second)))
+    if all(getattr(kind, "tz", None) for kind in kinds) and kinds[0].tz != kinds[1].tz:
+        kinds = [pa.timestamp(kind.unit, "UTC") for kind in kinds]
+    if any(map(pa.types.is_decimal, kinds)) and any(map(pa.types.is_floating, kinds)):
+        return pa.large_string()  # pyarrow would round the decimals
     if any(map(pa.types.is_timestamp, kinds)):
         kinds = [pa.timestamp("ms") if pa.types.is_date(kind) else kind for kind in kinds]
     try:

@@ -191,7 +191,11 @@ class WriterDefaults(ParquetData):
                     pl.read_parquet(dataset.path, glob=False).rechunk().write_parquet(path)
             case "duckdb":
                 source = sql.read_parquet(dataset.path)
-                with sql.connect() as connection:
+                # It would buffer a quarter of the machine's memory. The file is the same.
+                limit = 10**9 + 10**6 * dataset.memory_bytes() // dataset.rows
+                with sql.connect(
+                    memory_limit=f"{limit}B", temp_directory=f"{path}.spill"
+                ) as connection:
                     connection.execute(
                         f"COPY (FROM {source}) TO {sql.literal(path)} (FORMAT parquet)"
                     )

@@ -23,17 +23,17 @@ from ..cluster.setup import Setup
 from ..data.batches import Rows, ahead, rows_a_batch
 from ..data.intake.listing import File
 from ..data.intake.pandas_index import has_labels, with_stored_index
-from ..data.intake.table import joined, joint_schema, open_file
+from ..data.intake.table import joined, joint_schema, open_files
 from ..data.options import CsvOptions
 from ..data.sources import UserTable
-from ..data.unify import unify_schemas
+from ..data.unify import turned_to_text, unify_schemas
 from ..errors import UserError
 from ..files import PARTIAL, files_in, remove, require_space, size_of, sync
 from ..layouts.parquet import Parquet
 from ..layouts.sorting import ordered
 from ..progress import Progress, silent
 from .plan import fitted
-from .verify import fingerprint, require_keepable, require_one_metadata, verify
+from .verify import fingerprint, require_keepable, require_one_metadata, require_one_type, verify
 
 PART = "part-0.parquet"
 ONE_FILE = (".parquet", ".parq", ".pq")
@@ -104,6 +104,7 @@ class _Job:
         if (self.sorts or len(files) > 1) and any(has_labels(part.schema) for part in parts):
             parts = list(map(with_stored_index, parts))
         schema = joint_schema(files, [part.schema for part in parts], self.csv)
+        require_one_type(files, [part.schema for part in parts], schema)
         return self.write(joined(files, parts, schema), target, frozenset(), progress)
 
     def keep_partitions(
@@ -116,10 +117,14 @@ class _Job:
         both = list(itertools.chain.from_iterable(each(self.schemas, list(by_folder.values()))))
         index = any(has_labels(plain) for plain, _ in both)
         every = list(itertools.chain.from_iterable(by_folder.values()))
-        schema = joint_schema(every, [pair[index] for pair in both], self.csv)
+        schemas = [pair[index] for pair in both]
+        schema = joint_schema(every, schemas, self.csv)
+        require_one_type(every, schemas, schema)
+        texts = {name for own in schemas for name in turned_to_text(own, schema)}
+        job = replace(self, csv=replace(self.csv, text=(*self.csv.text, *texts)))
         constant = {key.lower() for file in files for key in file.partition}
         constant -= {name.lower() for name in schema.names}
-        write = partial(self.partition, schema=schema, index=index, constant=frozenset(constant))
+        write = partial(job.partition, schema=schema, index=index, constant=frozenset(constant))
         rows = 0
         for done, count in enumerate(
             each(write, [(f, target / d) for d, f in by_folder.items()]), 1
@@ -129,7 +134,7 @@ class _Job:
         return rows
 
     def open(self, files: list[File]) -> list[Rows]:
-        parts: list[Rows] = [open_file(file, self.csv, self.scratch) for file in files]
+        parts: list[Rows] = [*open_files(files, self.csv, self.scratch)]
         require_one_metadata(files, [part.schema for part in parts])
         for file, part in zip(files, parts, strict=True):
             require_keepable(file, part.schema)

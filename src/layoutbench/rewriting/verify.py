@@ -9,7 +9,8 @@ from ..data.batches import Rows, ahead
 from ..data.digest import digest
 from ..data.intake.listing import File
 from ..data.intake.parquet_file import read_parquet
-from ..data.kinds import mapped
+from ..data.kinds import is_text, mapped
+from ..data.unify import turned_to_text
 from ..errors import UserError
 from ..layouts.footer import leaves
 
@@ -63,6 +64,16 @@ def require_one_metadata(files: list[File], schemas: list[pa.Schema]) -> None:
                     )
 
 
+def require_one_type(files: list[File], schemas: list[pa.Schema], joint: pa.Schema) -> None:
+    """CSV has no types to lose."""
+    for file, schema in zip(files, schemas, strict=True):
+        for name in turned_to_text(schema, joint) if file.format != "csv" else ():
+            raise UserError(
+                f"In {file.path}, {name} is {schema.field(name).type}, and only text would hold the "
+                "other files' values too. Give it one type first, or rewrite each file on its own."
+            )
+
+
 def fingerprint(rows: Rows) -> dict[str, int]:
     return digest(rows.batches(), bitwise=True)
 
@@ -91,7 +102,9 @@ def verify(written: Path, rows: Rows, expected: dict[str, int], name: Path) -> N
 
 
 def _as_in_parquet(kind: pa.DataType) -> pa.DataType:
-    """Parquet has no unit of seconds, and counts dates in days."""
+    """Parquet has no unit of seconds, counts dates in days, and has one kind of dictionary."""
+    if pa.types.is_dictionary(kind) and is_text(kind.value_type):
+        return pa.dictionary(kind.index_type, pa.string(), kind.ordered)
     if pa.types.is_timestamp(kind) and kind.unit == "s":
         return pa.timestamp("ms", kind.tz)
     return (

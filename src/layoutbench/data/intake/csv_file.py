@@ -1,7 +1,6 @@
 """CSV and TSV files, read by DuckDB."""
 
 import itertools
-import re
 import shlex
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +23,14 @@ if TYPE_CHECKING:
 TEXT = "VARCHAR"
 TYPES = ["BIGINT", "HUGEINT", "DOUBLE", "DATE", "TIMESTAMP", "TIMESTAMPTZ", TEXT]
 HEAD_ROWS = 500
+# What DuckDB gives these types, but reads wrongly or by a guess: 0x10, 01/02/03, a late offset or
+# PM, nanoseconds, BST. A column that holds any is read as text, and left to `spellings`.
+MISREAD = {
+    "BIGINT": "starts_with({0}, '0') AND regexp_matches({0}, '^0[xXbB]')",
+    "DATE": r"NOT regexp_full_match({0}, '\d\d\d\d-\d\d-\d\d')",
+    "TIMESTAMP": r"NOT regexp_full_match({0}, '\d\d\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{{1,6}})?')",
+    "TIMESTAMP WITH TIME ZONE": "true",
+}
 
 
 def read_csv(path: Path, options: CsvOptions, scratch: Path) -> Stream:
@@ -78,15 +85,11 @@ class _Csv:
         return [f"c{n}" for n in range(len(self.names))]
 
     def sniff(self, connection: "DuckDBPyConnection") -> None:
-        ((columns, *formats),) = connection.sql(
-            f"SELECT Columns, DateFormat, TimestampFormat FROM sniff_csv({self._arguments(True)}, "
+        ((columns,),) = connection.sql(
+            f"SELECT Columns FROM sniff_csv({self._arguments(True)}, "
             f"sample_size=-1, auto_type_candidates={TYPES})"
         ).fetchall()
-        guessed = any(found and not found.startswith("%Y-%m-%d") for found in formats)
-        self.types = [
-            TEXT if guessed and column["type"].startswith(("DATE", "TIME")) else column["type"]
-            for column in columns[: len(self.names)]
-        ]
+        self.types = [column["type"] for column in columns[: len(self.names)]]
 
     def source(self, types: list[str]) -> str:
         columns = ", ".join(f"{id}: '{kind}'" for id, kind in zip(self.ids, types, strict=True))
@@ -105,7 +108,7 @@ class _Csv:
                 f"Line {line} of {self.path} looks like a row of values and not like a header. "
                 "Say which with --csv header=yes or --csv header=no."
             )
-        if self.shape.titled and not typed and len(row) < 3:
+        if self.shape.unsure and not typed:
             raise UserError(
                 f"The header of {self.path} may be line {line}, below a title, or an earlier line. "
                 f"Say how many lines are above it, as in --csv skip={line - 1}."
@@ -113,25 +116,24 @@ class _Csv:
 
     def values(self, connection: "DuckDBPyConnection") -> dict[str, str | None]:
         """The SQL for each column. Those that we type ourselves become text in `types`."""
-        head = connection.sql(
-            f"FROM {self.source([TEXT] * len(self.ids))} LIMIT {HEAD_ROWS}"
+        as_text = self.source([TEXT] * len(self.ids))
+        head = connection.sql(f"FROM {as_text} LIMIT {HEAD_ROWS}").fetchall()
+        tests = (
+            MISREAD.get(kind, "false").format(id)
+            for id, kind in zip(self.ids, self.types, strict=True)
+        )
+        (misread,) = connection.sql(
+            f"SELECT {', '.join(f'bool_or({test})' for test in tests)} FROM {as_text}"
         ).fetchall()
         doubtful = []
         for n, name in enumerate(self.names):
-            first = [row[n] for row in head]
-            # DuckDB would read 0x10 as 16, and drop nanoseconds.
-            lossy = r"^\s*0[xXbB]" if self.types[n] == "BIGINT" else r":\d\d\.\d{7}"
-            is_date = self.options.date_format and self.types[n] in ("BIGINT", "DATE", "TIMESTAMP")
-            if (
-                name in self.options.text
-                or is_date
-                or any(re.search(lossy, v or "") for v in first)
-            ):
+            may_be_dates = self.options.date_format and self.types[n] != "DOUBLE"
+            if name in self.options.text:
                 self.types[n] = TEXT
-            if (
-                self.types[n] == TEXT
-                and name not in self.options.text
-                and spellings.looks_typed(first, self.options)
+            elif (
+                misread[n]
+                or may_be_dates
+                or (self.types[n] == TEXT and spellings.looks_typed([row[n] for row in head]))
             ):
                 doubtful.append(n)
         values: dict[str, str | None] = {
@@ -166,15 +168,26 @@ class _Csv:
             ]
 
         doubles = [n for n, kind in enumerate(self.types) if kind == "DOUBLE"]
-        columns = staged(doubtful)
+        # Where fractions may follow a comma, 1.234 may be none.
+        continental = self.shape.delimiter == ";" or self.options.decimal == ","
+        columns = staged(doubtful + doubles * continental)
         mark = self.options.decimal or spellings.decimal_mark(
-            columns, self.shape.delimiter, bool(doubles)
+            columns, self.shape.delimiter, bool(doubles) and not continental
         )
-        if mark == "," and doubles:  # then 1.234 is no fraction
+        if mark == "," and doubles and not continental:
             columns = staged(doubtful + doubles)
-        return {
-            c.name: None if c.is_empty else spellings.respell(c, mark, columns) for c in columns
-        }
+        values: dict[str, str | None] = {}
+        for column in columns:
+            try:
+                values[column.name] = (
+                    None
+                    if column.is_empty
+                    else spellings.respell(column, mark, columns, continental)
+                )
+            except UserError:
+                if "*" not in self.options.text:
+                    raise
+        return values
 
     def _arguments(self, padded: bool) -> str:
         options = self.options

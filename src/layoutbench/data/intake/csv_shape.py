@@ -16,7 +16,7 @@ from typing import Any
 from ...errors import UserError
 from ..options import CsvOptions
 
-DELIMITERS = ",;\t|"
+DELIMITERS = "\t;,|"  # of two that fit as well, the first: commas also stand in text and numbers
 TOP_ROWS = 50
 MAX_LINE_BYTES = 16 << 20
 
@@ -25,7 +25,7 @@ MAX_LINE_BYTES = 16 << 20
 class Shape:
     delimiter: str
     skip: int  # lines above the table
-    titled: bool  # whether we took some of those for a title
+    unsure: bool  # whether what we took for a title could as well be a header
     first_row: list[str]
     first_row_lines: int
     surplus: int  # separators that end most rows, and not the first
@@ -45,9 +45,9 @@ def find_shape(file: Path, name: Path, options: CsvOptions) -> Shape:
             above = reader.line_num
         return rows
 
-    def regularity(delimiter: str) -> tuple[int, int]:
+    def regularity(delimiter: str) -> int:
         widths = Counter(len(row) for _, row in rows_by(delimiter))
-        return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
+        return max((rows for width, rows in widths.items() if width > 1), default=0)
 
     delimiter = options.delimiter or max(DELIMITERS, key=regularity)
     rows = rows_by(delimiter)
@@ -65,7 +65,7 @@ def find_shape(file: Path, name: Path, options: CsvOptions) -> Shape:
     return Shape(
         delimiter,
         (options.skip or 0) + above,
-        start > 0,
+        start > 0 and (max(filled[:start]) > 1 or len(first_row) < 3),
         list(map(str.strip, first_row)),
         lines_in_it,
         surplus,

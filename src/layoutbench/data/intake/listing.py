@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -98,13 +99,15 @@ def _in_folder(root: Path) -> list[File]:
         paths.append(path)
         if len(paths) > MAX_FILES:
             raise UserError(f"{root} holds over {MAX_FILES:,} files. Name one of its folders.")
-    formats = {path: found for path in paths if (found := _format(path))}
-    formats = formats or {p: f for p in paths if (f := VAGUE_SUFFIXES.get(_suffix(p)))}
+    formats = {path: found for path in paths if path.name[0] != "_" and (found := _format(path))}
+    formats = formats or {
+        p: f for p in paths if p.name[0] != "_" and (f := VAGUE_SUFFIXES.get(_suffix(p)))
+    }
     if not formats:
         raise UserError(f"{root} holds no Parquet, CSV, JSON Lines, Feather or ORC file. Check it.")
     if others := [str(path.relative_to(root)) for path in paths if path not in formats]:
         log.warning(
-            f"Left out, as they are no tables: {', '.join(others[:5])}{'…' * (len(others) > 5)}"
+            f"Left out, as they are no tables or start with _: {', '.join(others[:5])}{'…' * (len(others) > 5)}"
         )
     return [File(path, found, path.parent.relative_to(root)) for path, found in formats.items()]
 
@@ -113,7 +116,9 @@ def _visible(folder: Path) -> Iterator[Path]:
     """As in Spark, a leading dot or underscore marks what isn't data, and so does emptiness."""
     for name in sorted(os.listdir(folder)):  # noqa: PTH208
         path = folder / name
-        if name.startswith(".") or (name.startswith("_") and "=" not in name):
+        if name.startswith(".") or (
+            name.startswith("_") and "=" not in name and _suffix(path) not in SUFFIXES
+        ):
             continue
         if path.is_dir():
             yield from _visible(path)
@@ -128,6 +133,8 @@ def _format(path: Path) -> Format | None:
     if _suffix(path) in VAGUE_SUFFIXES:
         return None
     head = _head(path)
+    if re.match(rb"ORC\w{2}", head):  # a header such as ORCID
+        return None
     return next((found for start, found in SIGNATURES.items() if head.startswith(start)), None)
 
 

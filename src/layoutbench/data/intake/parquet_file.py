@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from ...errors import UserError
 from ..batches import Stream, rows_a_batch
+from ..kinds import leaf_arrays
 
 MAGIC, ENCRYPTED_MAGIC = b"PAR1", b"PARE"
 TAIL_BYTES = 8  # the footer's length, and the magic bytes again
@@ -91,7 +92,12 @@ def _int96_unit(path: Path, footer: pq.FileMetaData) -> str:
         with _reader(path, unit) as file:
             for batch in file.reader.iter_batches(1 << 16, range(footer.num_row_groups), leaves):
                 yield np.concatenate(
-                    [found for column in batch.columns for found in _ticks(column)]
+                    [
+                        leaf.drop_null().cast(pa.int64())
+                        for column in batch.columns
+                        for leaf in leaf_arrays(column)
+                        if pa.types.is_timestamp(leaf.type)
+                    ]
                 )
 
     wrapped = fine = False
@@ -104,13 +110,3 @@ def _int96_unit(path: Path, footer: pq.FileMetaData) -> str:
                 "today for their precision. Write them again as INT64 timestamps."
             )
     return "us" if wrapped else "ns"
-
-
-def _ticks(array: pa.Array) -> Iterator[np.ndarray]:
-    if pa.types.is_timestamp(array.type):
-        yield array.drop_null().cast(pa.int64()).to_numpy()
-    elif pa.types.is_struct(array.type):
-        for child in array.flatten():
-            yield from _ticks(child)
-    elif pa.types.is_nested(array.type):
-        yield from _ticks(array.values)

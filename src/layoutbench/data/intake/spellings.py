@@ -32,6 +32,7 @@ LIKE_A_NUMBER = (
 )
 # Leading zeros, a phone number's plus, more digits than a number holds, or letters with digits.
 CODE = r"[-+]?0\d[\d.]*|\+\d+|\d{39,}|[\w-]*([A-Za-z][\w-]*\d|\d[\w-]*[A-Za-z])[\w-]*"
+IP_ADDRESS = r"\d{1,3}(\.\d{1,3}){3}"
 LIKE_A_DATE = (
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d"
     r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d\d(\d\d)?|[A-Za-z]{3,9} \d\d?,? \d{4})(,?[ T]\d\d?:.*)?"
@@ -63,12 +64,10 @@ CLOCKS = [
 ]
 
 
-def looks_typed(values: list[str | None], options: CsvOptions) -> bool:
+def looks_typed(values: list[str | None]) -> bool:
     """Whether a column that starts with these values is worth a closer look."""
-    found = [
-        v.strip() for v in values if v is not None and v.strip() not in (*NULLS, *options.null)
-    ]
-    return 2 * sum(map(looks_like_a_value, found)) >= len(found) or bool(options.date_format)
+    found = [value.strip() for value in values if value is not None and value.strip() not in NULLS]
+    return 2 * sum(map(looks_like_a_value, found)) >= len(found)
 
 
 def looks_like_a_value(text: str) -> bool:
@@ -119,7 +118,10 @@ class Column:
         row, value = self.first(test) or (1, "")
         return UserError(
             f"In row {row:,} of {self.file}, {self.name} is {value[:60]!r}, {cause}. {remedy}, "
-            f"or keep the column as text with --csv {shlex.quote(f'text={self.name}')}."
+            f"or keep the column as text with --csv {shlex.quote(f'text={self.name}')} "
+            "('text=*' keeps all such columns)."
+            + " If that row is the header, give --csv skip=LINES."
+            * (row <= 2 and not re.search(r"\d", value))
         )
 
     @cached_property
@@ -192,7 +194,7 @@ def decimal_mark(columns: list[Column], delimiter: str, has_points: bool) -> str
     return "." if has_points or any(c.marks == {"."} and c.holds(r"\.") for c in columns) else None
 
 
-def respell(column: Column, mark: str | None, others: list[Column]) -> str:
+def respell(column: Column, mark: str | None, others: list[Column], continental: bool) -> str:
     """The SQL for a column's values, which may stay text."""
     if column.all_match(BOOLEAN):
         return f"({column.value})::BOOLEAN"
@@ -201,7 +203,7 @@ def respell(column: Column, mark: str | None, others: list[Column]) -> str:
     if column.orders:
         return _date(column, others)
     if column.marks:
-        return _number(column, mark)
+        return _number(column, mark, continental)
     if found := column.iso():
         return found
     if column.mostly(LIKE_A_DATE):
@@ -210,7 +212,11 @@ def respell(column: Column, mark: str | None, others: list[Column]) -> str:
             raise column.refusal(odd, "among dates", "Correct it, name it with --csv null=VALUE")
         odd = f"NOT {column.matches(ISO)} OR try_cast(x AS TIMESTAMP) IS NULL"
         cause = "and no one format with a four-digit year reads all such values"
-        raise column.refusal(odd, cause, "Give theirs, as in --csv date_format=%d/%m/%y")
+        raise column.refusal(
+            odd,
+            cause,
+            "Give one, as in --csv date_format=%d/%m/%y, name a stand-in for null with --csv null=VALUE",
+        )
     if column.mostly(LIKE_A_NUMBER) and not column.first(column.matches(CODE)):
         odd = f"NOT {column.matches(NUMBERS[mark or '.'])}"
         raise column.refusal(
@@ -219,16 +225,20 @@ def respell(column: Column, mark: str | None, others: list[Column]) -> str:
     return column.id
 
 
-def _number(column: Column, mark: str | None) -> str:
+def _number(column: Column, mark: str | None, continental: bool) -> str:
+    if column.all_match(IP_ADDRESS):
+        return column.id
     if mark in column.marks:
         return column.number(mark)
-    if column.marks == {"."} or ("." in column.marks and not column.holds(",")):
+    if column.marks == {"."} or (
+        "." in column.marks and not column.holds("[.,]" if continental else ",")
+    ):
         return column.number(".")
-    if not column.holds(","):  # digits in groups, as in an address or a phone number
+    if column.marks == {","} and not column.holds(","):  # digits in groups, as in a phone number
         return column.id
     remedy = "Name the decimal mark with --csv decimal=, or --csv decimal=."
     raise column.refusal(
-        "contains(x, ',')", "in which the comma may or may not be a decimal mark", remedy
+        "regexp_matches(x, '[.,]')", "which may or may not have a decimal mark", remedy
     )
 
 

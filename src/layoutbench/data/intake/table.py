@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -14,7 +15,7 @@ from ...errors import UserError, is_disk_full
 from ...progress import Progress, silent
 from ..batches import Rows, Stream
 from ..options import CsvOptions
-from ..unify import conform, unify_schemas
+from ..unify import conform, turned_to_text, unify_schemas
 from .binary_files import read_feather, read_orc
 from .csv_file import read_csv
 from .json_file import read_json
@@ -36,11 +37,23 @@ def open_table(
     files: list[File], csv: CsvOptions, scratch: Path, progress: Progress = silent
 ) -> Stream:
     """It can be read for as long as `scratch` lasts."""
+    parts = open_files(files, csv, scratch, progress)
+    return joined(files, parts, joint_schema(files, [part.schema for part in parts], csv))
+
+
+def open_files(
+    files: list[File], csv: CsvOptions, scratch: Path, progress: Progress = silent
+) -> list[Stream]:
     parts = []
     for number, file in enumerate(files):
         progress("Finding the columns' types", number / len(files))
-        parts.append(open_file(file, csv, scratch))
-    return joined(files, parts, joint_schema(files, [part.schema for part in parts], csv))
+        parts.append(_open_file(file, csv, scratch))
+    # Numbers in one file and words in another are all text, and 1.10 must stay 1.10.
+    joint = unify_schemas(part.schema for part in parts)
+    for number, (file, part) in enumerate(zip(files, parts, strict=True)):
+        if file.format == "csv" and (names := turned_to_text(part.schema, joint)):
+            parts[number] = _open_file(file, replace(csv, text=(*csv.text, *names)), scratch)
+    return parts
 
 
 def joined(files: list[File], parts: Sequence[Rows], schema: pa.Schema) -> Stream:
@@ -52,7 +65,7 @@ def joined(files: list[File], parts: Sequence[Rows], schema: pa.Schema) -> Strea
     return Stream(schema, read)
 
 
-def open_file(file: File, csv: CsvOptions, scratch: Path) -> Stream:
+def _open_file(file: File, csv: CsvOptions, scratch: Path) -> Stream:
     with _explained(file):
         if file.format in ("csv", "jsonl"):
             own = Path(tempfile.mkdtemp(dir=scratch))
@@ -69,7 +82,7 @@ def open_file(file: File, csv: CsvOptions, scratch: Path) -> Stream:
 
 def joint_schema(files: list[File], schemas: list[pa.Schema], csv: CsvOptions) -> pa.Schema:
     schema = unify_schemas(schemas)
-    if unknown := set(csv.text) - {name for found in schemas for name in found.names}:
+    if unknown := set(csv.text) - {"*"} - {name for found in schemas for name in found.names}:
         listed = ", ".join(schema.names[:40])
         raise UserError(f"--csv text={min(unknown)} names no column. Choose from {listed}.")
     if all(file.format in ("csv", "jsonl") for file in files):  # an empty column is text too
@@ -113,7 +126,7 @@ def _explained(file: File) -> Iterator[None]:
         if is_disk_full(error):
             raise
         cause = str(error).strip().splitlines()[0][:300].rstrip(".")
-        remedy = "Check that it is whole, or write it again"
+        remedy = "Check that it is whole, and in that format"
         if "time zone" in cause.lower():
             remedy = "Install the system's time zone files (tzdata)"
         raise UserError(

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from ... import sql
 from ...errors import UserError
 from ..batches import Stream, rows_a_batch
+from ..kinds import leaf_arrays
 
 CODECS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2", ".lz4": "lz4"}
 EXACT_IN_A_DOUBLE = 2.0**53
@@ -50,7 +51,7 @@ def typed_rows(
     )
 
     def read(columns: list[str]) -> Iterator[pa.RecordBatch]:
-        doubles = {name for name in columns if schema.field(name).type == pa.float64()}
+        doubles = {name for name in columns if "double" in str(schema.field(name).type)}
         with sql.connect_spilling(scratch) as connection:
             for found in connection.sql(select(columns)).to_arrow_reader(rows_a_batch(first)):
                 arrays = zip(columns, found.columns, strict=True)
@@ -67,15 +68,14 @@ def typed_rows(
 
 def require_every_digit(source: str, column: str, where: str, remedy: str, scratch: Path) -> None:
     """`source` gives the column as text. An exponent is no promise of digits; a long number is."""
-    query = (
-        rf"SELECT {column} FROM {source} WHERE regexp_matches({column}, '^\s*-?\d{{16}}') LIMIT 1"
-    )
+    query = rf"SELECT {column} FROM {source} WHERE regexp_matches({column}, '(^|[\s:,\[])-?\d{{16}}') LIMIT 1"
     with sql.connect_spilling(scratch) as connection:
         for (value,) in connection.sql(query).fetchall():
             raise UserError(
-                f"{where} holds {value}, which has more digits than a number keeps. {remedy}."
+                f"{where} holds {value[:80]}, which has more digits than a number keeps. {remedy}."
             )
 
 
-def _is_huge(doubles: pa.Array) -> bool:
-    return any(abs(end or 0) >= EXACT_IN_A_DOUBLE for end in pc.min_max(doubles).as_py().values())
+def _is_huge(column: pa.Array) -> bool:
+    ranges = (pc.min_max(leaf).as_py() for leaf in leaf_arrays(column) if leaf.type == pa.float64())
+    return any(abs(end or 0) >= EXACT_IN_A_DOUBLE for found in ranges for end in found.values())
