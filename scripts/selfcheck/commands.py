@@ -60,6 +60,7 @@ def cli(label: str, *arguments: object) -> str:
 def every_command(rows: int) -> None:
     table = saved(orders, rows, FOLDER)
     cli("fetch", "fetch", table)
+    layoutbench.clean(workspace=WORKSPACE)
     measure("fetch, Python", PYTHON, "-c", f"import layoutbench; layoutbench.fetch({str(table)!r})")
     cli("inspect", "inspect", table)
     cli("rewrite", "rewrite", table, "plain.parquet")
@@ -69,15 +70,11 @@ def every_command(rows: int) -> None:
     cli("one suite", "run", table, "--quick", "--suite", "writers")
     code = f"import layoutbench; layoutbench.run({str(table)!r}, suites=['writers'], quick=True)"
     measure("one suite, Python", PYTHON, "-c", code)
-    config = json.loads((ROOT / "asv.conf.json").read_text())
-    config |= {
-        "repo": str(ROOT),
-        "benchmark_dir": str(ROOT / "benchmarks"),
-        "plugins": ["layoutbench.harness.plugin"],
-    }
-    (WORKSPACE / "asv.conf.json").write_text(json.dumps(config))
-    asv = "run", "--quick", "--python=same", "--bench", "^writers", "--config", "asv.conf.json"
-    measure("one suite, asv", PYTHON, "-m", "asv", *asv, LAYOUTBENCH_DATA=str(table))
+    # Plain asv works in a clone. It borrows the files that are built already, as the others did.
+    subprocess.run(["git", "clone", "--quiet", ROOT, clone := WORKSPACE / "clone"], check=True)
+    (clone / "datasets/derived").symlink_to(WORKSPACE / "datasets/derived")
+    asv = "run", "--quick", "--python=same", "--bench", "^writers"
+    measure("one suite, asv", PYTHON, "-m", "asv", *asv, cwd=clone, LAYOUTBENCH_DATA=str(table))
     for arguments in (["report"], ["export"], ["compare", "results", "results"], ["clean"]):
         cli(arguments[0], *arguments)
 

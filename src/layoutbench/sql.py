@@ -5,6 +5,7 @@ import os
 import uuid
 from datetime import date, datetime
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,6 +50,12 @@ def connect(
     connection.execute("SET enable_progress_bar = false")
     connection.execute("SET TimeZone = 'UTC'")  # so that no answer depends on the machine's
     return connection
+
+
+@cache
+def shared() -> "DuckDBPyConnection":
+    """For small, untimed work, each on a cursor of its own: connecting takes longer than that."""
+    return connect()
 
 
 def connect_spilling(scratch: Path) -> "DuckDBPyConnection":

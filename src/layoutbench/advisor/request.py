@@ -13,8 +13,7 @@ from .workload import Statement
 
 GOALS = ("balanced", "speed", "size")
 ENGINES = ("duckdb", "polars", "pyarrow")
-# The default budget: so much, and more for each row or, in a wide table, for each byte in memory.
-LEAST_BUDGET, BASE_SECONDS, ROW_SECONDS, BYTE_SECONDS = 55.0, 26.0, 14.5e-6, 25e-9
+WIDE_ROW_BYTES = 600  # for the budget, a row that is wider counts as several
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,8 @@ class Request:
         require_threads(self.threads)
 
     def budget_for(self, dataset: Dataset) -> float:
-        work = max(dataset.rows * ROW_SECONDS, dataset.memory_bytes() * BYTE_SECONDS)
-        return self.budget or max(LEAST_BUDGET, BASE_SECONDS + work)
+        millions = max(dataset.rows, dataset.memory_bytes() / WIDE_ROW_BYTES) / 1e6
+        return self.budget or min(20 + 25 * millions, 55 + 14.5 * max(millions - 2, 0))
 
 
 def require_replaceable(request: Request, source: Source) -> None:

@@ -31,7 +31,7 @@ def summarise(answer: pa.Table, settled: list[str | int] | None) -> Summary:
         for name in floats
         for value in (f"{name}::DOUBLE", f"abs({name}::DOUBLE)")
     ]
-    with sql.connect() as connection:
+    with sql.shared().cursor() as connection:
         (found,) = (
             connection.from_arrow(table.__arrow_c_stream__())
             .aggregate(", ".join(exact + sums))

@@ -1,16 +1,11 @@
 """A fingerprint of rows: blind to their order, but not to which values share a row."""
 
 from collections.abc import Iterable
-from functools import cache
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from .. import sql
 from .kinds import is_text, mapped
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
 
 INTEGERS = {8: pa.int8(), 16: pa.int16(), 32: pa.int32(), 64: pa.int64()}
 
@@ -21,7 +16,7 @@ def digest(tables: Iterable[pa.Table | pa.RecordBatch], *, bitwise: bool = False
     `bitwise` also tells -0.0 from 0.0, and an empty list from a null, and takes longer.
     """
     rows = total = 0
-    with _hasher().cursor() as connection:
+    with sql.shared().cursor() as connection:
         for table in tables:
             plain = pa.table({f"c{n}": raw(c, floats=bitwise) for n, c in enumerate(table.columns)})
             terms = (
@@ -59,8 +54,3 @@ def raw(column: pa.Array | pa.ChunkedArray, *, floats: bool = False) -> pa.Chunk
     return pa.chunked_array(
         [chunk if target == plain else chunk.view(target) for chunk in chunks], target
     )
-
-
-@cache
-def _hasher() -> "DuckDBPyConnection":
-    return sql.connect()
