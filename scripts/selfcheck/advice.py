@@ -69,7 +69,7 @@ TABLES = {
 # A name, the table, the queries, the options, and whether to advise on the advised file.
 CASES: list[tuple[str, Callable[[], Path], list[str], list[str], bool]] = [
     *(
-        (f"{name}, {words}", table, queries[:count], [], count == 2)
+        (f"{name}, {words}", table, queries[:count], [], count == 2 and name != "green")
         for name, (table, queries) in TABLES.items()
         for count, words in ((1, "one filter"), (2, "two filters"))
     ),

@@ -7,6 +7,7 @@ Memory is the peak of the sum over the command's processes, sampled ten times a 
 import json
 import os
 import shutil
+import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import duckdb
 import psutil
+import pyarrow.parquet as pq
 from tables import orders, saved
 
 import layoutbench
@@ -84,8 +86,9 @@ def past_memory(data: str) -> None:
     shutil.move(table, table := str(WORKSPACE / "trips.parquet"))
     cli("fetch of a Parquet file", "fetch", table)
     query = "SELECT avg(fare_amount) FROM t WHERE PULocationID = 43"
+    budget = pq.read_metadata(table).num_rows // 150_000  # in proportion, so that times compare
     advice = json.loads(
-        cli("advise", "advise", table, "--query", query, "--plan", "plan.json", "--json")
+        cli("advise", "advise", table, "--query", query, "--budget", budget, "--json")
     )
     print(f"    {advice['layout']} {advice['verdict']} {len(advice['candidates'])} candidates")
     (WORKSPACE / "sort.json").write_text(

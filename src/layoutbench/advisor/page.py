@@ -20,7 +20,6 @@ def write_page(advice: Advice, queries: list[str]) -> None:
         display=display,
         bytes=units.format_bytes,
         seconds=units.format_seconds,
-        with_interval=wording.with_interval,
         change=wording.change,
     )
     page = environment.get_template("advice.html").render(

@@ -30,7 +30,7 @@ def plot_frontier(
     points: dict[str, Point], intervals: dict[str, Point], shade: str, unnamed: Sequence[Point] = ()
 ) -> Axes:
     """Points are sizes and times. Only those with a name can be on the frontier."""
-    axes = new_axes(230, left=58, right=12, top=8, bottom=40)
+    axes = new_axes(230, left=58, right=22, top=8, bottom=40)
     unbeaten: list[Point] = []
     for size, time in sorted(points.values()):
         if time < (unbeaten[-1][1] if unbeaten else math.inf):
