@@ -6,6 +6,7 @@ from support import ROOT, cli
 from layoutbench.harness.launch import suite_names
 from layoutbench.harness.saved import read_results
 from layoutbench.reporting.findings import FINDINGS, answer_all
+from layoutbench.rewriting.plan import load_plan
 
 
 def code_in(page):
@@ -21,6 +22,12 @@ def test_the_example_suite_declares_its_cases():
     names = {}
     exec(code_in("extending.md")[0], names)
     assert names["Levels"].time_mean._cases["high", "polars"].layout.codec == "zstd-19"
+
+
+def test_the_example_plan_loads(tmp_path):
+    (plan,) = re.findall(r"```json\n(.*?)```", (ROOT / "docs/advise.md").read_text(), re.S)
+    (tmp_path / "plan.json").write_text(plan)
+    assert load_plan(tmp_path / "plan.json").order.columns == ("day", "customer_id")
 
 
 def test_every_suite_is_described():
