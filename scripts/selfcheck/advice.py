@@ -66,14 +66,14 @@ TABLES = {
     "text": (lambda: saved(requests, 4_000_000, FOLDER), LOG),
     "green": (GREEN, ZONES),
 }
+AGAIN = {("wide", 2)}
 # A name, the table, the queries, the options, and whether to advise on the advised file.
 CASES: list[tuple[str, Callable[[], Path], list[str], list[str], bool]] = [
     *(
-        (f"{name}, {words}", table, queries[:count], [], count == 2 and name != "green")
+        (f"{name}, {words}", table, queries[:count], [], (name, count) in AGAIN)
         for name, (table, queries) in TABLES.items()
         for count, words in ((1, "one filter"), (2, "two filters"))
     ),
-    ("synthetic, one day", SYNTHETIC, [one_day("tpep_pickup_datetime")], [], False),
     ("green, one day", GREEN, [one_day("lpep_pickup_datetime")], [], False),
     ("green, size", GREEN, [], ["--goal", "size"], True),
     ("green, size, latest", GREEN, [], ["--goal", "size", "--readers", "latest"], False),

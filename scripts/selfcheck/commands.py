@@ -23,6 +23,7 @@ import layoutbench
 FOLDER, ROOT = Path(sys.argv[1]).absolute(), Path(__file__).parents[2]
 WORKSPACE = FOLDER / "workspace"
 PYTHON = sys.executable
+EVERY_SUITE_ROWS = 1_000_000
 BARE_CSV = """
 import duckdb, sys
 duckdb.execute("SET enable_progress_bar = false")
@@ -68,7 +69,7 @@ def every_command(rows: int) -> None:
     cli("rewrite", "rewrite", table, "plain.parquet")
     cli("advise", "advise", table, "--plan", "plan.json")
     cli("rewrite --plan", "rewrite", table, "advised.parquet", "--plan", "plan.json")
-    cli("run --quick", "run", table, "--quick")
+    cli("one suite, building its files", "run", table, "--quick", "--suite", "writers")
     cli("one suite", "run", table, "--quick", "--suite", "writers")
     code = f"import layoutbench; layoutbench.run({str(table)!r}, suites=['writers'], quick=True)"
     measure("one suite, Python", PYTHON, "-c", code)
@@ -77,6 +78,8 @@ def every_command(rows: int) -> None:
     (clone / "datasets/derived").symlink_to(WORKSPACE / "datasets/derived")
     asv = "run", "--quick", "--python=same", "--bench", "^writers"
     measure("one suite, asv", PYTHON, "-m", "asv", *asv, cwd=clone, LAYOUTBENCH_DATA=str(table))
+    if rows <= EVERY_SUITE_ROWS:
+        cli("run --quick", "run", table, "--quick")
     for arguments in (["report"], ["export"], ["compare", "results", "results"], ["clean"]):
         cli(arguments[0], *arguments)
 

@@ -88,7 +88,7 @@ class Options:
         if unknown := set(self.roles) - set(Role):
             raise UserError(f"There is no role {min(unknown)!r}. Choose from {', '.join(Role)}.")
         # In one form, so that equal options give equal ids.
-        object.__setattr__(self, "roles", dict(sorted(self.roles.items())))
+        object.__setattr__(self, "roles", {str(r): self.roles[r] for r in sorted(self.roles)})
         object.__setattr__(self, "csv", sorted(self.csv))
         CsvOptions.parse(self.csv)
 
