@@ -75,7 +75,7 @@ CASES: list[tuple[str, Callable[[], Path], list[str], list[str], bool]] = [
         for count, words in ((1, "one filter"), (2, "two filters"))
     ),
     ("green, one day", GREEN, [one_day("lpep_pickup_datetime")], [], False),
-    ("green, size", GREEN, [], ["--goal", "size"], True),
+    ("green, size", GREEN, [], ["--goal", "size"], False),
     ("green, size, latest", GREEN, [], ["--goal", "size", "--readers", "latest"], False),
 ]
 
