@@ -8,6 +8,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -118,3 +119,15 @@ def sales(rows):
             "shop": random.integers(0, 25, rows),
         }
     )
+
+
+@contextmanager
+def busy_machine():
+    spin = "import time\nend = time.time() + 300\nwhile time.time() < end: pass"
+    others = [subprocess.Popen([sys.executable, "-c", spin]) for _ in range(os.cpu_count())]
+    try:
+        yield
+    finally:
+        for other in others:
+            other.kill()
+            other.wait()

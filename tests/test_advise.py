@@ -5,7 +5,7 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import cli, sales
+from support import busy_machine, cli, sales
 
 import layoutbench
 from layoutbench import UserError
@@ -64,6 +64,19 @@ def test_advice_is_proved_saved_and_can_be_applied(tmp_path):
         if word in page.read_text()
     ]
     assert not list(tmp_path.glob("datasets/derived/scratch/*"))
+
+
+def test_a_busy_machine_is_named(tmp_path):
+    pq.write_table(sales(30_000), tmp_path / "t.parquet")
+    with busy_machine():
+        advice = layoutbench.advise(
+            tmp_path / "t.parquet",
+            queries=[ONE_CUSTOMER],
+            engines=["polars"],
+            budget=15,
+            workspace=tmp_path,
+        )
+    assert [note for note in advice.notes if note.startswith("The machine was busy")]
 
 
 def test_the_smallest_file_is_kept_once_it_is_the_input(tmp_path):

@@ -8,7 +8,16 @@ from collections import namedtuple
 
 import psutil
 import pytest
-from support import DATA, FOUR_CASES, LAYOUTBENCH, by_engine, cli, faulty_polars, wait_for
+from support import (
+    DATA,
+    FOUR_CASES,
+    LAYOUTBENCH,
+    busy_machine,
+    by_engine,
+    cli,
+    faulty_polars,
+    wait_for,
+)
 
 import layoutbench
 from layoutbench import UserError, files
@@ -192,18 +201,8 @@ def test_a_damaged_result_is_not_overwritten(tmp_path):
 
 
 def test_a_busy_machine_is_named(tmp_path):
-    spin = [
-        sys.executable,
-        "-c",
-        "import time\nend = time.time() + 300\nwhile time.time() < end: pass",
-    ]
-    others = [subprocess.Popen(spin) for _ in range(os.cpu_count())]
-    try:
+    with busy_machine():
         done = cli(tmp_path, "run", DATA, "--only", "time_open")
-    finally:
-        for other in others:
-            other.kill()
-            other.wait()
     assert "The machine was busy: other programs used" in done.stderr
     again = cli(tmp_path, "run", DATA, "--only", r"time_open\('one group', 'pyarrow")
     assert "The machine was busy" in again.stderr  # for the other cases' times still are from then

@@ -5,6 +5,7 @@ script. Green trips come from TLC's host, or from LAYOUTBENCH_TLC_MIRROR.
 """
 
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -17,12 +18,12 @@ from typing import Any
 import duckdb
 import polars as pl
 import pyarrow.parquet as pq
-from tables import readings, requests, saved
+from tables import loans, reviews, saved
 
 import layoutbench
 
 FOLDER, PATTERN = Path(sys.argv[1]), (sys.argv[2:] or [""])[0]
-PROCESSES = 3
+PROCESSES = 5
 BARE = """
 import json, statistics, sys, timeit
 engine, queries, files = json.loads(sys.argv[1])
@@ -52,21 +53,21 @@ ZONES = [
     "SELECT avg(fare_amount) FROM t WHERE PULocationID = 43",
     "SELECT count(*), sum(total_amount) FROM t WHERE DOLocationID = 100",
 ]
-SENSORS = [
-    "SELECT avg(level_3), max(count_5) FROM t WHERE device = 1234",
-    "SELECT avg(level_7) FROM t WHERE batch BETWEEN 7000 AND 7050",
+BOOKS = [
+    "SELECT count(*), sum(amount_4), avg(late_2) FROM t WHERE broker = 'B4711'",
+    "SELECT code_3, sum(amount_9) AS owed FROM t WHERE due BETWEEN DATE '2021-03-01' AND DATE '2021-03-07' GROUP BY code_3",
 ]
-LOG = [
-    "SELECT path, message FROM t WHERE \"user\" = 'user-31415'",
-    "SELECT method, sum(bytes) AS sent FROM t WHERE host = 'shop-271' GROUP BY method",
+SHOP = [
+    "SELECT stars, title, body FROM t WHERE product = 'SKU-123456'",
+    "SELECT count(*), avg(stars) FROM t WHERE author BETWEEN 800000 AND 801000",
 ]
 TABLES = {
     "synthetic": (SYNTHETIC, ZONES),
-    "wide": (lambda: saved(readings, 5_000_000, FOLDER), SENSORS),
-    "text": (lambda: saved(requests, 4_000_000, FOLDER), LOG),
+    "wide": (lambda: saved(loans, 4_000_000, FOLDER), BOOKS),
+    "text": (lambda: saved(reviews, 3_000_000, FOLDER), SHOP),
     "green": (GREEN, ZONES),
 }
-AGAIN = {("wide", 2)}
+AGAIN = {("text", 1), ("green", 2)}
 # A name, the table, the queries, the options, and whether to advise on the advised file.
 CASES: list[tuple[str, Callable[[], Path], list[str], list[str], bool]] = [
     *(
@@ -137,19 +138,28 @@ for name, make, queries, options, again in CASES:
     table, out = make(), FOLDER / "advised.parquet"
     advice, seconds = advise(table, queries, options)
     layoutbench.rewrite(table, out, plan=advice["plan_path"], force=True)
+    os.sync()  # or the disk is written to while the bare script runs
+    # Twice: how well it repeats itself a little later is the most that a promise can do.
+    first = bare_times(queries, {"before": table, "after": out}) if queries else {}
     writers = defaults(table)
+    os.sync()
     smallest = min(path.stat().st_size for path in writers.values())
     line = f"{name}: {out.stat().st_size / 1e6:.2f} MB, smallest default {smallest / 1e6:.1f} MB, {seconds:.0f} s"
     if queries:
         times = bare_times(queries, {"before": table, "after": out} | writers)
         means = {label: statistics.geometric_mean(found.values()) for label, found in times.items()}
         best = min(writers, key=means.__getitem__)
-        misses = [
-            times[side][timing["query"], timing["engine"]] / timing[side]["value"]
+        promised = [
+            (side, (timing["query"], timing["engine"]), timing[side]["value"])
             for timing in advice["timings"]
             for side in ("before", "after")
         ]
-        line += f"; {means[best] / means['after']:.2f}x {best}'s default; bare over promised {' '.join(f'{m:.2f}' for m in misses)}"
+        line += f"; {means[best] / means['after']:.2f}x {best}'s default"
+        line += "; bare over promised" + "".join(f" {first[s][q] / t:.2f}" for s, q, t in promised)
+        line += "; bare over bare" + "".join(
+            f" {times[s][q] / first[s][q]:.2f}" for s, q, _ in promised
+        )
+        line += "; busy" * any("was busy" in note for note in advice["notes"])
     line += f"; keep {advice['keep']}"
     if again:
         line += f"; then: {advise(out, queries, options)[0]['verdict']}"

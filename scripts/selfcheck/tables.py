@@ -13,43 +13,47 @@ Random = np.random.Generator
 Shape = Callable[[np.ndarray, Random], dict[str, object]]
 
 
-def readings(row: np.ndarray, random: Random) -> dict[str, object]:
-    """Wide: 64 columns from sensors, in the order of time."""
-    rows, device = len(row), random.integers(0, 5_000, len(row))
+def loans(row: np.ndarray, random: Random) -> dict[str, object]:
+    """Wide: 80 columns of a lender's books, with codes, money, dates and gaps."""
+    rows, branch = len(row), random.zipf(1.1, len(row)) % 900
+    opened = (16_000 + row // 1_500).astype(np.int32)
+
+    def sparse(values: np.ndarray) -> pa.Array:
+        return pa.array(values, mask=random.random(rows) < 0.7)
+
     return {
-        "at": _times(row, 2),
-        "device": device,
-        "site": device * 7 % 120,
-        "batch": random.integers(0, 20_000, rows),
-        **{f"level_{n}": np.round(random.normal(device % (n + 2), 3), 1) for n in range(30)},
-        **{f"count_{n}": random.poisson(n + 1, rows).astype(np.int32) for n in range(20)},
-        **{f"alarm_{n}": random.random(rows) < 0.02 for n in range(10)},
+        "loan_id": row * 3 + 1,
+        "opened": pa.array(opened, pa.date32()),
+        "due": pa.array(opened + random.integers(30, 3_650, rows, np.int32), pa.date32()),
+        "branch": branch.astype(np.int16),
+        "broker": _named("B", random.integers(1_000, 9_000, rows)),
+        **{f"code_{n}": _named("c", random.geometric(0.6 / (n + 1), rows)) for n in range(15)},
+        **{f"amount_{n}": np.round(random.gamma(2, 40 * (n + 1), rows), n % 3) for n in range(15)},
+        **{f"late_{n}": sparse(random.integers(0, 120, rows, np.int16)) for n in range(30)},
+        **{f"rate_{n}": (branch % (n + 3) / 8).astype(np.float32) for n in range(15)},
     }
 
 
-def requests(row: np.ndarray, random: Random) -> dict[str, object]:
-    """Mostly text: a web server's log."""
-    rows, letters = len(row), np.array(list("etaoinshrdlucmfwyp"))
+def reviews(row: np.ndarray, random: Random) -> dict[str, object]:
+    """Mostly text: what buyers wrote about products, at lengths that vary."""
+    rows, syllables = len(row), [c + v for c in "bdfgklmnprstvz" for v in "aeiou"]
     words = pa.array(
-        ["".join(np.random.default_rng(n).choice(letters, 3 + n % 7)) for n in range(8_000)]
+        ["".join(np.random.default_rng(n).choice(syllables, 1 + n % 4)) for n in range(30_000)]
     )
 
-    def phrase(count: int, gap: str) -> pa.Array:
-        return pc.binary_join_element_wise(
-            *(words.take(random.zipf(1.2, rows) % len(words)) for _ in range(count)), gap
-        )
-
-    def named(prefix: str, numbers: np.ndarray) -> pa.Array:
-        return pc.binary_join_element_wise(prefix, pa.array(numbers).cast(pa.string()), "")
+    def prose(mean_words: int) -> pa.Array:
+        ends = np.concatenate([[0], random.geometric(1 / mean_words, rows).cumsum()])
+        chosen = words.take(random.zipf(1.25, ends[-1]) % len(words))
+        return pc.binary_join(pa.ListArray.from_arrays(ends, chosen), " ")
 
     return {
-        "at": _times(row, 3),
-        "user": named("user-", random.integers(0, 200_000, rows)),
-        "host": named("shop-", random.integers(0, 400, rows)),
-        "method": pa.array(["GET", "GET", "GET", "POST", "PUT"]).take(random.integers(0, 5, rows)),
-        "path": phrase(3, "/"),
-        "message": phrase(12, " "),
-        "bytes": random.lognormal(8, 1.5, rows).astype(np.int64),
+        "review_id": pa.array([random.bytes(8).hex() for _ in row]),
+        "written": _times(row, 40),
+        "product": _named("SKU-", random.integers(100_000, 160_000, rows)),
+        "author": random.integers(0, 1_500_000, rows),
+        "stars": random.integers(1, 6, rows, np.int8),
+        "title": prose(4),
+        "body": prose(35),
     }
 
 
@@ -79,6 +83,10 @@ def saved(shape: Shape, rows: int, folder: Path) -> Path:
             path,
         )
     return path
+
+
+def _named(prefix: str, numbers: np.ndarray) -> pa.Array:
+    return pc.binary_join_element_wise(prefix, pa.array(numbers).cast(pa.string()), "")
 
 
 def _times(row: np.ndarray, seconds_apart: int) -> pa.Array:

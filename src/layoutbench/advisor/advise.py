@@ -17,6 +17,7 @@ from ..reporting.names import display
 from ..rewriting.plan import save_plan
 from ..units import format_bytes
 from .advice import AS_PLAIN_PARQUET, WRITERS, Advice
+from .afresh import LEAST_ROUNDS, PLANNED_ROUNDS, measure_afresh
 from .bench import Bench, Stored
 from .conclusion import conclude
 from .for_size import smallest
@@ -28,7 +29,6 @@ from .search import SORTING_COST, Search
 from .trials import Trial, Trials
 from .workload import Statement, default_workload
 
-LEAST_ROUNDS, PLANNED_ROUNDS, MOST_ROUNDS = 2, 3, 5
 FILES_AT_ONCE = 14
 # Each stage plans to end within the budget. Only past this many budgets is a query cut off.
 OVERRUN = 1.5
@@ -69,7 +69,7 @@ def advise(
     }.items():
         progress("Writing the best layout", 0)
         after = trials.write(label, attempt)
-        field = _measure_afresh(trials, [after, before, *defaults], deadline, progress)
+        field = measure_afresh(trials, [after, before, *defaults], deadline, progress)
         if after.rounds or not layout.order:
             break
     if not (after.rounds and before.rounds and after.layout):
@@ -158,21 +158,3 @@ def _as_it_is(source: Source, dataset: Dataset) -> Trial | None:
     paths = [str(file.path.absolute()) for file in files]
     stored = Stored(paths, kind, hive=any(file.partition for file in files))
     return Trial("your table as it is", stored, sum(size_of(file.path) for file in files))
-
-
-def _measure_afresh(
-    trials: Trials, field: list[Trial], deadline: float, progress: Progress
-) -> list[Trial]:
-    """The search's own times flatter its winner, which was picked for them."""
-    for trial in field:
-        trial.rounds = []
-    started, winner = time.monotonic(), field[0]
-    for done in range(MOST_ROUNDS):
-        now = time.monotonic()
-        if done >= LEAST_ROUNDS and now + 1.1 * (now - started) / done > deadline:
-            break
-        progress("Measuring it afresh", done / MOST_ROUNDS)
-        field = trials.time(field)
-        if not winner.rounds:
-            break
-    return field

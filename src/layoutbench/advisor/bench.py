@@ -16,6 +16,7 @@ import pyarrow as pa
 from ..data.dataset import Dataset
 from ..engines.answers import SINGLE_TOLERANCE, TOLERANCE
 from ..errors import UserError
+from ..harness.machine import usable_cores
 from ..reporting.names import display
 from .summaries import Summary, same
 from .workload import Statement
@@ -23,6 +24,7 @@ from .workload import Statement
 Pair = tuple[int, str]  # a query's number, and an engine
 Times = dict[Pair, float]
 VARYING = "it samples, is random, depends on the rows' order, or filters a column that holds NaN"
+SHORTEST_LOAD_SECONDS = 0.5  # the kernel counts CPU time in steps of 10 ms
 log = logging.getLogger("layoutbench")
 
 
@@ -50,10 +52,9 @@ class Bench:
     references: dict[Pair, Summary] = field(default_factory=dict)
     tolerance: float = TOLERANCE
     notes: list[str] = field(default_factory=list)
-    faults: dict[str, str] = field(
-        default_factory=dict
-    )  # by the label of a file that gets no times
+    faults: dict[str, str] = field(default_factory=dict)  # why a file gets no times, by its label
     start_seconds: float = 0.0  # a round's, besides its queries
+    loads: list[dict[str, float]] = field(default_factory=list)  # of the last round's processes
 
     def find_answers(self, dataset: Dataset) -> None:
         """Each engine is its own reference, since dialects differ: it runs each query without
@@ -95,6 +96,7 @@ class Bench:
     def round(self, files: Mapping[str, Stored]) -> dict[str, Times]:
         """A new process for each engine. A file with a wrong answer gets no times."""
         times: dict[str, Times] = {label: {} for label in files if label not in self.faults}
+        self.loads = []
         for engine in self.engines:
             queries = [number for number, other in self.references if other == engine]
             for case in (
@@ -112,6 +114,12 @@ class Bench:
                 else:
                     times[label][pair] = case["seconds"]
         return {label: found for label, found in times.items() if label not in self.faults}
+
+    @property
+    def others_share(self) -> float:
+        """Of the CPU, what went to other programs while the last round was timed."""
+        seconds = max(sum(load["seconds"] for load in self.loads), SHORTEST_LOAD_SECONDS)
+        return sum(load["others"] for load in self.loads) / seconds / usable_cores()
 
     def _ask(
         self, engine: str, files: Mapping[str, Stored], queries: list[int], *, timed: bool = True
@@ -149,4 +157,6 @@ class Bench:
                 f"{''.join(f' ({line})' for line in last)}. If memory ran out, take a part of the "
                 "table with --rows; or choose other engines with --engine."
             )
-        return json.loads(done.stdout)
+        reply = json.loads(done.stdout)
+        self.loads.append(reply["load"])
+        return reply["cases"]

@@ -15,11 +15,11 @@ from .. import sql
 from ..engines import limit_threads
 from ..harness.watchdog import die_with_parent
 from ..measure.clock import Stopwatch, settle_allocator
+from ..measure.load import other_programs
 from .summaries import summarise
 
 PASSES = 2
-MOST_SAMPLES, SAMPLING_SECONDS = 12, 0.015  # for each case in each pass
-# The first call after another file's is slower, so all but slow calls get three.
+MOST_SAMPLES, SAMPLING_SECONDS = 12, 0.04  # for each case in each pass
 THREE_CALLS_SECONDS, ONE_PASS_SECONDS = 0.04, 0.25
 FEW_ROWS = 100
 
@@ -47,21 +47,24 @@ def main() -> None:
             except BaseException as error:  # a Polars panic is no Exception
                 case["error"] = (str(error).strip() or type(error).__name__).splitlines()[0][:300]
             cases.append(case)
-    # Passes over all the files in turn, so that a slow moment is no one file's loss.
-    for _ in range(PASSES):
-        for watch in random.sample(list(watches.values()), len(watches)):
-            if not watch.times or watch.times[0] < ONE_PASS_SECONDS:
-                _sample(watch)
-    for number, watch in watches.items():
-        cases[number]["seconds"] = statistics.median_low(watch.times)
-    json.dump(cases, sys.stdout)
+    samples: dict[int, list[float]] = {number: [] for number in watches}
+    with other_programs() as load:
+        for _ in range(PASSES):  # over all the files, so that a slow moment is no one file's loss
+            for number in random.sample(list(watches), len(watches)):
+                if not samples[number] or samples[number][0] < ONE_PASS_SECONDS:
+                    samples[number] += _warm_samples(watches[number])
+    for number, found in samples.items():
+        cases[number]["seconds"] = statistics.median_low(found)
+    json.dump({"cases": cases, "load": load}, sys.stdout)
 
 
-def _sample(watch: Stopwatch) -> None:
+def _warm_samples(watch: Stopwatch) -> list[float]:
+    """After another file's, a quick query takes several calls to come back to its own speed."""
     first = watch.timeit(1)
-    if first < THREE_CALLS_SECONDS:
-        for _ in range(max(3, min(MOST_SAMPLES, int(SAMPLING_SECONDS / first))) - 1):
-            watch.timeit(1)
+    if first >= THREE_CALLS_SECONDS:
+        return [first]
+    calls = max(3, min(MOST_SAMPLES, int(SAMPLING_SECONDS / first)))
+    return [first, *(watch.timeit(1) for _ in range(calls - 1))][calls // 3 :]
 
 
 # In every engine, opening the files is part of a query, and a reference uses no statistics.

@@ -38,7 +38,7 @@ class Trial:
     def round_seconds(self) -> float:
         """About what it adds to a round: each query is checked once, and then sampled."""
         return sum(
-            (7 * s if s < 0.04 else 3 * s if s < 0.25 else 2 * s) + 0.05
+            (max(7 * s, min(25 * s, 0.08)) if s < 0.04 else 3 * s if s < 0.25 else 2 * s) + 0.05
             for s in self.rounds[0].values()
         )
 
