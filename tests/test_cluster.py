@@ -12,7 +12,7 @@ import psutil
 import pyarrow.fs
 import pyarrow.parquet as pq
 import pytest
-from support import DATA, cli, exported, sales, wait_for
+from support import DATA, LAYOUTBENCH, cli, exported, sales, wait_for
 
 import layoutbench
 from layoutbench.cases.case import Case
@@ -298,3 +298,19 @@ def test_a_cluster_rewrites_a_folder_and_keeps_its_partitions(tmp_path):
     expected = sales(2_000).sort_by([("region", "ascending"), ("customer_id", "ascending")])
     assert pq.read_table(tmp_path / "out").to_pylist() == expected.to_pylist()
     assert not (tmp_path / "other").exists()
+
+
+def test_a_rewrite_outlives_a_lost_worker(tmp_path):
+    table = sales(120_000)
+    table = table.append_column("part", pyarrow.array(n % 60 for n in range(len(table))))
+    pq.write_to_dataset(table, tmp_path / "in", partition_cols=["part"])
+    (tmp_path / "elsewhere").mkdir()
+    with cluster(tmp_path / "elsewhere") as (address, workers):
+        command = [*LAYOUTBENCH, "rewrite", "in", "out", "--scheduler", address]
+        with subprocess.Popen(command, cwd=tmp_path) as rewriting:
+            wait_for(lambda: any(tmp_path.glob(".out.*/output/*/part-0.parquet")))
+            workers[0].kill()
+            assert not (tmp_path / "out").exists()
+    assert rewriting.returncode == 0
+    assert pq.read_table(tmp_path / "out") == pq.read_table(tmp_path / "in")
+    assert not list(tmp_path.glob(".out*"))

@@ -4,6 +4,7 @@ import json
 import subprocess
 from collections import Counter
 from decimal import Decimal
+from types import SimpleNamespace
 
 import pandas as pd
 import pyarrow as pa
@@ -236,6 +237,19 @@ def test_sorting_through_the_disk_gives_the_same_order(order, dataset, tmp_path,
     assert len(found.to_batches()) > 5
     assert found.to_pylist() == expected.to_pylist() != table.to_pylist()
     assert not list(tmp_path.iterdir())
+
+
+def test_a_spill_that_would_not_fit_is_refused(tmp_path, monkeypatch):
+    pq.write_table(sales(50_000), tmp_path / "in.parquet", compression="brotli")
+    (tmp_path / "plan.json").write_text('{"format": 1, "order": ["amount"]}')
+    room_for_the_output = SimpleNamespace(free=(tmp_path / "in.parquet").stat().st_size)
+    monkeypatch.setattr("shutil.disk_usage", lambda _: room_for_the_output)
+    monkeypatch.setattr(sorting, "IN_MEMORY_BYTES", 50_000)
+    with pytest.raises(UserError, match="too full: sorting needs about"):
+        layoutbench.rewrite(
+            tmp_path / "in.parquet", tmp_path / "out.parquet", plan=tmp_path / "plan.json"
+        )
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.parquet", "plan.json"]
 
 
 def test_a_folder_keeps_its_partitions_or_becomes_one_file(tmp_path):

@@ -29,12 +29,12 @@ def explained_disk_errors() -> Iterator[None]:
         if is_disk_full(error):
             raise UserError(
                 "The disk is full. Free some space (`layoutbench clean` deletes derived files) "
-                "or choose another disk with --workspace, then try again."
+                "or choose another disk, with --workspace or for `rewrite`'s OUT. Then try again."
             ) from error
         if isinstance(error, OSError) and error.filename:
             raise UserError(
                 f"Can't use {error.filename}: {error.strerror}. "
-                "Mend that, or choose another folder with --workspace."
+                "Mend that, or choose another place for the workspace or the output."
             ) from error
         raise
 

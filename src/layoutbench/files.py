@@ -58,5 +58,5 @@ def require_space(folder: Path, needed: int, purpose: str) -> None:
         raise UserError(
             f"The disk is too full: {purpose} needs about {format_bytes(needed)}, and "
             f"{format_bytes(free)} is free. Free some space (`layoutbench clean` deletes derived "
-            "files), choose less data, or choose another disk with --workspace."
+            "files), choose less data, or choose another disk, with --workspace or for `rewrite`'s OUT."
         )

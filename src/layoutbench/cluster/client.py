@@ -69,6 +69,7 @@ def spread(client: Any, work: Callable[[Any], Any], tasks: list[Any]) -> Iterato
                     )
                 time.sleep(0.1)
             yield future.result()
+            future.release()  # or a worker that is lost later would have it done again
     except KilledWorker:
         raise UserError(
             "One partition keeps ending the worker that takes it. Give the workers more memory."

@@ -18,12 +18,13 @@ from .. import sql
 from ..data.batches import Rows, Stream, ahead, regrouped, rows_a_batch
 from ..data.digest import raw
 from ..data.kinds import is_number, is_text, is_time, value_type, without_views
-from ..files import PARTIAL
+from ..files import PARTIAL, require_space
 from .order import Z_BITS, Bands, Order, Shuffled, SortedBy, Sorting, ZOrder
 
 IN_MEMORY_BYTES = 1_600_000_000
 BUCKET_BYTES = 400_000_000
 MAX_BUCKETS = 200  # each is an open file, and macOS allows 256
+LZ4 = pa.ipc.IpcWriteOptions(compression="lz4")
 
 
 def can_sort(kind: pa.DataType) -> bool:
@@ -91,21 +92,17 @@ def _through_disk(
     bucket_rows = max(bucket_rows, math.ceil(count / MAX_BUCKETS))
     paths = [folder / f"bucket-{n}" for n in range(math.ceil(count / bucket_rows))]
     schema = rows.schema.append(pa.field("", pa.int64()))
-    options = pa.ipc.IpcWriteOptions(compression="lz4")
+    require_space(folder, _spilled_row_bytes(rows) * count, "sorting")
     with ExitStack() as stack:
         sinks = (stack.enter_context(pa.OSFile(str(path), "wb")) for path in paths)
-        buckets = [
-            stack.enter_context(pa.ipc.new_stream(s, schema, options=options)) for s in sinks
-        ]
+        buckets = [stack.enter_context(pa.ipc.new_stream(s, schema, options=LZ4)) for s in sinks]
         file = stack.enter_context(places.open("rb"))
         for batch in ahead(rows.batches()):
             place = np.fromfile(file, np.int64, len(batch))
             numbers = (place // bucket_rows).astype(np.uint8)
-            dealt = pa.record_batch([*batch.columns, place], schema=schema)
-            dealt, ends = (
-                _take(dealt, np.argsort(numbers, kind="stable")),
-                np.bincount(numbers).cumsum(),
-            )
+            placed = pa.record_batch([*batch.columns, place], schema=schema)
+            dealt = _take(placed, np.argsort(numbers, kind="stable"))
+            ends = np.bincount(numbers).cumsum()
             for bucket, start, end in zip(buckets, [0, *ends], ends, strict=False):
                 bucket.write(dealt.slice(start, end - start))
     for path in paths:
@@ -115,6 +112,14 @@ def _through_disk(
         indices = np.empty(len(table), np.int64)
         indices[table.columns[-1].to_numpy() % bucket_rows] = np.arange(len(table))
         yield from _taken(table.remove_column(len(schema) - 1), pa.array(indices))
+
+
+def _spilled_row_bytes(rows: Rows) -> int:
+    """Going by the first rows, and with a place for each."""
+    first, sink = next(regrouped(rows.batches())), pa.MockOutputStream()
+    with pa.ipc.new_stream(sink, rows.schema, options=LZ4) as writer:
+        writer.write(first)
+    return sink.size() // len(first) + 8
 
 
 def _places(rows: Rows, order: Sorting, folder: Path) -> tuple[int, Path]:
