@@ -11,10 +11,12 @@ import layoutbench
 from layoutbench import UserError
 from layoutbench.advisor import conclusion
 from layoutbench.advisor.advice import Measured
+from layoutbench.advisor.packing import READERS, Packer
 from layoutbench.advisor.skipping import Skipping
 from layoutbench.advisor.summaries import same, summarise
 from layoutbench.advisor.workload import read_workload
 from layoutbench.layouts.order import SortedBy
+from layoutbench.layouts.parquet import Parquet
 
 ONE_CUSTOMER = "SELECT count(*), sum(amount) FROM t WHERE customer_id = 4321 AND region <> 'secret'"
 
@@ -206,6 +208,17 @@ def test_what_passes_the_parser_still_reads_no_other_file(tmp_path):
         layoutbench.advise(
             tmp_path / "t.parquet", queries=[query], engines=["duckdb"], workspace=tmp_path
         )
+
+
+def test_a_sorted_column_keeps_its_dictionary_only_if_it_is_queried():
+    rows = sales(40_000).sort_by("customer_id")
+    rows = rows.append_column("code", pa.array(f"B{n // 10:05}" for n in range(len(rows))))
+
+    def encoding(queried):
+        layout, _ = Packer(READERS["common"], queried, 2).packed(Parquet(), rows)
+        return layout.columns[-1].encoding
+
+    assert (encoding({"code"}), encoding(set())) == ("dictionary", "plain")
 
 
 def test_answers_are_the_same_in_any_order_and_only_then():

@@ -18,7 +18,7 @@ from typing import Any
 import duckdb
 import polars as pl
 import pyarrow.parquet as pq
-from tables import loans, reviews, saved
+from tables import saved, survey, tickets
 
 import layoutbench
 
@@ -53,18 +53,18 @@ ZONES = [
     "SELECT avg(fare_amount) FROM t WHERE PULocationID = 43",
     "SELECT count(*), sum(total_amount) FROM t WHERE DOLocationID = 100",
 ]
-BOOKS = [
-    "SELECT count(*), sum(amount_4), avg(late_2) FROM t WHERE broker = 'B4711'",
-    "SELECT code_3, sum(amount_9) AS owed FROM t WHERE due BETWEEN DATE '2021-03-01' AND DATE '2021-03-07' GROUP BY code_3",
+ANSWERS = [
+    "SELECT count(*), avg(scale_12), sum(weight) FROM t WHERE postcode = 'PC15432'",
+    "SELECT habit_3, avg(hours_4) AS hours FROM t WHERE income BETWEEN 52000 AND 52500 GROUP BY habit_3",
 ]
-SHOP = [
-    "SELECT stars, title, body FROM t WHERE product = 'SKU-123456'",
-    "SELECT count(*), avg(stars) FROM t WHERE author BETWEEN 800000 AND 801000",
+DESK = [
+    "SELECT opened, subject, question FROM t WHERE company = 6789",
+    "SELECT count(*), avg(minutes) FROM t WHERE agent = 'agent 314'",
 ]
 TABLES = {
     "synthetic": (SYNTHETIC, ZONES),
-    "wide": (lambda: saved(loans, 4_000_000, FOLDER), BOOKS),
-    "text": (lambda: saved(reviews, 3_000_000, FOLDER), SHOP),
+    "wide": (lambda: saved(survey, 3_000_000, FOLDER), ANSWERS),
+    "text": (lambda: saved(tickets, 3_000_000, FOLDER), DESK),
     "green": (GREEN, ZONES),
 }
 AGAIN = {("text", 1), ("green", 2)}

@@ -13,47 +13,48 @@ Random = np.random.Generator
 Shape = Callable[[np.ndarray, Random], dict[str, object]]
 
 
-def loans(row: np.ndarray, random: Random) -> dict[str, object]:
-    """Wide: 80 columns of a lender's books, with codes, money, dates and gaps."""
-    rows, branch = len(row), random.zipf(1.1, len(row)) % 900
-    opened = (16_000 + row // 1_500).astype(np.int32)
+def survey(row: np.ndarray, random: Random) -> dict[str, object]:
+    """Wide: 100 columns of answers, most of them on short scales, and many left blank."""
+    rows, mood = len(row), random.normal(0, 1, len(row))
+    choices = pa.array(["never", "rarely", "sometimes", "often", "always", "no answer"])
 
-    def sparse(values: np.ndarray) -> pa.Array:
-        return pa.array(values, mask=random.random(rows) < 0.7)
+    def scale(top: int) -> pa.Array:
+        answers = (top / 2 + mood + random.normal(0, 1, rows)).clip(0, top).astype(np.int8)
+        return pa.array(answers, mask=random.random(rows) < 0.2)
 
     return {
-        "loan_id": row * 3 + 1,
-        "opened": pa.array(opened, pa.date32()),
-        "due": pa.array(opened + random.integers(30, 3_650, rows, np.int32), pa.date32()),
-        "branch": branch.astype(np.int16),
-        "broker": _named("B", random.integers(1_000, 9_000, rows)),
-        **{f"code_{n}": _named("c", random.geometric(0.6 / (n + 1), rows)) for n in range(15)},
-        **{f"amount_{n}": np.round(random.gamma(2, 40 * (n + 1), rows), n % 3) for n in range(15)},
-        **{f"late_{n}": sparse(random.integers(0, 120, rows, np.int16)) for n in range(30)},
-        **{f"rate_{n}": (branch % (n + 3) / 8).astype(np.float32) for n in range(15)},
+        "answered": _times(row, 9),
+        "postcode": _named("PC", random.integers(10_000, 22_000, rows)),
+        "income": random.lognormal(10.3, 0.6, rows).astype(np.int32),
+        "weight": np.round(random.uniform(0.2, 3, rows), 3),
+        **{f"scale_{n}": scale(4 + n % 7) for n in range(70)},
+        **{f"habit_{n}": choices.take(random.binomial(5, 0.2 + n / 40, rows)) for n in range(16)},
+        **{f"hours_{n}": random.poisson(n + 2, rows) / 2 for n in range(10)},
     }
 
 
-def reviews(row: np.ndarray, random: Random) -> dict[str, object]:
-    """Mostly text: what buyers wrote about products, at lengths that vary."""
-    rows, syllables = len(row), [c + v for c in "bdfgklmnprstvz" for v in "aeiou"]
+def tickets(row: np.ndarray, random: Random) -> dict[str, object]:
+    """Mostly text: a help desk's tickets, with addresses, prose and stock replies."""
+    rows, syllables = len(row), [c + v for c in "bdfghjlmnprstw" for v in "aeiou"]
     words = pa.array(
-        ["".join(np.random.default_rng(n).choice(syllables, 1 + n % 4)) for n in range(30_000)]
+        ["".join(np.random.default_rng(n).choice(syllables, 1 + n % 3)) for n in range(20_000)]
     )
 
-    def prose(mean_words: int) -> pa.Array:
-        ends = np.concatenate([[0], random.geometric(1 / mean_words, rows).cumsum()])
-        chosen = words.take(random.zipf(1.25, ends[-1]) % len(words))
+    def prose(mean_words: int, count: int = rows) -> pa.Array:
+        ends = np.concatenate([[0], (1 + random.poisson(mean_words, count)).cumsum()])
+        chosen = words.take(random.zipf(1.3, ends[-1]) % len(words))
         return pc.binary_join(pa.ListArray.from_arrays(ends, chosen), " ")
 
+    company = random.integers(0, 9_000, rows)
     return {
-        "review_id": pa.array([random.bytes(8).hex() for _ in row]),
-        "written": _times(row, 40),
-        "product": _named("SKU-", random.integers(100_000, 160_000, rows)),
-        "author": random.integers(0, 1_500_000, rows),
-        "stars": random.integers(1, 6, rows, np.int8),
-        "title": prose(4),
-        "body": prose(35),
+        "opened": _times(row, 15),
+        "sender": pc.binary_join_element_wise(prose(0), _named("@firm", company), ".example", ""),
+        "company": company,
+        "agent": _named("agent ", random.integers(0, 700, rows)),
+        "subject": prose(5),
+        "question": prose(24),
+        "reply": prose(18, 400).take(random.zipf(1.5, rows) % 400),
+        "minutes": random.exponential(90, rows).astype(np.int32),
     }
 
 

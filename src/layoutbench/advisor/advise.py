@@ -32,7 +32,7 @@ from .workload import Statement, default_workload
 FILES_AT_ONCE = 14
 # Each stage plans to end within the budget. Only past this many budgets is a query cut off.
 OVERRUN = 1.5
-CLOSING_SECONDS = 2.0  # for the advice and its page
+CLOSING_SECONDS = 1.5  # for the advice and its page
 
 
 def advise(
@@ -49,7 +49,7 @@ def advise(
     _require_time(trials, request, deadline)
 
     progress("Writing and timing each library's defaults", 0)
-    before, defaults = _baselines(source, dataset, trials)
+    before, defaults = _baselines(source, dataset, trials, request.goal)
     scans = [list(statement.scans(dataset.schema)) for statement in workload]
     queried = {
         c for found in scans for scan in found for c in scan.columns if request.goal != "size"
@@ -59,7 +59,8 @@ def advise(
     last_round = bench.start_seconds + sum(
         t.round_seconds for t in (before, *defaults, *defaults[:1])
     )
-    ready = deadline - PLANNED_ROUNDS * last_round - 0.03 * budget
+    rounds = LEAST_ROUNDS if request.goal == "size" else PLANNED_ROUNDS
+    ready = deadline - rounds * last_round - 0.02 * budget
     search = Search(request, scans, trials, packer, before, defaults, ready, progress)
     layout = smallest(search) if request.goal == "size" else fastest(search)
 
@@ -120,8 +121,11 @@ def _require_time(trials: Trials, request: Request, deadline: float) -> None:
         )
 
 
-def _baselines(source: Source, dataset: Dataset, trials: Trials) -> tuple[Trial, list[Trial]]:
-    """The input, and each library's defaults, with one round each."""
+def _baselines(
+    source: Source, dataset: Dataset, trials: Trials, goal: str
+) -> tuple[Trial, list[Trial]]:
+    """The input, and each library's defaults, with one round each. A search for size needs
+    times only to plan by, so there the first default stands for all."""
     bench, defaults = trials.bench, []
     for writer in WRITERS:
         try:
@@ -137,7 +141,10 @@ def _baselines(source: Source, dataset: Dataset, trials: Trials) -> tuple[Trial,
     if defaults:
         trials.plain_write_seconds = max(trials.plain_write_seconds, defaults[0].write_seconds or 0)
     before = _as_it_is(source, dataset)
-    trials.time([before, *defaults] if before else defaults)
+    timed = defaults[: 1 if goal == "size" else None]
+    trials.time([before, *timed] if before else timed)
+    for trial in defaults[len(timed) :]:
+        trial.rounds = timed[0].rounds
     if not (before and before.rounds):
         before = replace(trials.write(AS_PLAIN_PARQUET, Parquet()), layout=None)
         if not trials.time([before]):

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from ..layouts.order import Order
 from ..layouts.parquet import Parquet
-from .packing import LARGE_PAGE_BYTES, LIKE_STRONG_CODECS, size_with
+from .packing import LARGE_PAGE_BYTES, LIKE_STRONG_CODECS, Option, allot, size_with
 from .search import Search, in_words
 from .tie_breaking import TieBreaker
 from .trials import Trial
 
 STILL_IN_THE_RACE = 1.1  # times the smallest finalist
+TRYING_SHARE = 0.2  # of the time that is left, for trying slow codecs
 
 
 def smallest(search: Search) -> Parquet:
@@ -26,10 +27,12 @@ def smallest(search: Search) -> Parquet:
         search.progress("Trying orders on a sample", 0)
         breaker = TieBreaker((), layout, search.sample(share=0.5), search.dataset.rows, packer)
         orders = breaker.orders(time.monotonic() + search.left / 3)
-    if search.left < 6 * search.write_seconds:
+    if search.left < 4 * search.write_seconds:
         ordered = search.in_order(sample, orders[0])
-        seconds = _sample_seconds(search, len(ordered), 1)
-        return packer.compressed(replace(layout, order=orders[0]), ordered, seconds=seconds)[0]
+        seconds = _sample_seconds(search, len(ordered)) / 2  # the trials take time too
+        return packer.compressed(
+            replace(layout, order=orders[0]), ordered, seconds=seconds, enough=0
+        )
 
     search.progress("Writing the finalists", 0)  # samples mislead
     rough = replace(layout, codec=LIKE_STRONG_CODECS)
@@ -39,16 +42,20 @@ def smallest(search: Search) -> Parquet:
     least = min(trial.bytes for trial in written)
     close = [trial for trial in written if trial.bytes <= STILL_IN_THE_RACE * least]
     search.progress("Choosing each column's compression", 0)
-    seconds = _sample_seconds(search, len(sample), len(close))
-    return min(
-        (_compressed(search, layout, trial, seconds) for trial in close), key=lambda found: found[1]
-    )[0]
+    each = TRYING_SHARE * search.left / len(close)
+    tried = [_options(search, layout, trial, each) for trial in close]
+    seconds = _sample_seconds(search, len(sample))  # of what the trials have left
+    sizes = {}
+    for trial, (options, scale) in zip(close, tried, strict=True):
+        strong, size = allot(replace(layout, order=trial.order), options, seconds)
+        sizes[strong] = size * scale
+    return min(sizes, key=sizes.__getitem__)
 
 
-def _compressed(
+def _options(
     search: Search, layout: Parquet, trial: Trial, seconds: float
-) -> tuple[Parquet, float]:
-    """With strong codecs, and about the size that the file would then have."""
+) -> tuple[list[list[Option]], float]:
+    """Codecs for a sample of the trial's file, and the file's bytes for each of the sample's."""
     assert trial.layout
     rows, whole = search.sample(trial), search.rows_of(trial)
     longer = (
@@ -56,12 +63,11 @@ def _compressed(
         if layout.page_bytes == LARGE_PAGE_BYTES
         else None
     )
-    strong, size = search.packer.compressed(
-        replace(layout, order=trial.order), rows, seconds=seconds, longer=longer
-    )
-    return strong, trial.bytes * size / size_with(trial.layout, rows)
+    options = search.packer.options(layout, rows, seconds, longer)
+    return options, trial.bytes / size_with(trial.layout, rows)
 
 
-def _sample_seconds(search: Search, rows: int, finalists: int) -> float:
-    """How long a sample may take to write, if trying codecs and the whole table are to fit."""
-    return (search.left - search.write_seconds) / (search.dataset.rows / rows + 3 * finalists)
+def _sample_seconds(search: Search, rows: int) -> float:
+    """How long a sample may take to write, if the whole table is to be sorted and written in time."""
+    sorting = search.write_seconds - search.trials.plain_write_seconds
+    return (search.left - sorting) * rows / search.dataset.rows

@@ -30,7 +30,7 @@ Change = Callable[[Parquet], Parquet]
 def fastest(search: Search) -> Parquet:
     layouts = _finalists(search)
     if search.affordable() < 2:
-        return next(iter(layouts.values()))
+        return _untried(search, next(iter(layouts.values())))
     search.progress(f"Writing and timing {len(layouts)} finalists", 0)
     _time(search, search.trials.write_all(layouts))
     if not search.tried:  # an answer depends on the rows' order
@@ -86,6 +86,20 @@ def _finalists(search: Search) -> dict[str, Parquet]:
         )
         for f in promising[:count]
     }
+
+
+def _untried(search: Search, layout: Parquet) -> Parquet:
+    """With no time to see its real size, aim well below the limit."""
+    if search.request.goal == "speed":
+        return layout
+    rows = search.in_order(search.sample(), layout.order)
+    share = len(rows) / search.dataset.rows
+    return search.packer.compressed(
+        layout,
+        rows,
+        seconds=max(search.left, search.write_seconds) * share,
+        enough=0.96 * _size_limit(search) * share,
+    )
 
 
 def _time(search: Search, trials: list[Trial], beside: Trial | None = None) -> list[Trial]:
@@ -147,7 +161,7 @@ def _shrunk(search: Search, leader: Trial, *, reorder: bool) -> Trial:
             layout, order=order, group_rows=group, page_rows=group, page_bytes=page_bytes
         )
         label = f"{leader.label}, compressed in groups of {group:,}"
-        layouts[label] = search.packer.compressed(roomy, rows, seconds=seconds, enough=enough)[0]
+        layouts[label] = search.packer.compressed(roomy, rows, seconds=seconds, enough=enough)
     written = search.trials.write_all(layouts, like=leader if order == leader.order else None)
     slowest = min(trial.write_seconds or 0 for trial in written) / 1.5
     search.trials.plain_write_seconds = max(search.trials.plain_write_seconds, slowest)

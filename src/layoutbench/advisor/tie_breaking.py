@@ -56,16 +56,23 @@ class TieBreaker:
     def orders(self, deadline: float) -> list[Order]:
         """The smallest first. A fine key costs much at first and makes further keys cheap, so
         adding one key at a time never finds it. The best such key gets a search of its own."""
-        fine = [name for name in self._keys if self._distinct[name] > FINE]
-        found = [self._grown([], (time.monotonic() + deadline) / 2 if fine else deadline)]
-        sizes = self._sizes(self._packed([])[0], [], fine, deadline)
-        if fine and time.monotonic() < deadline:
-            found.append(self._grown([min(fine, key=sizes.__getitem__)], deadline))
+        layout, unsorted = self._packed([])
+        sizes = self._sizes(layout, [], self._keys, deadline)
+        ranked = sorted(self._keys, key=sizes.__getitem__)
+        fine = [name for name in ranked if self._distinct[name] > FINE]
+        starts, found = list(dict.fromkeys(ranked[:1] + fine[:1])), []
+        for number, key in enumerate(starts):
+            now = time.monotonic()
+            found.append(
+                self._grown([key], ranked, now + (deadline - now) / (len(starts) - number))
+            )
+        if not found or found[0][0] > unsorted * (1 - LEAST_SAVING):
+            found[:1] = [(unsorted, [])]
         return list(dict.fromkeys(self._order(keys) for _, keys in sorted(found)))
 
-    def _grown(self, keys: list[str], deadline: float) -> tuple[int, list[str]]:
+    def _grown(self, keys: list[str], left: list[str], deadline: float) -> tuple[int, list[str]]:
         """Add the key that shrinks the sample most, again and again."""
-        (layout, least), left = self._packed(keys), self._keys
+        layout, least = self._packed(keys)
         while (left := [name for name in left if name not in keys]) and time.monotonic() < deadline:
             left.sort(key=self._sizes(layout, keys, left, deadline).__getitem__)
             layout, size = self._packed([*keys, left[0]])
