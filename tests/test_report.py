@@ -4,13 +4,16 @@ import csv
 import random
 import re
 import shutil
+from contextlib import contextmanager
 from dataclasses import replace
 
+import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import cli, invented_run, save_run
+from support import cli, invented_run, sales, save_run
 
 import layoutbench
+from layoutbench import sql
 from layoutbench.reporting.findings import FINDINGS, answer_all
 
 HOSTILE = '</script><img src=x onerror="alert(1)">$a$'
@@ -132,20 +135,38 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
 
 
-@pytest.fixture
-def page(browser, site):
+@contextmanager
+def opened(browser, url):
     """Fails the test on any console message, script error, dialog or request."""
     page, trouble = browser.new_page(), []
     for event in ("console", "pageerror", "dialog"):
         page.on(event, trouble.append)
     page.on(
-        "request",
-        lambda request: request.url.startswith((site, "blob:")) or trouble.append(request),
+        "request", lambda request: request.url.startswith((url, "blob:")) or trouble.append(request)
     )
-    page.goto(site)
+    page.goto(url)
     yield page
     page.close()
     assert trouble == []
+
+
+@pytest.fixture
+def page(browser, site):
+    with opened(browser, site) as page:
+        yield page
+
+
+def assert_fits_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    clipped_or_covered = page.evaluate("""() => [...document.querySelectorAll("svg")].filter(svg => svg.checkVisibility()).flatMap(svg => {
+        const frame = svg.getBoundingClientRect();
+        const texts = [...svg.querySelectorAll("text")].map(t => [t.textContent, t.getBoundingClientRect()]);
+        const clipped = b => b.left < frame.left - 1 || b.right > frame.right + 1 || b.bottom > frame.bottom + 1;
+        const touch = (a, b) => a.left < b.right && b.left < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
+        return texts.filter(([, b], i) => clipped(b) || texts.slice(0, i).some(([, a]) => touch(a, b))).map(([t]) => t);
+    })""")
+    assert clipped_or_covered == []
 
 
 def shown(page, selector):
@@ -219,19 +240,21 @@ def test_the_table_filters_sorts_and_downloads(page, site):
 
 @pytest.mark.parametrize("tab", ["findings", "machine", "compare", "history", "cases"])
 def test_nothing_overflows_a_phone_and_no_chart_text_is_clipped_or_covered(page, site, tab):
-    page.set_viewport_size({"width": 390, "height": 800})
     page.goto(f"{site}#tab={tab}")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert (
-        page.evaluate("""() => [...document.querySelectorAll("section:not([hidden]) svg")].flatMap(svg => {
-        const frame = svg.getBoundingClientRect();
-        const texts = [...svg.querySelectorAll("text")].map(t => [t.textContent, t.getBoundingClientRect()]);
-        const clipped = b => b.left < frame.left - 1 || b.right > frame.right + 1 || b.bottom > frame.bottom + 1;
-        const touch = (a, b) => a.left < b.right && b.left < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
-        return texts.filter(([, b], i) => clipped(b) || texts.slice(0, i).some(([, a]) => touch(a, b))).map(([t]) => t);
-    })""")
-        == []
+    assert_fits_a_phone(page)
+
+
+def test_the_advice_page_fits_a_phone_and_keeps_names_as_text(browser, tmp_path):
+    pq.write_table(sales(20_000).rename_columns({"amount": HOSTILE}), tmp_path / "t.parquet")
+    query = f"SELECT sum({sql.name(HOSTILE)}) FROM t WHERE customer_id = 7"
+    advice = layoutbench.advise(
+        tmp_path / "t.parquet", queries=[query], engines=["duckdb"], budget=5, workspace=tmp_path
     )
+    with opened(browser, advice.page.as_uri()) as page:
+        expect(page.locator("h2")).to_have_text(advice.verdict)
+        expect(page.locator("ol code")).to_contain_text(sql.name(HOSTILE))
+        expect(page.get_by_role("img", name="size and time")).to_be_visible()
+        assert_fits_a_phone(page)
 
 
 def test_charts_follow_the_dark_theme(page):

@@ -15,7 +15,6 @@ from pathlib import Path
 
 import duckdb
 import psutil
-import pyarrow.parquet as pq
 from tables import orders, saved
 
 import layoutbench
@@ -23,7 +22,6 @@ import layoutbench
 FOLDER, ROOT = Path(sys.argv[1]).absolute(), Path(__file__).parents[2]
 WORKSPACE = FOLDER / "workspace"
 PYTHON = sys.executable
-EVERY_SUITE_ROWS = 1_000_000
 BARE_CSV = """
 import duckdb, sys
 duckdb.execute("SET enable_progress_bar = false")
@@ -60,28 +58,36 @@ def cli(label: str, *arguments: object) -> str:
     return measure(label, PYTHON, "-m", "layoutbench", *arguments)
 
 
+def python(label: str, call: str) -> None:
+    measure(f"{label}, Python", PYTHON, "-c", f"import layoutbench; layoutbench.{call}")
+
+
 def every_command(rows: int) -> None:
-    table = saved(orders, rows, FOLDER)
+    table = str(saved(orders, rows, FOLDER))
+    python("fetch", f"fetch({table!r})")
+    python("advise", f"advise({table!r})")
+    python("clean", "clean()")
     cli("fetch", "fetch", table)
-    layoutbench.clean(workspace=WORKSPACE)
-    measure("fetch, Python", PYTHON, "-c", f"import layoutbench; layoutbench.fetch({str(table)!r})")
-    cli("inspect", "inspect", table)
-    cli("rewrite", "rewrite", table, "plain.parquet")
     cli("advise", "advise", table, "--plan", "plan.json")
+    cli("inspect", "inspect", table)
+    python("inspect", f"inspect({table!r})")
+    cli("rewrite", "rewrite", table, "plain.parquet")
+    python("rewrite", f"rewrite({table!r}, 'plain2.parquet')")
     cli("rewrite --plan", "rewrite", table, "advised.parquet", "--plan", "plan.json")
+    python("rewrite --plan", f"rewrite({table!r}, 'advised2.parquet', plan='plan.json')")
     cli("one suite, building its files", "run", table, "--quick", "--suite", "writers")
     cli("one suite", "run", table, "--quick", "--suite", "writers")
-    code = f"import layoutbench; layoutbench.run({str(table)!r}, suites=['writers'], quick=True)"
-    measure("one suite, Python", PYTHON, "-c", code)
+    python("one suite", f"run({table!r}, suites=['writers'], quick=True)")
     # Plain asv works in a clone. It borrows the files that are built already, as the others did.
     subprocess.run(["git", "clone", "--quiet", ROOT, clone := WORKSPACE / "clone"], check=True)
     (clone / "datasets/derived").symlink_to(WORKSPACE / "datasets/derived")
     asv = "run", "--quick", "--python=same", "--bench", "^writers"
-    measure("one suite, asv", PYTHON, "-m", "asv", *asv, cwd=clone, LAYOUTBENCH_DATA=str(table))
-    if rows <= EVERY_SUITE_ROWS:
-        cli("run --quick", "run", table, "--quick")
-    for arguments in (["report"], ["export"], ["compare", "results", "results"], ["clean"]):
-        cli(arguments[0], *arguments)
+    measure("one suite, asv", PYTHON, "-m", "asv", *asv, cwd=clone, LAYOUTBENCH_DATA=table)
+    cli("run --quick", "run", table, "--quick")
+    for verb, *sides in (["report"], ["export"], ["compare", "results", "results"]):
+        cli(verb, verb, *sides)
+        python(verb, f"{verb}(*{sides})")
+    cli("clean", "clean")
 
 
 def past_memory(data: str) -> None:
@@ -89,10 +95,7 @@ def past_memory(data: str) -> None:
     shutil.move(table, table := str(WORKSPACE / "trips.parquet"))
     cli("fetch of a Parquet file", "fetch", table)
     query = "SELECT avg(fare_amount) FROM t WHERE PULocationID = 43"
-    budget = pq.read_metadata(table).num_rows // 150_000  # in proportion, so that times compare
-    advice = json.loads(
-        cli("advise", "advise", table, "--query", query, "--budget", budget, "--json")
-    )
+    advice = json.loads(cli("advise", "advise", table, "--query", query, "--json"))
     print(f"    {advice['layout']} {advice['verdict']} {len(advice['candidates'])} candidates")
     (WORKSPACE / "sort.json").write_text(
         '{"format": 1, "order": ["PULocationID", "tpep_pickup_datetime"]}'

@@ -14,6 +14,7 @@ from .cluster.setup import Setup
 from .data.options import CsvOptions, Options
 from .data.sources import DEFAULT_DATA, UserTable, find_source, parse_source
 from .errors import UserError, explained_disk_errors
+from .measure.cores import usable_cores
 from .progress import Progress, silent
 from .workspace import Workspace
 
@@ -84,7 +85,6 @@ def run(
 ) -> RunResult:
     """Run the suites, save the results and rebuild the report."""
     from .harness.launch import launch
-    from .harness.machine import usable_cores
     from .harness.request import Request
 
     threads = usable_cores() if threads is None else threads
@@ -175,7 +175,6 @@ def advise(
     from .advisor.request import Request, require_replaceable
     from .advisor.workload import read_workload
     from .data.fetch import fetch_dataset
-    from .harness.machine import usable_cores
 
     place = Workspace.at(workspace)
     source = find_source(data, Options(rows, roles or {}, csv), place, progress)

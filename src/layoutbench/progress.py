@@ -11,23 +11,26 @@ def silent(stage: str, done: float) -> None:
     pass
 
 
-def line_by_line(write: Callable[[str], object], every: float = 15.0) -> Progress:
-    """Progress for a log: a line when a stage starts, and now and then while it lasts."""
-    current, started, written = "", 0.0, 0.0
+def paced(show: Callable[[str, float, str], object], every: float) -> Progress:
+    """Show a stage when it starts, and then so many seconds apart, with the time that is left."""
+    current, started, shown = "", 0.0, 0.0
 
     def progress(stage: str, done: float) -> None:
-        nonlocal current, started, written
+        nonlocal current, started, shown
         now = time.monotonic()
         if stage != current:
-            current, started, written = stage, now, now
-            write(stage)
-        elif now - written >= every and done > 0:
-            written = now
-            write(f"{stage}: {done:.0%}, {time_left(now - started, done)}")
+            current, started, shown = stage, now, now
+            show(stage, done, "")
+        elif now - shown >= every and done > 0:
+            shown = now
+            minutes, seconds = divmod(round((now - started) * (1 - done) / done), 60)
+            show(stage, done, f"about {minutes}:{seconds:02} left")
 
     return progress
 
 
-def time_left(elapsed: float, done: float) -> str:
-    minutes, seconds = divmod(round(elapsed * (1 - done) / done), 60)
-    return f"about {minutes}:{seconds:02} left"
+def line_by_line(write: Callable[[str], object]) -> Progress:
+    """Progress for a log."""
+    return paced(
+        lambda stage, done, left: write(f"{stage}: {done:.0%}, {left}" if left else stage), 15
+    )

@@ -1,13 +1,14 @@
 """Quoting for SQL, and DuckDB connections that download and leave nothing."""
 
 import glob
-import os
 import uuid
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from .measure.cores import usable_cores
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -62,5 +63,5 @@ def connect_spilling(scratch: Path) -> "DuckDBPyConnection":
     """For work that isn't timed, and must fit in memory whatever the table's size."""
     spill = scratch / f"spill-{uuid.uuid4().hex}"
     # A thread needs memory of its own, so the limit allows for only a few.
-    threads = min(os.cpu_count() or 1, 4)
+    threads = min(usable_cores(), 4)
     return connect(memory_limit="1GB", temp_directory=str(spill), threads=threads)

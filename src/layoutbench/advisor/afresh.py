@@ -2,7 +2,7 @@
 
 import time
 
-from ..harness.records import BUSY_SHARE
+from ..measure.cores import BUSY_SHARE
 from ..progress import Progress
 from .trials import Trial, Trials
 

@@ -16,7 +16,7 @@ import pyarrow as pa
 from ..data.dataset import Dataset
 from ..engines.answers import SINGLE_TOLERANCE, TOLERANCE
 from ..errors import UserError
-from ..harness.machine import usable_cores
+from ..measure.cores import usable_cores
 from ..reporting.names import display
 from .summaries import Summary, same
 from .workload import Statement

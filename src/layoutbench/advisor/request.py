@@ -7,7 +7,7 @@ from pathlib import Path
 from ..data.dataset import Dataset
 from ..data.sources import Source
 from ..errors import UserError
-from ..harness.request import require_threads
+from ..measure.cores import require_threads
 from .packing import READERS
 from .workload import Statement
 
@@ -46,7 +46,7 @@ class Request:
 
     def budget_for(self, dataset: Dataset) -> float:
         millions = max(dataset.rows, dataset.memory_bytes() / WIDE_ROW_BYTES) / 1e6
-        return self.budget or min(20 + 25 * millions, 55 + 14.5 * max(millions - 2, 0))
+        return self.budget or min(20 + 25 * millions, 57 + 14.5 * max(millions - 2, 0))
 
 
 def require_replaceable(request: Request, source: Source) -> None:

@@ -13,9 +13,9 @@ import pyarrow as pa
 
 from .. import sql
 from ..engines import limit_threads
-from ..harness.watchdog import die_with_parent
 from ..measure.clock import Stopwatch, settle_allocator
 from ..measure.load import other_programs
+from ..measure.watchdog import die_with_parent
 from .summaries import summarise
 
 PASSES = 2

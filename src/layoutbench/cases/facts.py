@@ -123,6 +123,4 @@ class RowsLeft(Filtered):
         left = sum(
             rows_left(pq.read_metadata(name, filesystem=files), self.where) for name in layout.names
         )
-        return left, {
-            "answer": Reference(Count(where=self.where), dataset, False).summary()["rows"]
-        }
+        return left, {"answer": Reference(Count(where=self.where), dataset).summary()["rows"]}

@@ -238,7 +238,7 @@ def advise(
     keep_order: Annotated[bool, typer.Option("--keep-order", help="Don't sort the rows.")] = False,
     budget: Annotated[
         float | None,
-        typer.Option(metavar="SECONDS", help="By default 20 to 55, and more past 2 million rows."),
+        typer.Option(metavar="SECONDS", help="By default 20 to 57, and more past 2 million rows."),
     ] = None,
     plan: Annotated[
         Path | None, typer.Option(metavar="OUT.json", help="Save the plan here, not in reports/.")

@@ -1,11 +1,10 @@
 """Progress on standard error: a bar on a terminal, lines in a log."""
 
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..progress import Progress, line_by_line, time_left
+from ..progress import Progress, line_by_line, paced
 
 REDRAW_EVERY = 0.2
 
@@ -29,17 +28,9 @@ def shown_progress() -> Iterator[Progress]:
         *columns, console=Console(stderr=True), auto_refresh=False, transient=True
     ) as bar:
         task = bar.add_task("Starting", total=1, left="")
-        current, started, drawn = "", 0.0, 0.0
 
-        def progress(stage: str, done: float) -> None:
-            nonlocal current, started, drawn
-            now = time.monotonic()
-            if stage != current:
-                current, started, drawn = stage, now, 0.0
-            if now - drawn >= REDRAW_EVERY:
-                drawn = now
-                left = time_left(now - started, done) if done > 0.02 else ""
-                bar.update(task, description=stage, completed=done, left=left, refresh=True)
+        def draw(stage: str, done: float, left: str) -> None:
+            bar.update(task, description=stage, completed=done, left=left, refresh=True)
 
         bar.refresh()
-        yield progress
+        yield paced(draw, REDRAW_EVERY)

@@ -54,7 +54,7 @@ ANSWERS_VERSION = 1
 class Reference:
     query: Query
     dataset: Dataset
-    in_database: bool  # where rows carry their numbers
+    in_database: bool = False  # where rows carry their numbers
 
     @property
     def name(self) -> str:

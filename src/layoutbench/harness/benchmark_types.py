@@ -33,8 +33,8 @@ from ..layouts.text import Text
 from ..measure.clock import Stopwatch, settle_allocator
 from ..measure.load import other_programs
 from ..measure.memory import peak_memory
+from ..measure.watchdog import watchdog
 from .outcomes import OUTCOME_FILE, Outcome, outcome_of
-from .watchdog import watchdog
 
 # Enough to start an engine's threads and lazy imports, and too little to grow its heap.
 WARM_UP_ROWS = 1_000

@@ -1,12 +1,12 @@
 """A machine, described and named by its hardware and never by its host name."""
 
-import os
 import platform
 import re
 
 from asv import util
 
 from ..errors import UserError
+from ..measure.cores import usable_cores
 from ..naming import slug
 
 FILLER = re.compile(r"\((r|tm)\)|@.*|\b(cpu|processor|\d+-core|with radeon.*)\b", re.IGNORECASE)
@@ -34,7 +34,3 @@ def describe_machine(name: str | None) -> dict[str, str]:
         # A kernel's own suffix may name whoever built it.
         "os": f"{platform.system()} {re.split(r'[-+_]', platform.release())[0]}",
     }
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

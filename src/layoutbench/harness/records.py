@@ -10,12 +10,12 @@ from typing import Any, Literal
 
 from ..engines import ENGINES
 from ..files import write_text
+from ..measure.cores import BUSY_SHARE
 from ..measure.estimates import Estimate, pooled_variance, typical
 from ..units import format_value
 
 FORMAT = 1
 SUFFIX = ".layoutbench"  # asv would parse any *.json as a result file
-BUSY_SHARE = 0.15
 DRIFT_LIMIT = 0.10
 
 Status = Literal["ok", "failed", "wrong", "skipped"]

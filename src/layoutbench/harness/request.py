@@ -8,16 +8,9 @@ from ..cluster.setup import Setup
 from ..data.options import Options
 from ..data.sources import DEFAULT_DATA, Source, find_source
 from ..errors import UserError
+from ..measure.cores import require_threads, usable_cores
 from ..progress import Progress, silent
 from ..workspace import Workspace
-from .machine import usable_cores
-
-MAX_THREADS = 1024
-
-
-def require_threads(threads: int) -> None:
-    if not 1 <= threads <= MAX_THREADS:
-        raise UserError(f"The number of threads must be from 1 to {MAX_THREADS}.")
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from asv_runner.discovery import get_benchmark_from_name
 
 from ..cluster.setup import Setup
 from ..errors import UserError, explained_disk_errors
-from .watchdog import die_with_parent
+from ..measure.watchdog import die_with_parent
 
 
 def main() -> None:
