@@ -193,6 +193,27 @@ def test_a_workload_may_only_read_t(query):
         read_workload([query], None)
 
 
+def test_columns_are_spelled_as_the_table_spells_them():
+    (query,) = read_workload(
+        [
+            """SELECT t.*, sum(amount) AS total, 'amount' FROM t WHERE t."order id" > 1 ORDER BY total"""
+        ],
+        None,
+    )
+    schema = pa.schema(dict.fromkeys(["Amount", "Order ID", "Total"], pa.int64()))
+    assert query.spelled_as(schema).sql == (
+        """SELECT t.*, sum("Amount") AS total, 'amount' FROM t WHERE t."Order ID" > 1 ORDER BY total"""
+    )
+
+
+def test_a_wrong_column_gets_the_right_ones(tmp_path):
+    pq.write_table(sales(100), tmp_path / "t.parquet")
+    with pytest.raises(UserError, match="The table has: sold, amount"):
+        layoutbench.advise(
+            tmp_path / "t.parquet", queries=["SELECT sum(price) FROM t"], workspace=tmp_path
+        )
+
+
 def test_a_published_query_holds_no_value():
     (query,) = read_workload(
         ["SELECT a FROM t WHERE b IN ($$x$$, E'y', 'z', 7.5) /* w */ GROUP BY 1 LIMIT 3"], None

@@ -141,7 +141,7 @@ def test_a_missing_extra_is_skipped_with_its_install_line(small, monkeypatch):
     monkeypatch.setattr(
         "layoutbench.layouts.layout.library_version", versions.library_version.__wrapped__
     )
-    with pytest.raises(Unsupported, match=r'pip install -e "\.\[table-formats\]"'):
+    with pytest.raises(Unsupported, match=r'pip install`: -e "\.\[table-formats\]"'):
         s.Delta(3).store(small)
 
 

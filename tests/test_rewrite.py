@@ -252,6 +252,17 @@ def test_a_spill_that_would_not_fit_is_refused(tmp_path, monkeypatch):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.parquet", "plan.json"]
 
 
+def test_a_new_partition_never_displaces_the_others(tmp_path):
+    for folder in ("old/month=3", "new/month=4"):
+        (tmp_path / folder).mkdir(parents=True)
+        pq.write_table(sales(30), tmp_path / folder / "a.parquet")
+    layoutbench.rewrite(tmp_path / "old", tmp_path / "out")
+    with pytest.raises(UserError, match=r"would delete .*month=3"):
+        layoutbench.rewrite(tmp_path / "new", tmp_path / "out", force=True)
+    layoutbench.rewrite(tmp_path / "new/month=4", tmp_path / "out/month=4")
+    assert pq.read_table(tmp_path / "out")["month"].to_pylist() == [3] * 30 + [4] * 30
+
+
 def test_a_folder_keeps_its_partitions_or_becomes_one_file(tmp_path):
     table = sales(400)
     pq.write_to_dataset(table, tmp_path / "in", partition_cols=["region"])

@@ -15,6 +15,7 @@ from .data.options import CsvOptions, Options
 from .data.sources import DEFAULT_DATA, UserTable, find_source, parse_source
 from .errors import UserError, explained_disk_errors
 from .measure.cores import usable_cores
+from .naming import short_hash
 from .progress import Progress, silent
 from .workspace import Workspace
 
@@ -179,8 +180,11 @@ def advise(
     place = Workspace.at(workspace)
     source = find_source(data, Options(rows, roles or {}, csv), place, progress)
     queries = [queries] if isinstance(queries, str) else queries
+    statements = read_workload(queries, Path(workload) if workload else None)
+    # So that advice on another question replaces no earlier plan or page.
+    name = f"{source.id}-{short_hash([s.sql for s in statements], goal, readers, keep_order)}"
     request = Request(
-        read_workload(queries, Path(workload) if workload else None),
+        statements,
         list(dict.fromkeys(map(str.lower, engines))) or ["duckdb", "polars"],
         goal,
         readers,
@@ -188,8 +192,8 @@ def advise(
         usable_cores() if threads is None else threads,
         budget,
         started,
-        Path(plan) if plan else place.report.with_name(f"plan-{source.id}.json"),
-        Path(html) if html else place.report.with_name(f"advice-{source.id}.html"),
+        Path(plan) if plan else place.report.with_name(f"plan-{name}.json"),
+        Path(html) if html else place.report.with_name(f"advice-{name}.html"),
     )
     with place.exclusive():
         require_replaceable(request, source)

@@ -22,5 +22,8 @@ def library_versions() -> dict[str, str]:
 
 
 def install_hint(library: str) -> str:
-    install = f'python -m pip install -e ".[{EXTRAS[library]}]"'
-    return f"{library} isn't installed. In the clone, with its environment active, run: {install}"
+    extra = EXTRAS[library]
+    return (
+        f"{library} isn't installed. Add it with `pip install` or `uv pip install`: "
+        f'-e ".[{extra}]" in a clone, or "FILE.whl[{extra}]" for a wheel'
+    )

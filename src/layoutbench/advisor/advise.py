@@ -39,7 +39,8 @@ def advise(
     source: Source, dataset: Dataset, request: Request, scratch: Path, progress: Progress
 ) -> Advice:
     dataset.require_rows_to_measure()
-    budget, workload = request.budget_for(dataset), request.workload or default_workload(dataset)
+    budget = request.budget_for(dataset)
+    workload = [s.spelled_as(dataset.schema) for s in request.workload] or default_workload(dataset)
     deadline = request.started + budget - CLOSING_SECONDS
     cut_off = request.started + max(OVERRUN * budget, 30)
     bench = Bench(workload, request.engines, request.threads, scratch, cut_off)

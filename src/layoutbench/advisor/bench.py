@@ -73,11 +73,11 @@ class Bench:
                 zip(cases[:count], cases[count:], strict=True)
             ):
                 if error := reference.get("error") or usual.get("error"):
+                    detail = error.rstrip(".!")
+                    if "Referenced column" in error:
+                        detail += f". The table has: {', '.join(dataset.schema.names[:40])}"
                     problems[number].append(
-                        (
-                            f"{display(engine)} can't run query {number + 1}",
-                            error.rstrip("."),
-                        )
+                        (f"{display(engine)} can't run query {number + 1}", detail)
                     )
                 elif not same(usual["answer"], reference["answer"], self.tolerance):
                     problems[number].append(

@@ -19,6 +19,7 @@ from .trials import Trial
 # A rewrite is advised only for this much, since the search itself varies by nearly as much.
 LEAST_SPEEDUP, LEAST_SHRINKING, LEAST_SHRINKING_ALONE = 1.25, 0.12, 0.03
 SURE_SPEEDUP = 1.15  # for the low end of the interval
+MOSTLY_FIXED_SECONDS = 0.004
 
 
 def conclude(source: Source, search: Search, field: list[Trial]) -> Advice:
@@ -33,9 +34,14 @@ def conclude(source: Source, search: Search, field: list[Trial]) -> Advice:
     new, old, *others = (
         Contender(t.label, t.bytes, t.write_seconds, Measured.of(overall[t.label])) for t in field
     )
+    verdict = wording.verdict(keep, speedup, old, new)
+    if others and not keep:  # or any Parquet file's gain over CSV would pass for the layout's
+        rival = min(others, key=lambda default: default.seconds.value).label
+        lead = Measured.of(overall[rival] / overall[after.label])
+        verdict += f" Against the fastest default, {rival.removesuffix(' default')}’s: {wording.change(lead)}."
     return Advice(
         keep=keep,
-        verdict=wording.verdict(keep, speedup, old, new),
+        verdict=verdict,
         dataset=source.origin.label,
         rows=search.dataset.rows,
         goal=request.goal,
@@ -119,7 +125,12 @@ def _notes(source: Source, search: Search, after: Trial) -> Iterator[str]:
     for label, fault in bench.faults.items():
         yield f"The file “{label}” was left out: {fault} on it."
     if search.before.label == AS_PLAIN_PARQUET:
-        yield "Your files weren't timed as they are. What `rewrite` makes of them without a plan stands in."
+        yield (
+            "Your files weren't timed as they are, which needs a whole table of Parquet or CSV that "
+            "each engine reads rightly without settings. What `rewrite` makes without a plan stands in."
+        )
+    if search.before.score < MOSTLY_FIXED_SECONDS:
+        yield "Such quick queries are mostly the engines’ fixed costs. A larger table has more to gain."
     chosen = next((trial for trial in search.tried if trial.layout == after.layout), None)
     if chosen and search.request.goal == "balanced":
         fastest = min(search.tried, key=lambda trial: trial.score)

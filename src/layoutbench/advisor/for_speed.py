@@ -31,7 +31,7 @@ def fastest(search: Search) -> Parquet:
     layouts = _finalists(search)
     if search.affordable() < 2:
         return _untried(search, next(iter(layouts.values())))
-    search.progress(f"Writing and timing {len(layouts)} finalists", 0)
+    search.progress("Writing and timing the finalists", 0)
     _time(search, search.trials.write_all(layouts))
     if not search.tried:  # an answer depends on the rows' order
         unsorted = replace(next(iter(layouts.values())), order=None)
@@ -56,7 +56,7 @@ def fastest(search: Search) -> Parquet:
         labels = list(varied)[: search.affordable(sorting=False)]
         if not labels:
             break
-        search.progress(f"Timing {len(labels)} variations on the best", 0)
+        search.progress("Timing variations on the best", 0)
         written = search.trials.write_all(
             {label: varied[label](leader.layout) for label in labels}, like=leader
         )

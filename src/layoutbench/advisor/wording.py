@@ -40,9 +40,10 @@ def resized(before: int, after: int) -> str:
 
 def verdict(keep: bool, speedup: Measured, before: Contender, after: Contender) -> str:
     figures = f"Queries: {change(speedup)}. File: {resized(before.bytes, after.bytes)}."
+    stand_in = before.label == AS_PLAIN_PARQUET
     if not keep:
-        return f"Rewrite your file. {figures}"
-    what = "to plain Parquet" if before.label == AS_PLAIN_PARQUET else "your file"
+        return f"Rewrite your file. {'Against plain Parquet: ' * stand_in}{figures}"
+    what = "to plain Parquet" if stand_in else "your file"
     return f"Keep {what}: nothing that was tried is clearly better for this goal. The best other layout: {figures}"
 
 
@@ -52,12 +53,8 @@ def extremes(advice: Advice) -> list[str]:
 
     best, worst = advice.best, advice.worst
     return [
-        f"Best gain: {case(best)}."
-        if best.speedup.low > 1
-        else f"Best gain: none. At best, {case(best)}.",
-        f"Worst slowdown: {case(worst)}."
-        if worst.speedup.value < 1
-        else f"Worst slowdown: none. At worst, {case(worst)}.",
+        f"Best gain: {'' if best.speedup.low > 1 else 'none. Nearest is '}{case(best)}.",
+        f"Worst slowdown: {'' if worst.speedup.value < 1 else 'none. Nearest is '}{case(worst)}.",
     ]
 
 

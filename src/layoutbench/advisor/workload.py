@@ -91,6 +91,17 @@ class Statement:
             exp.Where, exp.Limit, exp.Group, exp.AggFunc, exp.Distinct, exp.Anonymous
         )
 
+    def spelled_as(self, schema: pa.Schema) -> "Statement":
+        """DuckDB's SQL takes a column's name in any case, and Polars only in the table's."""
+        aliases = {alias.alias.lower() for alias in self.tree.find_all(exp.Alias)}
+        names = {name.lower(): name for name in schema.names if name.lower() not in aliases}
+        words = [c.this for c in self.tree.find_all(exp.Column) if "start" in c.this.meta]
+        text = self.sql
+        for word in sorted(words, key=lambda word: -word.meta["start"]):
+            if (name := names.get(word.name.lower(), word.name)) != word.name:
+                text = text[: word.meta["start"]] + sql.name(name) + text[word.meta["end"] + 1 :]
+        return _checked(text)
+
     def scans(self, schema: pa.Schema) -> Iterator[Scan]:
         names = {name.lower(): name for name in schema.names}
 

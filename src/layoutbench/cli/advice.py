@@ -4,6 +4,7 @@ import json
 import shlex
 import textwrap
 from dataclasses import asdict
+from pathlib import Path
 
 from ..advisor import wording
 from ..advisor.advice import Advice
@@ -79,19 +80,8 @@ def print_text(advice: Advice, data: str, csv: list[str]) -> None:
         f"Plan: {advice.plan_path}",
     ]
     if not advice.keep:
-        settings = [word for setting in csv for word in ("--csv", setting)]
-        lines.append(
-            "Apply it: "
-            + shlex.join(
-                [
-                    "layoutbench",
-                    "rewrite",
-                    data,
-                    "OUT.parquet",
-                    "--plan",
-                    str(advice.plan_path),
-                    *settings,
-                ]
-            )
-        )
+        out = "OUT_FOLDER" if Path(data).is_dir() else "OUT.parquet"
+        command = ["layoutbench", "rewrite", data, out, "--plan", str(advice.plan_path)]
+        command += [word for setting in csv for word in ("--csv", setting)]
+        lines.append(f"Apply it: {shlex.join(command)}")
     print("\n".join(map(printable, lines)))

@@ -153,8 +153,8 @@ def report(
     """Rebuild reports/index.html from results/."""
     path = api.report(workspace=workspace)
     print(path)
-    if open_it:
-        webbrowser.open(path.as_uri())
+    if open_it and not webbrowser.open(path.as_uri()):
+        print("No browser was found. Open that file in one.", file=sys.stderr)
 
 
 @app.command()

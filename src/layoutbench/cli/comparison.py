@@ -67,15 +67,19 @@ def _sentences(comparison: Comparison, threshold: float) -> list[str]:
     ]
     if left_out := len({case.key for case in a.cases + b.cases}) - len(changes):
         sentences.append(f"Not compared, being skipped or not run on a side: {left_out}.")
-    if a.quick or b.quick:
-        sentences.append("A quick run has no intervals, so its times get no verdict.")
-    if not comparison.one_machine:
-        return [*sentences, "The machines differ, so nothing counts as a regression."]
     found = len(comparison.regressions)
-    return [
-        *sentences,
-        f"Regressions, newly failing or surely past {threshold:g}×: {found or 'none'}.",
-    ]
+    sentences.append(
+        f"Regressions, newly failing or surely past {threshold:g}×: {found or 'none'}."
+        if comparison.one_machine
+        else "The machines differ, so nothing counts as a regression."
+    )
+    if a == b:
+        sentences.append("Nothing was tested: A and B are the same run.")
+    elif a.quick or b.quick:
+        sentences.append(
+            "Times weren't tested: a quick run has no intervals. Run both without --quick."
+        )
+    return sentences
 
 
 def _row(change: Change) -> list[str]:

@@ -14,7 +14,7 @@ from ..reporting.findings import answer_all
 from ..reporting.grid import NotRun, SuiteResults
 from ..reporting.names import display
 
-MESSAGE_LINES = 6
+MESSAGE_LINES, LISTED_CASES = 6, 50
 
 
 def print_summary(result: RunResult) -> None:
@@ -36,6 +36,10 @@ def print_summary(result: RunResult) -> None:
         print(
             textwrap.fill(answered.answer.text, width, initial_indent="- ", subsequent_indent="  ")
         )
+
+    if not answers:  # as with --only
+        for case in [case for case in result.cases if case.status == "ok"][:LISTED_CASES]:
+            print(f"{case.shown:>10}  {case.title}")
 
     _print_problems(result)
     counts = Counter(case.status for case in result.cases)

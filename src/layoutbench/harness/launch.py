@@ -9,6 +9,7 @@ from asv.commands.run import Run
 from asv.config import Config
 
 from ..errors import UserError
+from ..versions import install_hint, library_version
 from . import plugin
 from .environments import InstalledRevision
 from .installed import suites_folder
@@ -27,6 +28,8 @@ def launch(
     machine: str | None,
     timeout: float | None,
 ) -> Results:
+    if "cluster" in suites and not library_version("dask"):  # all its cases would be skipped
+        raise UserError(f"{install_hint('dask')}.")
     plugin.setup()
     conf = Config.from_json(
         {

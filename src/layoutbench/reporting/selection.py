@@ -27,12 +27,31 @@ def select(side: str, workspace: Workspace) -> list[Run]:
     for term in sorted(terms, key=lambda term: term != "dirty"):  # a commit alone means clean
         runs = _narrow(runs, term, workspace)
     if not runs:
-        known = sorted({f"{run.machine_name},{run.commit[:8]}" for run in saved.runs})
-        found = f"Saved: {'; '.join(known[:20])}." if known else "Start with `layoutbench run`."
         raise UserError(
-            " ".join([f"No results match {side!r}. Give {FORMS}.", found, *saved.unreadable])
+            " ".join(
+                [
+                    f"No results match {side!r}.",
+                    _help(side, saved.runs, workspace),
+                    *saved.unreadable,
+                ]
+            )
         )
     return runs
+
+
+def _help(side: str, saved: list[Run], workspace: Workspace) -> str:
+    if not saved:
+        return "Start with `layoutbench run`."
+    if _resolve(side, workspace) != side:
+        return f"That commit hasn't been run: check it out and run it, or use `asv run {side}^!`."
+    library = side.partition("=")[0]
+    known = {
+        f"{library}={run.libraries[library]}"
+        if library in run.libraries
+        else f"{run.machine_name},{run.commit[:8]}"
+        for run in saved
+    }
+    return f"Give {FORMS}. Saved: {'; '.join(sorted(known)[:20])}."
 
 
 def pair_up(a: list[Run], b: list[Run]) -> list[tuple[Run, Run]]:

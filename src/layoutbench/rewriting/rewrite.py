@@ -213,6 +213,12 @@ def _require_free(out: Path, files: list[File], one_file: bool, force: bool) -> 
         )
     if not out.is_dir() and not (one_file and out.is_file()):
         raise UserError(f"{out} is in the way, and can't be replaced. Choose another name.")
+    folders = {out / file.folder for file in files}
+    if out.is_dir() and (others := [path.parent for path in held if path.parent not in folders]):
+        raise UserError(
+            f"Replacing {out} would delete {others[0]}, a partition that the input lacks. To add "
+            "a partition, rewrite its own folder, as in IN/month=4 OUT/month=4. Otherwise choose another name."
+        )
     if held and not force:
         raise UserError(f"{out} exists. Add --force to replace it, or choose another name.")
 

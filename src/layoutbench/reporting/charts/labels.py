@@ -32,7 +32,8 @@ def label_points(axes: Axes, points: dict[str, Point], lines: list[tuple[Point, 
                 outside = not all(axes.bbox.contains(*corner) for corner in box.corners())
                 options.append((_overlaps(box, extents) + 99 * outside, distance, box))
         _, distance, box = min(options, key=lambda option: option[:2])
-        extents = np.vstack([extents, *[box.extents] * 9])  # worse to cover than a line is
+        # With a gap, so that two labels make no word. It is worse to cover than a line is.
+        extents = np.vstack([extents, *[box.padded(CHARACTER, 0).extents] * 9])
         leader = {"arrowstyle": "-", "color": SOFT, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 4}
         axes.annotate(
             label,
