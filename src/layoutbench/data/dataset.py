@@ -42,6 +42,11 @@ class Dataset:
     def rows(self) -> int:
         return pq.read_metadata(self.path).num_rows
 
+    @cached_property
+    def known_quantiles(self) -> dict[str, list[Any]]:
+        """By column. One filter asks for them many times, and making Python's times is slow."""
+        return {}
+
     def memory_bytes(self, columns: Sequence[str] | None = None) -> int:
         """What these columns, or all, would take in memory, going by a sample."""
         return int(self.rows * sum(self._row_bytes[name] for name in columns or self.schema.names))

@@ -24,6 +24,12 @@ DAY = timedelta(days=1)
 
 def quantiles(dataset: Dataset, column: str) -> list[Any]:
     """Values that the column really holds, at even steps through its rows in order."""
+    if column not in dataset.known_quantiles:
+        dataset.known_quantiles[column] = _quantiles(dataset, column)
+    return dataset.known_quantiles[column]
+
+
+def _quantiles(dataset: Dataset, column: str) -> list[Any]:
     name, kind = sql.name(column), dataset.schema.field(column).type
     if is_time(kind):  # as far as Python's times go, in any zone
         usable = f"year({name}) BETWEEN 2 AND 9998"
