@@ -33,6 +33,7 @@ def cli(folder, *arguments, status=0, env=None, program=LAYOUTBENCH):
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
+        errors="replace",
     )
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr

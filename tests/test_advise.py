@@ -119,6 +119,15 @@ def test_the_default_workload_on_a_csv_file_keeps_the_order_if_told(tmp_path):
         assert words in printed
 
 
+def test_advice_on_a_folder_is_applied_as_it_was_timed_and_named_by_its_engines(tmp_path):
+    pq.write_to_dataset(sales(20_000), tmp_path / "lake", partition_cols=["shop"])
+    for engine in ("duckdb", "polars"):
+        options = "--goal", "size", "--budget", "6", "--engine", engine, "--query", ONE_CUSTOMER
+        printed = cli(tmp_path, "advise", "lake", *options).stdout
+        assert "Apply it: layoutbench rewrite lake OUT.parquet --plan" in printed
+    assert len(list(tmp_path.glob("reports/plan-*.json"))) == 2
+
+
 def test_an_order_that_changes_an_answer_is_rejected(tmp_path):
     pq.write_table(sales(200_000), tmp_path / "t.parquet")
     query = (
@@ -163,6 +172,8 @@ def test_an_engine_sits_out_what_it_cannot_run(tmp_path):
         ({"budget": 0}, "--budget"),
         ({"plan": "t.parquet"}, "only ever read"),
         ({"plan": "notes.txt"}, "is no plan"),
+        ({"plan": "notes.txt/plan.json"}, "Can't write notes.txt/plan.json"),
+        ({"plan": "same", "html": "same"}, "would replace the plan"),
         ({"workload": "missing.sql"}, "Can't open"),
     ],
 )
@@ -218,7 +229,16 @@ def test_a_published_query_holds_no_value():
     (query,) = read_workload(
         ["SELECT a FROM t WHERE b IN ($$x$$, E'y', 'z', 7.5) /* w */ GROUP BY 1 LIMIT 3"], None
     )
-    assert query.without_values == "SELECT a FROM t WHERE b IN (?, ?, ?, ?) GROUP BY 1 LIMIT 3"
+    schema = pa.schema(dict.fromkeys("ab", pa.int64()))
+    shown = query.without_values(schema)
+    assert shown == "SELECT a FROM t WHERE b IN (?, ?, ?, ?) GROUP BY 1 LIMIT 3"
+    pivots = [
+        'SELECT * FROM t PIVOT (sum(a) FOR b IN (secret, "secret too"))',
+        "SELECT secret FROM (PIVOT t ON b IN (secret) USING sum(a))",
+    ]
+    for query in read_workload(pivots, None):
+        assert "secret" not in query.without_values(schema)
+        assert "b IN (?" in query.without_values(schema)
 
 
 def test_what_passes_the_parser_still_reads_no_other_file(tmp_path):

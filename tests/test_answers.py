@@ -1,8 +1,10 @@
 """Real engines agree with the reference, and the check notices when one doesn't."""
 
+import sys
 from dataclasses import replace
 from datetime import datetime
 
+import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -10,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from layoutbench.cases.case import Case
+from layoutbench.cases.case import Case, Conditions
 from layoutbench.cases.facts import GroupsToRead
 from layoutbench.data.dataset import Dataset
 from layoutbench.data.filters import Condition, one_day, one_value
@@ -28,11 +30,11 @@ from layoutbench.engines.queries import (
     Read,
     Write,
 )
-from layoutbench.errors import WrongAnswer
+from layoutbench.errors import Unsupported, WrongAnswer
 from layoutbench.layouts.databases import Database
 from layoutbench.layouts.parquet import Parquet
 from layoutbench.layouts.text import Csv
-from layoutbench.suite import CATEGORY, FILE_ENGINES, KEY, MEASURE, TIME
+from layoutbench.suite import CATEGORY, COLD, FILE_ENGINES, KEY, MEASURE, ONE_THREAD, TIME, timed
 
 SCHEMA = pa.schema(
     {"a time": pa.timestamp("us"), 'it"s': pa.float64(), "key": pa.int64(), "kind": pa.string()}
@@ -54,11 +56,11 @@ def dataset_of(rows, folder):
 
 def attempt(case, dataset, folder, spoil=lambda answer: answer):
     bound = case.on(dataset)
-    operation = bound.open(threads=2, scratch=folder)
-    if operation.reset:
-        operation.reset()
-    spoiled = replace(operation, answer=lambda result: spoil(operation.answer(result)))
-    bound.check(spoiled, operation.call())
+    with bound.open(threads=2, scratch=folder) as operation:
+        if operation.reset:
+            operation.reset()
+        spoiled = replace(operation, answer=lambda result: spoil(operation.answer(result)))
+        bound.check(spoiled, operation.call())
 
 
 @pytest.mark.parametrize("layout", [Csv(), Csv("zstd-3"), Parquet(group_rows=2048)], ids=repr)
@@ -86,6 +88,44 @@ def test_databases_agree_with_the_reference(tmp_path_factory, engine, rows):
     dataset = dataset_of(rows, tmp_path_factory.mktemp("table"))
     for query in (Write(), Lookup(), Insert(), AddColumn(), MeanByMonth(TIME, MEASURE)):
         attempt(Case(query, Database(engine), engine), dataset, tmp_path_factory.mktemp("scratch"))
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
+def test_a_case_leaves_no_file_open(tmp_path, engine):
+    dataset = dataset_of([], tmp_path)
+    for number, query in enumerate((Write(), Lookup(), Insert())):
+        (scratch := tmp_path / str(number)).mkdir()
+        with Case(query, Database(engine), engine).on(dataset).open(2, scratch) as operation:
+            (operation.reset or int)()
+            operation.call()
+        assert not [f for f in psutil.Process().open_files() if str(tmp_path) in f.path]
+
+
+def test_what_a_database_is_known_to_change_is_declared(tmp_path):
+    dataset = dataset_of([(None, float("nan"), 1, "a")], tmp_path)
+    with pytest.raises(Unsupported, match='stores the NaN in it"s as null'):
+        attempt(Case(Lookup(), Database("sqlite"), "sqlite"), dataset, tmp_path)
+    pq.write_table(pa.table({"at": pa.array([1], pa.timestamp("ns"))}), tmp_path / "ns.parquet")
+    with pytest.raises(Unsupported, match="nanoseconds of at"):
+        case = Case(Lookup(), Database("duckdb"), "duckdb")
+        attempt(case, Dataset(tmp_path / "ns.parquet", {}), tmp_path)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no fcntl")
+@pytest.mark.parametrize(("layout", "flushes"), [(Csv(), 1), (Parquet(), 2)], ids=repr)
+def test_on_macos_files_pay_for_the_same_flush_as_databases(tmp_path, monkeypatch, layout, flushes):
+    asked = []
+    with Case(Insert(), layout, "pyarrow").on(dataset_of([], tmp_path)).open(2, tmp_path) as edit:
+        monkeypatch.setattr("fcntl.F_FULLFSYNC", "full", raising=False)
+        monkeypatch.setattr("fcntl.fcntl", lambda _, how: asked.append(how))
+        monkeypatch.setattr("sys.platform", "darwin")
+        edit.call()
+    assert asked == ["full"] * flushes
+
+
+def test_conditions_add_up():
+    (case,) = timed(Read(), Parquet(), COLD, ONE_THREAD, engine=["polars"])._cases.values()
+    assert case.conditions == Conditions(one_thread=True, cold=True, quick=False)
 
 
 def changed(table, column, change):

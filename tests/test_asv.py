@@ -44,7 +44,7 @@ def clone(tmp_path, monkeypatch):
 def test_asv_in_the_current_environment(clone):
     here = "run", "--python=same", "--set-commit-hash", "HEAD", *BENCH
     assert "polars" in cli(clone, *here, program=ASV).stdout
-    cli(clone, *here, "--quick", program=ASV)
+    cli(clone, *here, "--quick", "--parallel", "2", program=ASV)
     cli(clone, *here, "--quick", "--dry-run", program=ASV, env={"LAYOUTBENCH_DATA": "synthetic:90"})
     rows = exported(clone)
     assert sorted(row["quick"] for row in rows) == [False] * 4 + [True] * 4
@@ -92,7 +92,7 @@ def test_asv_builds_and_compares_commits(clone):
     first, second = git(clone, "rev-parse", "HEAD~1", "HEAD").split()
     bench = "--bench", r"formats.*time_mean(_new)?\(('parquet', )?'polars'"
 
-    cli(clone, "run", *bench, program=ASV)
+    cli(clone, "run", "--parallel", "2", *bench, program=ASV)
     assert [(row["commit"], row["status"]) for row in exported(clone)] == [(second, "ok")] * 2
     done = cli(clone, "continuous", "--factor", "100", "HEAD~1", "HEAD", *bench, program=ASV)
     assert "NOT SIGNIFICANTLY CHANGED" in done.stdout

@@ -5,8 +5,10 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 import pyarrow.fs
@@ -224,6 +226,64 @@ def test_s3_works_as_data_and_follows_changes(bucket, tmp_path):
     assert pq.read_table(tmp_path / "b.parquet") == sales(20)
 
 
+def test_no_object_is_taken_for_our_own_leftover(bucket, tmp_path):
+    for name in ("2024-02.parquet", "2024-03.partial.parquet"):
+        pq.write_table(sales(30), f"months/{name}", filesystem=bucket)
+    assert layoutbench.fetch("s3://data/months", workspace=tmp_path).rows == 60
+
+
+def test_a_part_of_a_delta_table_on_s3_is_refused(bucket, tmp_path):
+    pq.write_table(sales(30), "delta/month=1/a.parquet", filesystem=bucket)
+    bucket.open_output_stream("delta/_delta_log/00000000000000000000.json").close()
+    for data in ("delta", "delta/month=1", "delta/month=1/a.parquet"):
+        with pytest.raises(layoutbench.UserError, match="data/delta, a Delta Lake table"):
+            layoutbench.fetch(f"s3://data/{data}", workspace=tmp_path)
+
+
+def test_one_partition_on_s3_takes_a_plan_that_sorts_by_its_key(bucket, tmp_path):
+    pq.write_table(sales(30), "lake/month=4/a.parquet", filesystem=bucket)
+    (tmp_path / "plan.json").write_text('{"format": 1, "order": ["month", "amount"]}')
+    cli(tmp_path, "rewrite", "s3://data/lake/month=4", "fast/month=4", "--plan", "plan.json")
+    assert pq.read_table(tmp_path / "fast").drop_columns("month") == sales(30).sort_by("amount")
+
+
+def test_keys_that_differ_by_case_are_both_read_or_refused(bucket, tmp_path):
+    for country in ("us", "US"):
+        pq.write_table(sales(30), f"cased/country={country}/a.parquet", filesystem=bucket)
+    (tmp_path / "datasets/downloads").mkdir(parents=True)
+    (tmp_path / "datasets/downloads/.GITIGNORE").touch()  # as a laptop's disk would answer
+    with pytest.raises(layoutbench.UserError, match="both country=US and country=us"):
+        layoutbench.fetch("s3://data/cased", workspace=tmp_path)
+    if sys.platform == "linux":
+        assert layoutbench.fetch("s3://data/cased", workspace=tmp_path / "other").rows == 60
+
+
+def test_a_bucket_in_another_region_is_found(tmp_path):
+    pq.write_table(sales(30), sink := pyarrow.BufferOutputStream())
+    content = sink.getvalue().to_pybytes()
+
+    class Elsewhere(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            right = "/eu-west-1/s3/" in self.headers["Authorization"]
+            self.send_response(301 if not right else 404 if "?" in self.path else 200)
+            self.send_header("x-amz-bucket-region", "eu-west-1")
+            self.send_header("Last-Modified", "Mon, 01 Jan 2024 00:00:00 GMT")
+            body = content if right and self.path == "/far/t.parquet" else b""
+            self.send_header("Content-Length", len(body))
+            self.end_headers()
+            self.wfile.write(body if self.command == "GET" else b"")
+
+        do_GET = do_HEAD
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Elsewhere) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        env = {"AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": SECRET, "AWS_REGION": "us-east-1"}
+        env["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{server.server_port}"
+        cli(tmp_path, "rewrite", "s3://far/t.parquet", "t.parquet", env=env)
+        server.shutdown()
+    assert pq.read_table(tmp_path / "t.parquet") == sales(30)
+
+
 def test_bad_storage_gets_a_clear_error_that_holds_no_key(bucket, tmp_path):
     (closed,) = free_ports(1)
     for data, env, cause in [
@@ -249,7 +309,7 @@ def test_an_unreachable_scheduler_is_named(tmp_path):
 
 
 def test_a_lost_worker_or_a_false_label_gives_no_time(dataset, tmp_path, monkeypatch):
-    with cluster(tmp_path) as (address, workers):
+    with cluster(tmp_path) as (address, workers), ExitStack() as stack:
         from layoutbench.engines import dask_engine
 
         setup = Setup(address)
@@ -257,7 +317,7 @@ def test_a_lost_worker_or_a_false_label_gives_no_time(dataset, tmp_path, monkeyp
         case = Case(Count(where=one_day(Role.TIME)), partitioned.Partitioned(Parquet()), "dask").on(
             replace(dataset, cluster=setup)
         )
-        operation = case.open(2, tmp_path)
+        operation = stack.enter_context(case.open(2, tmp_path))
         with monkeypatch.context() as patch:
             honest = dask_engine._frame
             patch.setattr(
@@ -273,7 +333,7 @@ def test_a_lost_worker_or_a_false_label_gives_no_time(dataset, tmp_path, monkeyp
         with pytest.raises(Failed, match="lost or gained a worker"):
             operation.elsewhere()
         with pytest.raises(Failed, match="lost or gained a worker"):
-            case.open(2, tmp_path)
+            stack.enter_context(case.open(2, tmp_path))
 
 
 def test_a_cluster_rewrites_a_folder_and_keeps_its_partitions(tmp_path):

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 import socket
 import sys
 import threading
@@ -9,6 +10,7 @@ import time
 from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from socketserver import StreamRequestHandler, TCPServer
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -179,3 +181,27 @@ def test_a_folder_as_the_mirror(tmp_path, monkeypatch):
         fares(tmp_path)
     (tmp_path / "trip-data" / NAME).write_bytes(month())
     assert fares(tmp_path) == [1.5]
+
+
+def test_a_socks_proxy_is_used_and_a_bad_one_is_named(host, tmp_path, monkeypatch):
+    class Socks(StreamRequestHandler):
+        """It accepts any request, and hands the connection to the mirror."""
+
+        def handle(self):
+            for asked, reply in ((3, b"\5\0"), (10, b"\5\0\0\1" + bytes(6))):
+                greetings.append(self.rfile.read(asked)[0])
+                self.wfile.write(reply)
+            host.finish_request(self.request, self.client_address)
+
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    greetings = []
+    with TCPServer(("127.0.0.1", 0), Socks) as proxy:
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{proxy.server_address[1]}")
+        assert (fares(tmp_path), greetings) == ([1.5], [5, 5])
+    with pytest.raises(UserError, match="any proxy"):
+        fares(tmp_path / "closed")
+    monkeypatch.setenv("ALL_PROXY", "socks4://me:secret@127.0.0.1:9")
+    said = cli(tmp_path, "fetch", "tlc:green:2024-02", status=2).stderr
+    assert ("ALL_PROXY" in said, "secret" in said) == (True, False)

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from collections import namedtuple
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -20,8 +21,11 @@ from support import (
 )
 
 import layoutbench
-from layoutbench import UserError, files
+from layoutbench import UserError, files, sql
 from layoutbench.harness.prepare import prepare
+from layoutbench.layouts import sorting
+from layoutbench.measure import cgroups
+from layoutbench.measure.cores import usable_cores
 from layoutbench.progress import silent
 
 RUN = "run", DATA, *FOUR_CASES
@@ -146,10 +150,11 @@ def test_a_disk_that_fills_ends_the_run_and_fails_no_case(tmp_path, launcher):
 
 
 @linux_only
-def test_a_disk_that_fills_while_saving_keeps_the_old_file(tmp_path):
+def test_a_disk_that_fills_while_saving_keeps_the_old_file(tmp_path, monkeypatch):
     path = tmp_path / "result.json"
     path.write_text("old")
-    path.with_name(f"result.json.{os.getpid()}.partial").symlink_to("/dev/full")
+    monkeypatch.setattr(files, "partial_name", lambda: "full")
+    (tmp_path / "full").symlink_to("/dev/full")
     with pytest.raises(OSError, match="No space"):
         files.write_text(path, "new")
     assert [(p, p.read_text()) for p in tmp_path.iterdir()] == [(path, "old")]
@@ -206,3 +211,74 @@ def test_a_busy_machine_is_named(tmp_path):
     assert "The machine was busy: other programs used" in done.stderr
     again = cli(tmp_path, "run", DATA, "--only", r"time_open\('one group', 'pyarrow")
     assert "The machine was busy" in again.stderr  # for the other cases' times still are from then
+
+
+def test_tidying_deletes_only_what_a_killed_job_left(tmp_path):
+    (downloads := tmp_path / "datasets/downloads").mkdir(parents=True)
+    mine = [downloads / name for name in ("2024.partial.csv", ".notes.partial", "a.7.partial")]
+    for path in [*mine, downloads / files.partial_name()]:
+        path.write_text("a,b\n1,x\n")
+    assert layoutbench.fetch(mine[0], workspace=tmp_path).rows == 1
+    assert set(downloads.iterdir()) == set(mine)
+
+
+def test_threads_that_write_one_file_do_not_collide(tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: files.write_text(tmp_path / "f", str(n % 10) * 9999), range(100)))
+    assert [len(set(path.read_text())) for path in tmp_path.iterdir()] == [1]
+
+
+@linux_only
+def test_an_export_to_a_full_disk_says_so(workspace):
+    with open("/dev/full", "w") as full:  # noqa: PTH123
+        command = [*LAYOUTBENCH, "export"]
+        done = subprocess.run(
+            command, cwd=workspace, stdout=full, stderr=subprocess.PIPE, text=True
+        )
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "The disk is full" in done.stderr
+
+
+@pytest.mark.parametrize("command", [["export"], ["rewrite", DATA, "out.parquet"]], ids=str)
+def test_a_closed_pipe_changes_neither_the_job_nor_its_status(workspace, command):
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([*LAYOUTBENCH, *command], cwd=workspace, stdout=writing, stderr=writing)
+    os.close(writing)
+    assert done.returncode == 0
+    assert (workspace / "out.parquet").exists() == ("rewrite" in command)
+
+
+@pytest.mark.parametrize(
+    ("membership", "settings"),
+    [
+        (
+            "0::/job/step",
+            {
+                "job/cpu.max": "150000 100000",
+                "job/step/cpu.max": "max 100000",
+                "memory.max": "500000000",
+            },
+        ),
+        (
+            "5:memory:/docker/1\n4:cpu,cpuacct:/docker/1",
+            {
+                "cpu/cpu.cfs_quota_us": "50000",
+                "cpu/cpu.cfs_period_us": "100000",
+                "memory/memory.limit_in_bytes": "500000000",
+            },
+        ),
+    ],
+    ids=["v2", "v1"],
+)
+def test_a_containers_limits_are_kept_to(tmp_path, monkeypatch, membership, settings):
+    for name, text in {"membership": membership, **settings}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    monkeypatch.setattr(cgroups, "MOUNT", tmp_path)
+    monkeypatch.setattr(cgroups, "MEMBERSHIP", tmp_path / "membership")
+    assert (usable_cores(), sorting.in_memory_bytes()) == (1, 100_000_000)
+    with sql.connect_spilling(tmp_path) as connection:
+        assert connection.sql("SELECT current_setting('memory_limit')").fetchall()[0] == (
+            "119.2 MiB",
+        )

@@ -1,3 +1,4 @@
+import itertools
 import json
 import math
 from datetime import date, datetime
@@ -79,6 +80,22 @@ VALUES = {
     ),
     "day": (pa.date32(), st.sampled_from([date(1960, 1, 1), date(2024, 1, 1), date(2024, 1, 2)])),
     "b": (pa.bool_(), st.booleans()),
+    "raw": (pa.binary(), st.sampled_from([b"", b"a", b"\xaa", b"\xaa\x00"])),
+}
+# As they are written in SQL: those that DuckDB reads otherwise than their text suggests.
+ODD_LITERALS = {
+    "i": ["'1.4'", "'-2.5'", "1.5"],
+    "u": ["9223372036854775808e0"],
+    "f": ["'NaN'", "'inf'"],
+    "h": ["'NaN'"],
+    "d": ["'0.104'", "1e-1"],
+    "t": [
+        "'2024-01-01 12:00:00+02:00'",
+        "TIMESTAMP '2024-01-01 12:00:00-02:00'",
+        "'2024-01-01 12:00:00.0000004'",
+    ],
+    "day": ["'2024-01-01 12:00'", "'2024-01-01 23:00:00-05:00'", "TIMESTAMP '2024-01-01 12:00'"],
+    "raw": [r"'\xAA'", "'a'"],
 }
 
 
@@ -92,6 +109,8 @@ def comparisons(draw):
     a, b = (
         "'" + str(v).replace("'", "''") + "'" if isinstance(v, str | date) else v for v in (a, b)
     )
+    if name == "raw" or (name in ODD_LITERALS and draw(st.booleans())):
+        a = b = draw(st.sampled_from(ODD_LITERALS[name]))
     sign = draw(st.sampled_from(["=", "!=", "<", "<=", ">", ">="]))
     forms = [
         f"{name} {sign} {a}",
@@ -181,6 +200,36 @@ def test_a_bad_filter_is_explained(tmp_path, where, cause):
 def test_remarks(tmp_path, rows, options, remark):
     found = list(remarks(layoutbench.inspect(written(tmp_path, {"n": range(rows)}, **options))))
     assert remark in found[-1] if remark else not found
+
+
+@pytest.mark.parametrize("name", ODD_LITERALS)
+def test_where_reads_a_literal_as_duckdb_does(tmp_path, name):
+    values = {
+        "i": [1, -3, 2],
+        "u": [2**63 + 1],
+        "f": [math.nan, 1.0],
+        "h": [math.nan, 1.0],
+        "d": [Decimal("0.10")],
+        "t": [datetime(2024, 1, 1, 12)],
+        "day": [date(2024, 1, 1)],
+        "raw": [b"\xaa", b"a"],
+    }
+    table = pa.table({name: pa.array(values[name], VALUES[name][0])})
+    path = written(tmp_path, table, row_group_size=1)
+    for literal, sign in itertools.product(ODD_LITERALS[name], ["=", "!=", "<", "<=", ">", ">="]):
+        where = f"{name} {sign} {literal}"
+        matches = duckdb.from_arrow(table).select(where).fetchall()
+        kept = layoutbench.inspect(path, where=where).where.kept
+        assert {n for n, (match,) in enumerate(matches) if match} <= set(kept), where
+
+
+def test_a_folders_summary_is_no_damaged_file(tmp_path):
+    table, footers = pa.table({"n": range(100), "part": [1, 2] * 50}), []
+    pq.write_to_dataset(table, tmp_path, ["part"], metadata_collector=footers)
+    pq.write_metadata(table.schema.remove(1), tmp_path / "_metadata", footers)
+    printed = cli(tmp_path, "inspect", "_metadata", "--pages").stdout
+    assert "100 rows" in printed
+    assert "its rows are in other files (2)" in printed
 
 
 class KeepsNoSecrets(encryption.KmsClient):

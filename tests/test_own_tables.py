@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import numpy as np
@@ -12,7 +12,7 @@ import pyarrow.feather
 import pyarrow.orc
 import pyarrow.parquet as pq
 import pytest
-from support import FOUR_CASES, cli, exported, faulty_polars, sales
+from support import cli, exported, faulty_polars, sales
 
 import layoutbench
 from layoutbench import UserError
@@ -103,6 +103,51 @@ def test_a_folder_is_refused_rather_than_misread(tmp_path):
     assert sorted(os.listdir(folder)) == ["_delta_log", "a.parquet", "b.parquet"]  # noqa: PTH208
 
 
+@pytest.mark.parametrize(
+    "log",
+    [
+        "_delta_log/0.json",
+        "metadata/1-a.gz.metadata.json",
+        ".hoodie/hoodie.properties",
+        "_spark_metadata/0",
+    ],
+)
+def test_no_part_of_a_table_with_a_log_is_read_or_written(tmp_path, log):
+    table, plain = tmp_path / "lake/t", tmp_path / "plain"
+    for folder in (table / "data/month=1", (table / log).parent, plain):
+        folder.mkdir(parents=True)
+    (table / log).write_text("{}")
+    for folder in (table / "data/month=1", plain):
+        pq.write_table(sales(30), folder / "a.parquet")
+    (tmp_path / "linking").mkdir()
+    (tmp_path / "linking/in").symlink_to(table / "data/month=1")
+    before = set(table.rglob("*"))
+    for data in ("lake", "lake/t", "lake/t/data", "lake/t/data/month=1/a.parquet", "linking"):
+        with pytest.raises(UserError, match="deleted rows"):
+            layoutbench.rewrite(tmp_path / data, tmp_path / "out.parquet")
+    for out in (table / "data/month=2", table / "new.parquet", tmp_path / "linking/in/new"):
+        with pytest.raises(UserError, match="for its own tools"):
+            layoutbench.rewrite(plain, out)
+    with pytest.raises(UserError, match="for its own tools"):
+        layoutbench.fetch(plain, workspace=table)
+    assert set(table.rglob("*")) == before
+
+
+def test_links_count_no_row_twice(tmp_path):
+    (folder := tmp_path / "t/year=2024").mkdir(parents=True)
+    pq.write_table(sales(30), folder / "a.parquet")
+    pq.write_table(sales(20), outside := tmp_path / "outside.parquet")
+    links = {"t/year=0": "year=2024", "t/year=2024/0.parquet": "a.parquet", "t/year=2024/up": ".."}
+    for link, target in (links | {"t/year=2024/b.parquet": outside}).items():
+        (tmp_path / link).symlink_to(target)
+    (folder / "copy.parquet").hardlink_to(folder / "a.parquet")
+    assert fetch(tmp_path / "t").table()["year"].to_pylist() == [2024] * 80
+    (tmp_path / "t/year=2023").mkdir()
+    (tmp_path / "t/year=2023/b.parquet").symlink_to(outside)
+    with pytest.raises(UserError, match="links to one file"):
+        fetch(tmp_path / "t")
+
+
 def test_tables_past_the_limits_are_refused(take):
     with pytest.raises(UserError, match="the limit is 5,000"):
         take(pa.table({f"c{n}": [1] for n in range(5_001)}), "wide.parquet")
@@ -153,7 +198,7 @@ def test_the_awkward_inputs_give_their_right_results(awkward):
     assert column("note", "empty_null_and_blank_line") == ["a", "", None]
     assert str(column("amount", "nan_and_null")) == "[1.0, nan, None, 3.0]"
     assert column("price", "wide_decimal") == [Decimal("1.50"), Decimal("-2.25")]
-    assert column("at", "int96_year_9999")[1] == datetime(9999, 12, 31)
+    assert column("at", "int96_year_9999")[1] == datetime(9999, 12, 31, tzinfo=UTC)
     assert column("fee", "null_type_then_integer") == [None, 5]
     assert column("Airport_fee", "column_case_changes_by_month") == [1, 2, 3, 4]
     assert column("note", "header_only") == []
@@ -220,14 +265,14 @@ def test_what_an_engine_or_format_cannot_hold_is_skipped_and_the_rest_runs(tmp_p
         "--suite",
         "formats",
         "--only",
-        "time_mean|everything",
+        r"time_mean|everything\('parquet",
     )
     means = {
         tuple(r["params"].values()): r for r in exported(tmp_path) if r["benchmark"] == "time_mean"
     }
     assert means["parquet", "pyarrow"]["status"] == means["parquet", "duckdb"]["status"] == "ok"
     assert means["csv", "duckdb"]["status"] == "skipped"
-    assert "tags (list<element: int64>)" in means["csv", "duckdb"]["reason"]
+    assert means["csv", "duckdb"]["reason"].endswith("stops on tags (list<element: int64>)")
 
 
 def test_usual_types_run_in_every_engine(tmp_path):
@@ -256,11 +301,60 @@ def test_usual_types_run_in_every_engine(tmp_path):
     assert [row["status"] for row in exported(tmp_path)] == ["ok"] * 36
 
 
-def test_a_wrong_answer_on_a_plain_table_is_no_skip(tmp_path):
-    pq.write_table(sales(300), tmp_path / "t.parquet")
-    env = faulty_polars(tmp_path, "result = result + 1")
-    cli(tmp_path, "run", "t.parquet", "--quick", *FOUR_CASES, status=1, env=env)
-    assert sorted(row["status"] for row in exported(tmp_path)) == ["ok", "ok", "ok", "wrong"]
+@pytest.mark.parametrize(
+    ("fault", "status", "reason"),
+    [
+        ("result = result + 1", "wrong", "differ from the reference"),
+        ("1 / 0", "failed", "raised ZeroDivisionError"),
+        (
+            "result = result + ('ratio' in target.dataset.schema.names)",
+            "wrong",
+            "because of ratio (float)",
+        ),
+        (
+            "1 / ('order-id' not in target.dataset.schema.names)",
+            "skipped",
+            "stops on order-id (its name)",
+        ),
+    ],
+)
+def test_only_an_error_whose_cause_is_shown_becomes_a_skip(tmp_path, fault, status, reason):
+    table = sales(300).append_column("ratio", pa.array([0.5] * 300, pa.float32()))
+    pq.write_table(table.append_column("order-id", table["shop"]), tmp_path / "t.parquet")
+    arguments = (
+        "--quick",
+        "--measure",
+        "amount",
+        "--only",
+        r"formats.*time_mean\('parquet', 'polars",
+    )
+    env = faulty_polars(tmp_path, fault)
+    cli(tmp_path, "run", "t.parquet", *arguments, status=int(status != "skipped"), env=env)
+    (row,) = exported(tmp_path)
+    assert row["status"] == status
+    assert row["reason"].endswith(reason)
+
+
+def test_views_of_text_run_as_plain_text_does(tmp_path):
+    table = sales(3_000)
+    for place in (2, 3):
+        views = table[place].cast(pa.string()).cast(pa.string_view())
+        table = table.set_column(place, table.schema.names[place], views)
+    pq.write_table(table, tmp_path / "t.parquet")
+    only = r"time_(filter|group_by)\('(csv|parquet)'|time_one_key\('by key'|sorting.*track"
+    cli(
+        tmp_path,
+        "run",
+        "t.parquet",
+        "--quick",
+        "--only",
+        only,
+        "--suite",
+        "formats",
+        "--suite",
+        "sorting",
+    )
+    assert {row["status"] for row in exported(tmp_path)} == {"ok"}
 
 
 def test_a_table_of_text_alone_runs_every_suite(tmp_path):

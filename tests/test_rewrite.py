@@ -153,6 +153,20 @@ def test_a_pandas_index_stays_with_its_rows(index, tmp_path):
         frame.sort_values("amount"),
         check_index_type=False,
     )
+    table = pa.Table.from_pandas(frame)
+    exec(pyarrow_code(Parquet(order=SortedBy("amount")), table.schema), names := {})
+    names["write"](table, tmp_path / "pasted.parquet")
+    pd.testing.assert_frame_equal(
+        pd.read_parquet(tmp_path / "pasted.parquet"), pd.read_parquet(tmp_path / "out.parquet")
+    )
+
+
+def test_the_code_sorts_views_of_text(tmp_path):
+    views = {"k": pa.array("bca", pa.string_view()), "at": pa.array([1, 2, 3], pa.duration("s"))}
+    table = pa.table(views | {"tags": pa.array([["b"], [], None], pa.list_(pa.string_view()))})
+    exec(pyarrow_code(Parquet(order=SortedBy("k")), table.schema), names := {})
+    names["write"](table, tmp_path / "pasted.parquet")
+    assert pq.read_table(tmp_path / "pasted.parquet") == rewritten(tmp_path, table, order=["k"])
 
 
 def test_a_pandas_category_survives_from_feather(tmp_path):
@@ -170,13 +184,15 @@ def test_a_plan_fits_next_months_file_or_says_why_not(tmp_path):
     }
     table = pa.table({"Zone": [2, 1], "fee": [0.5, 1.5], "new": ["a", "b"]})
     assert rewritten(
-        tmp_path, table, order=["zone"], columns=columns, bloom_filters=["zone", "gone"]
+        tmp_path, table, order=["zone"], columns=columns, bloom_filters=["zone"]
     ) == table.take([1, 0])
     chunks = pq.read_metadata(tmp_path / "out.parquet").row_group(0)
     assert [chunks.column(n).compression for n in range(3)] == ["ZSTD", "SNAPPY", "ZSTD"]
     assert chunks.column(0).bloom_filter_offset
     with pytest.raises(UserError, match="sorts by day, and this table has no such column"):
         rewritten(tmp_path, table, order=["day"])
+    with pytest.raises(UserError, match="Bloom filter on gone, and this table has no such column"):
+        rewritten(tmp_path, table, bloom_filters=["gone"])
 
 
 @pytest.mark.parametrize(
@@ -232,7 +248,6 @@ def test_sorting_through_the_disk_gives_the_same_order(order, dataset, tmp_path,
     )
     expected = sorting.in_order(table, order, tmp_path)
     monkeypatch.setattr(sorting, "IN_MEMORY_BYTES", 50_000)
-    monkeypatch.setattr(sorting, "BUCKET_BYTES", 20_000)
     found = sorting.in_order(table, order, tmp_path)
     assert len(found.to_batches()) > 5
     assert found.to_pylist() == expected.to_pylist() != table.to_pylist()
@@ -259,7 +274,8 @@ def test_a_new_partition_never_displaces_the_others(tmp_path):
     layoutbench.rewrite(tmp_path / "old", tmp_path / "out")
     with pytest.raises(UserError, match=r"would delete .*month=3"):
         layoutbench.rewrite(tmp_path / "new", tmp_path / "out", force=True)
-    layoutbench.rewrite(tmp_path / "new/month=4", tmp_path / "out/month=4")
+    (plan := tmp_path / "plan.json").write_text('{"format": 1, "order": ["month", "amount"]}')
+    layoutbench.rewrite(tmp_path / "new/month=4", tmp_path / "out/month=4", plan=plan)
     assert pq.read_table(tmp_path / "out")["month"].to_pylist() == [3] * 30 + [4] * 30
 
 
@@ -370,7 +386,7 @@ def test_every_awkward_parquet_file_is_kept_whole_or_refused(shared, awkward, tm
         *awkward.glob("*.parquet"),
         *(shared / "inputs/parquet-testing").glob("*.parquet"),
     ]:
-        out, unit = tmp_path / path.name, "us" if "9999" in path.name else "ns"
+        out = tmp_path / path.name
         try:
             schema = layoutbench.fetch(path, workspace=tmp_path).schema
             order = [field.name for field in schema if sorting.can_sort(field.type)][::-1][:2]
@@ -379,7 +395,11 @@ def test_every_awkward_parquet_file_is_kept_whole_or_refused(shared, awkward, tm
         except UserError as error:
             refused[path.stem] = str(error)
         else:
-            before = pq.ParquetFile(path, coerce_int96_timestamp_unit=unit).read()
+            file = pq.ParquetFile(path, coerce_int96_timestamp_unit="us")
+            before = file.read()
+            for name in [leaf.name for leaf in file.schema if leaf.physical_type == "INT96"]:
+                instants = before[name].cast(pa.timestamp("us", "UTC"))
+                before = before.set_column(before.schema.get_field_index(name), name, instants)
             assert same_rows(pq.ParquetFile(out).read().select(before.schema.names), before), (
                 path.name
             )

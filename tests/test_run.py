@@ -7,6 +7,7 @@ import json
 import re
 import socket
 import sys
+from dataclasses import replace
 
 import pytest
 from support import DATA, FOUR_CASES, ROOT, by_engine, cli, exported, faulty_polars
@@ -97,6 +98,46 @@ def test_runs_that_differ_never_overwrite_each_other(tmp_path):
     rows = exported(tmp_path)
     assert len(rows) == 1 + len(variants)
     assert full in rows
+
+
+def test_a_run_under_other_conditions_is_kept_beside_the_saved_one(tmp_path):
+    def run(only):
+        return layoutbench.run(DATA, only=only, quick=True, workspace=tmp_path).run
+
+    here = run(r"lookup\('sqlite")
+    (sidecar,) = tmp_path.glob("results/*/*.layoutbench")
+    replace(here, file_system="tape").save(sidecar)
+    run(r"lookup\('sqlite")
+    assert len(run(r"lookup\('duckdb").cases) == 2
+    saved = read_results(tmp_path / "results").runs
+    assert {r.file_system: len(r.cases) for r in saved} == {"tape": 1, here.file_system: 2}
+    assert f"{here.machine_name} (tape)" in (tmp_path / "reports/index.html").read_text()
+
+
+@pytest.mark.slow
+def test_a_run_on_another_cluster_is_kept_too(tmp_path):
+    def run():
+        only = r"cluster.*\('both'"
+        return layoutbench.run(DATA, suites=["cluster"], only=only, quick=True, workspace=tmp_path)
+
+    first = run().run
+    (sidecar,) = tmp_path.glob("results/*/*.layoutbench")
+    replace(first, cluster=first.cluster | {"workers": 99}).save(sidecar)
+    run()
+    saved = read_results(tmp_path / "results").runs
+    assert {r.cluster["workers"] for r in saved} == {99, first.threads}
+
+
+def test_a_result_under_its_long_name_is_added_to(tmp_path):
+    layoutbench.run(DATA, only=r"lookup\('sqlite", quick=True, workspace=tmp_path)
+    (path,) = tmp_path.glob("results/*/*-*.json")
+    stored = json.loads(path.read_text())
+    for file in (path, path.with_suffix(".layoutbench")):
+        file.rename(
+            file.with_name(f"{stored['commit_hash'][:8]}-{stored['env_name']}{file.suffix}")
+        )
+    layoutbench.run(DATA, only=r"lookup\('duckdb", quick=True, workspace=tmp_path)
+    assert [len(run.cases) for run in read_results(tmp_path / "results").runs] == [2]
 
 
 def test_another_suite_is_added_to_the_run(tmp_path):

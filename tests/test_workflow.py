@@ -17,7 +17,8 @@ WORKFLOW = ROOT / ".github/workflows/benchmarks.yml"
 def test_actionlint_passes():
     if not shutil.which("actionlint"):
         pytest.skip("actionlint isn't installed; conda-forge has it")
-    cli(ROOT, WORKFLOW, program=["actionlint"])
+    newer = "-ignore", 'unexpected key "queue"'  # than actionlint 1.7.12
+    cli(ROOT, *newer, *WORKFLOW.parent.iterdir(), program=["actionlint"])
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the steps are bash")

@@ -6,10 +6,10 @@ on:
     branches: [main]
   workflow_dispatch:
 
-# One at a time, and never cancelled: each run adds to the results of the one before.
+# One at a time: each run adds to the results of the one before.
 concurrency:
   group: benchmarks
-  cancel-in-progress: false
+  queue: max # by default, a newer push takes a waiting run's place
 
 permissions: {}
 
@@ -25,9 +25,9 @@ jobs:
       RESULTS_BRANCH: benchmark-results
       WORKSPACE: /tmp/layoutbench
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
 
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
           cache: pip
@@ -64,7 +64,7 @@ jobs:
       - name: Upload the report
         id: report
         if: ${{ !cancelled() && steps.run.outcome != 'skipped' }}
-        uses: actions/upload-pages-artifact@v3
+        uses: actions/upload-pages-artifact@v5
         with:
           path: ${{ env.WORKSPACE }}/reports
 
@@ -75,7 +75,7 @@ jobs:
           .venv/bin/layoutbench compare "$WORKSPACE/earlier" "$GITHUB_SHA" --markdown \
             --workspace "$WORKSPACE" >>"$GITHUB_STEP_SUMMARY" 2>&1 || status=$?
           # 2 means that there is nothing to compare with, as on the first run.
-          test "$status" != 1
+          test "$status" = 0 || test "$status" = 2
 
   publish:
     needs: measure
@@ -89,4 +89,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

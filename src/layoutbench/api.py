@@ -181,11 +181,13 @@ def advise(
     source = find_source(data, Options(rows, roles or {}, csv), place, progress)
     queries = [queries] if isinstance(queries, str) else queries
     statements = read_workload(queries, Path(workload) if workload else None)
+    engines = list(dict.fromkeys(map(str.lower, engines))) or ["duckdb", "polars"]
     # So that advice on another question replaces no earlier plan or page.
-    name = f"{source.id}-{short_hash([s.sql for s in statements], goal, readers, keep_order)}"
+    question = [s.sql for s in statements], sorted(engines), goal, readers, keep_order
+    name = f"{source.id}-{short_hash(*question)}"
     request = Request(
         statements,
-        list(dict.fromkeys(map(str.lower, engines))) or ["duckdb", "polars"],
+        engines,
         goal,
         readers,
         keep_order,

@@ -29,7 +29,7 @@ def explained_disk_errors() -> Iterator[None]:
         if is_disk_full(error):
             raise UserError(
                 "The disk is full. Free some space (`layoutbench clean` deletes derived files) "
-                "or choose another disk, with --workspace or for `rewrite`'s OUT. Then try again."
+                "or choose another disk for the workspace or the output. Then try again."
             ) from error
         if isinstance(error, OSError) and error.filename:
             raise UserError(

@@ -9,9 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .measure.cores import usable_cores
+from .measure.memory import available_memory
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+SPILLING_BYTES = 1_000_000_000
+THREAD_BYTES = 250_000_000  # that each thread needs for itself
 
 
 def name(identifier: str) -> str:
@@ -62,6 +66,6 @@ def shared() -> "DuckDBPyConnection":
 def connect_spilling(scratch: Path) -> "DuckDBPyConnection":
     """For work that isn't timed, and must fit in memory whatever the table's size."""
     spill = scratch / f"spill-{uuid.uuid4().hex}"
-    # A thread needs memory of its own, so the limit allows for only a few.
-    threads = min(usable_cores(), 4)
-    return connect(memory_limit="1GB", temp_directory=str(spill), threads=threads)
+    limit = min(SPILLING_BYTES, available_memory() // 4)
+    threads = max(1, min(usable_cores(), limit // THREAD_BYTES))
+    return connect(memory_limit=f"{limit}B", temp_directory=str(spill), threads=threads)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import UserError, explained_disk_errors
-from .files import PARTIAL, remove, size_of, write_text
+from .files import PARTIAL, real_path, remove, size_of, write_text
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Workspace:
 
     @classmethod
     def at(cls, folder: str | Path) -> "Workspace":
-        return cls(Path(folder).expanduser().resolve())
+        return cls(real_path(Path(folder).expanduser()))
 
     @property
     def downloads(self) -> Path:
@@ -86,7 +86,7 @@ class Workspace:
         """Delete what a killed job left, and keep data out of any repository around us."""
         remove(self.scratch)
         for folder in (self.downloads, self.derived):
-            for leftover in list(folder.rglob(f"*{PARTIAL}*")):
+            for leftover in [path for path in folder.rglob(".*") if PARTIAL.match(path.name)]:
                 remove(leftover)
         if not (self.derived / ".gitignore").exists():
             write_text(self.derived / ".gitignore", "*\n")

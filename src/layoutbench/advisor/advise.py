@@ -10,7 +10,7 @@ from ..data.sources import Source, UserTable
 from ..errors import UserError, is_disk_full
 from ..files import require_space, size_of
 from ..layouts.parquet import Parquet, WriterDefaults
-from ..layouts.sorting import IN_MEMORY_BYTES
+from ..layouts.sorting import in_memory_bytes
 from ..measure.memory import available_memory
 from ..progress import Progress
 from ..reporting.names import display
@@ -81,14 +81,14 @@ def advise(
         )
     advice = conclude(source, search, field)
     save_plan(after.layout, request.plan_path)
-    write_page(advice, [statement.without_values for statement in workload])
+    write_page(advice, [statement.without_values(dataset.schema) for statement in workload])
     return advice
 
 
 def _prepare(dataset: Dataset, request: Request, bench: Bench) -> Trials:
     table_bytes, memory = dataset.memory_bytes(), available_memory()
     _require_memory(bench.workload, dataset, memory)
-    in_memory = table_bytes <= IN_MEMORY_BYTES
+    in_memory = table_bytes <= in_memory_bytes()
     spill = 0 if in_memory else table_bytes // 2
     require_space(bench.scratch, FILES_AT_ONCE * size_of(dataset.path) + spill, "the search")
     if has_labels(dataset.schema) and not request.keep_order:  # as `rewrite` will store them

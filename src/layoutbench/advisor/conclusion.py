@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..data.sources import Source
+from ..data.sources import Source, UserTable
 from ..measure.estimates import Estimate, geometric_mean, pooled_variance
 from ..rewriting.code import pyarrow_code
 from ..rewriting.plan import as_json
@@ -129,6 +129,8 @@ def _notes(source: Source, search: Search, after: Trial) -> Iterator[str]:
             "Your files weren't timed as they are, which needs a whole table of Parquet or CSV that "
             "each engine reads rightly without settings. What `rewrite` makes without a plan stands in."
         )
+    if isinstance(source.origin, UserTable) and len(source.origin.files) > 1:
+        yield "The layout was timed as one file. A folder that keeps the partitions may gain less."
     if search.before.score < MOSTLY_FIXED_SECONDS:
         yield "Such quick queries are mostly the engines’ fixed costs. A larger table has more to gain."
     chosen = next((trial for trial in search.tried if trial.layout == after.layout), None)

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..data.dataset import Dataset
 from ..data.sources import Source
 from ..errors import UserError
+from ..files import partial_in, real_path
 from ..measure.cores import require_threads
 from .packing import READERS
 from .workload import Statement
@@ -51,12 +52,20 @@ class Request:
 
 def require_replaceable(request: Request, source: Source) -> None:
     """Before the search, which a bad name would waste. A plan replaces only a plan, and a page a page."""
+    if real_path(request.plan_path) == real_path(request.page):
+        raise UserError("The page would replace the plan. Give each a name of its own.")
     for path, start, kind in (
         (request.plan_path, rb'\s*{\s*"format"', "plan"),
         (request.page, rb"<!doctype html>", "page"),
     ):
         source.require_outside(path, "Choose another name")
-        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial_in(path.parent) as probe:
+                probe.touch()
+        except OSError as error:
+            raise UserError(
+                f"Can't write {path}: {error.strerror}. Choose another place."
+            ) from error
         if path.exists():
             with path.open("rb") as file:
                 if (head := file.read(100)) and not re.match(start, head):

@@ -70,7 +70,8 @@ class Skipping:
             for name in columns
         }
         self._matches: dict[Test, np.ndarray] = {}
-        with sql.connect(enable_external_access=False) as connection:
+        # On more threads, DuckDB may give an Arrow table's rows back in another order.
+        with sql.connect(enable_external_access=False, threads=1) as connection:
             for test in dict.fromkeys(tests):
                 with suppress(duckdb.Error):  # then it skips nothing
                     self._matches[test] = self._matching(test, connection)

@@ -70,10 +70,11 @@ class Trials:
         """`like` has the rows in the layout's order already, which saves sorting them."""
         path = self.bench.scratch / f"{uuid.uuid4().hex}.parquet"
         started = time.perf_counter()
-        if like and isinstance(layout, Parquet):
-            replace(layout, order=None).write(path, replace(self.dataset, path=like.path))
+        declared = layout.declaring_order() if isinstance(layout, Parquet) else layout
+        if like and isinstance(declared, Parquet):
+            replace(declared, order=None).write(path, replace(self.dataset, path=like.path))
         else:
-            layout.write(path, self.dataset)
+            declared.write(path, self.dataset)
         seconds = time.perf_counter() - started
         sync(path)  # now, and not in the background while something is timed
         return Trial(

@@ -13,6 +13,7 @@ from sqlglot import exp
 from .. import sql
 from ..data.dataset import Dataset
 from ..data.filters import one_day, one_value
+from ..data.kinds import field_names
 from ..data.roles import Role
 from ..errors import Unsupported, UserError
 
@@ -52,12 +53,21 @@ class Statement:
     sql: str
     tree: Any
 
-    @property
-    def without_values(self) -> str:
-        """For a page that may be published."""
-        hidden = self.tree.transform(
-            lambda n: exp.Placeholder() if isinstance(n, VALUES) and not _is_count(n) else n
-        )
+    def without_values(self, schema: pa.Schema) -> str:
+        """For a page that may be published. A name that neither the table nor the query defines
+        is a value too, as in PIVOT."""
+        aliases = (node.alias for node in self.tree.find_all(exp.Alias))
+        known = {name.lower() for name in (*aliases, *field_names(schema))}
+
+        def is_value(node: Any) -> bool:
+            if isinstance(node, exp.Column) and not node.is_star:
+                pivoted = node.arg_key == "expressions" and isinstance(node.parent, exp.In)
+                return node.name.lower() not in known or bool(
+                    pivoted and node.find_ancestor(exp.Pivot)
+                )
+            return isinstance(node, VALUES) and not _is_count(node)
+
+        hidden = self.tree.transform(lambda node: exp.Placeholder() if is_value(node) else node)
         return hidden.sql("duckdb", comments=False)
 
     @property

@@ -1,8 +1,8 @@
 """One case, and the means to run it."""
 
 import shutil
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,14 +13,13 @@ from ..data.variants import Variant
 from ..engines import load_engine
 from ..engines.answers import Reference
 from ..engines.operation import Operation, Target
-from ..engines.queries import Edit, Query, Scan, Write
+from ..engines.queries import Edit, Query, Write
 from ..files import files_in, sync
 from ..layouts.databases import Database
 from ..layouts.layout import Layout
 from ..layouts.parquet import Parquet
 from ..measure import page_cache
 from .facts import Fact
-from .oddities import allowing_for_oddities
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,12 @@ class Conditions:
     one_thread: bool = False
     cold: bool = False  # the file leaves the page cache before each call
     quick: bool = True  # whether a quick run has it
+
+    @classmethod
+    def all_of(cls, each: list["Conditions"]) -> "Conditions":
+        return cls(
+            any(c.one_thread for c in each), any(c.cold for c in each), all(c.quick for c in each)
+        )
 
 
 @dataclass(frozen=True)
@@ -42,10 +47,18 @@ class Case:
         return 1 if self.conditions.one_thread else available
 
     def on(self, dataset: Dataset) -> "BoundCase":
-        with allowing_for_oddities(dataset, list(dataset.roles.values()), "Choosing the rows"):
-            for variant in self.variants:
-                dataset = variant.of(dataset)
-            return BoundCase(self, dataset, self.query.bind(dataset))
+        for variant in self.variants:
+            dataset = variant.of(dataset)
+        return BoundCase(self, dataset, self.query.bind(dataset))
+
+
+@dataclass(frozen=True)
+class Need:
+    """Something that is built before a case is timed."""
+
+    key: object  # the same for cases that share it
+    who: str  # builds it, for a reason
+    build: Callable[["BoundCase"], object]
 
 
 @dataclass(frozen=True)
@@ -60,17 +73,7 @@ class BoundCase:
 
     @cached_property
     def file(self) -> Path:
-        layout, dataset = self.case.layout, self.dataset
-        who = f"Writing {type(layout).__name__} with {layout.library}"
-        with allowing_for_oddities(dataset, dataset.schema.names, who):
-            return layout.store(dataset)
-
-    def allowing_for_oddities(self) -> AbstractContextManager[None]:
-        layout, columns = self.case.layout, self.dataset.schema.names
-        if isinstance(self.query, Scan):  # its own columns are the likeliest cause
-            columns = list(dict.fromkeys([*self.query.inputs, *columns]))
-        who = f"On {type(layout).__name__}, {self.case.engine or 'pyarrow'}"
-        return allowing_for_oddities(self.dataset, columns, who)
+        return self.case.layout.store(self.dataset)
 
     @property
     def details(self) -> dict[str, Any]:
@@ -78,17 +81,17 @@ class BoundCase:
         generated = {"generated": self.dataset.generated} if self.dataset.generated else {}
         return {"rows": self.dataset.rows, **generated}
 
-    def needs(self) -> dict[object, Callable[[], object]]:
-        """Jobs that build what the case uses. Cases that share a thing have the same key for it."""
+    def needs(self) -> Iterator[Need]:
         table, layout = self.dataset.path, self.case.layout
-        jobs: dict[object, Callable[[], object]] = {}
         if self.reads_a_file:
-            jobs[table, layout.file_name(self.dataset)] = lambda: self.file
+            who = f"Writing {type(layout).__name__}, {layout.library}"
+            yield Need((table, layout.file_name(self.dataset)), who, lambda case: case.file)
         if not isinstance(self.query, Fact):
-            jobs[table, self._reference.name] = self._summarise
-        return jobs
+            key = table, self._reference.name
+            yield Need(key, "The reference answer", lambda case: case._reference.summary())
 
-    def open(self, threads: int, scratch: Path) -> Operation:
+    @contextmanager
+    def open(self, threads: int, scratch: Path) -> Iterator[Operation]:
         assert self.case.engine
         threads = self.case.threads(threads)
         adapter = load_engine(self.case.engine, threads)
@@ -96,18 +99,15 @@ class BoundCase:
         layout = self.case.layout
         if isinstance(layout, Parquet):
             layout = layout.bind(self.dataset)
-        target = Target(self.dataset, layout, path, threads, scratch)
-        operation = adapter(self.query, target)
-        if self.case.conditions.cold:
-            return replace(operation, reset=lambda: page_cache.evict(path))
-        return operation
+        with ExitStack() as closing:
+            target = Target(self.dataset, layout, path, threads, scratch, closing)
+            operation = adapter(self.query, target)
+            if self.case.conditions.cold:
+                operation = replace(operation, reset=lambda: page_cache.evict(path))
+            yield operation
 
     def check(self, operation: Operation, result: object) -> None:
         self._reference.check(operation.answer(result))
-
-    def _summarise(self) -> None:
-        with self.allowing_for_oddities():
-            self._reference.summary()
 
     @property
     def _reference(self) -> Reference:

@@ -95,13 +95,17 @@ def _case(parts: list[Any]) -> Case | Unknown:
     if unknown := _first_unknown(parts):
         return unknown
     flat = [part for item in parts for part in (item if isinstance(item, tuple) else [item])]
-    kinds = {"query": Query, "layout": Layout, "engine": str, "conditions": Conditions}
+    kinds = {"query": Query, "layout": Layout, "engine": str}
     fields: dict[str, Any] = {
         name: part for part in flat for name, kind in kinds.items() if isinstance(part, kind)
     }
     if fields.get("engine") not in (None, *ENGINES):
         return Unknown(f"the engine {fields['engine']}")
-    return Case(**fields, variants=tuple(part for part in flat if isinstance(part, Variant)))
+    return Case(
+        **fields,
+        variants=tuple(part for part in flat if isinstance(part, Variant)),
+        conditions=Conditions.all_of([part for part in flat if isinstance(part, Conditions)]),
+    )
 
 
 def _first_unknown(values: Sequence[object]) -> Unknown | None:

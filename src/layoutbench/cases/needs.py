@@ -4,7 +4,7 @@ from ..engines.queries import Compact, Edit, Read, Scan, Write
 from ..layouts.binary import Avro
 from ..layouts.databases import Database
 from ..layouts.parquet import Parquet, WriterDefaults
-from ..layouts.sorting import IN_MEMORY_BYTES
+from ..layouts.sorting import in_memory_bytes
 from ..layouts.text import JsonLines, Text
 from .case import BoundCase
 
@@ -26,7 +26,7 @@ def memory_to_write(case: BoundCase) -> int:
         if isinstance(layout, Parquet)
         else 0
     )
-    return int(min(table, IN_MEMORY_BYTES) * 1.5 + table * min(group, 1) * 1.5)
+    return int(min(table, in_memory_bytes()) * 1.5 + table * min(group, 1) * 1.5)
 
 
 def _held(case: BoundCase) -> int:

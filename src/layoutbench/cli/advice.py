@@ -2,9 +2,10 @@
 
 import json
 import shlex
+import subprocess
+import sys
 import textwrap
 from dataclasses import asdict
-from pathlib import Path
 
 from ..advisor import wording
 from ..advisor.advice import Advice
@@ -80,8 +81,8 @@ def print_text(advice: Advice, data: str, csv: list[str]) -> None:
         f"Plan: {advice.plan_path}",
     ]
     if not advice.keep:
-        out = "OUT_FOLDER" if Path(data).is_dir() else "OUT.parquet"
-        command = ["layoutbench", "rewrite", data, out, "--plan", str(advice.plan_path)]
+        command = ["layoutbench", "rewrite", data, "OUT.parquet", "--plan", str(advice.plan_path)]
         command += [word for setting in csv for word in ("--csv", setting)]
-        lines.append(f"Apply it: {shlex.join(command)}")
+        join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        lines.append(f"Apply it: {join(command)}")
     print("\n".join(map(printable, lines)))

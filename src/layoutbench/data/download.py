@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 import pyarrow as pa
 import pyarrow.parquet as pq
+from socksio import SOCKSError
 
 from .. import __version__
 from ..errors import UserError
@@ -82,11 +83,8 @@ def _copy(mirror: Path, name: str, target: Path) -> None:
 
 
 def _request(url: str, name: str, target: Path, progress: Callable[[float], None]) -> None:
-    headers = {"User-Agent": f"layoutbench/{__version__}"}
     try:
-        with httpx.stream(
-            "GET", url, headers=headers, timeout=TIMEOUT, follow_redirects=True
-        ) as response:
+        with _client() as client, client.stream("GET", url) as response:
             _require_success(response.status_code, name)
             size = int(response.headers.get("Content-Length", 0))
             require_space(target.parent, size, name)
@@ -96,16 +94,27 @@ def _request(url: str, name: str, target: Path, progress: Callable[[float], None
                     progress(response.num_bytes_downloaded / size if size else 0)
     except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
         raise UserError(f"{MIRROR_VARIABLE} is no usable URL ({error}). Correct it.") from error
-    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, SOCKSError) as error:
         raise _TryAgain(
-            f"Can't reach {httpx.URL(url).host} to download {name} ({error}). Check the network "
-            f"and {MIRROR_VARIABLE}, or use the dataset `synthetic`, which needs no network."
+            f"Can't reach {httpx.URL(url).host} to download {name} ({error}). Check the network, "
+            f"any proxy and {MIRROR_VARIABLE}, or use the dataset `synthetic`, which needs no network."
         ) from error
     except httpx.RequestError as error:
         raise _TryAgain(
             f"The download of {name} broke off ({error}). Try again: finished files are kept."
         ) from error
     _require_parquet(target, name)
+
+
+def _client() -> httpx.Client:
+    headers = {"User-Agent": f"layoutbench/{__version__}"}
+    try:
+        return httpx.Client(headers=headers, timeout=TIMEOUT, follow_redirects=True)
+    except (ValueError, httpx.InvalidURL):  # whose text may hold the proxy's password
+        raise UserError(
+            "A proxy in ALL_PROXY, HTTPS_PROXY or HTTP_PROXY can't be used. Give it as a URL that "
+            "starts with http://, https:// or socks5://."
+        ) from None
 
 
 def _require_success(status: int, name: str) -> None:

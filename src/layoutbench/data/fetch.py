@@ -24,7 +24,7 @@ from .variants import Head
 
 SYNTHETIC_ROW_BYTES = 20
 # Raise it when a change to `intake` would give another table for the same files.
-INTAKE_VERSION = 1
+INTAKE_VERSION = 2
 
 
 def fetch_dataset(
@@ -88,4 +88,7 @@ def _take_in(
                 ) from error
 
     name = f"table-{short_hash(INTAKE_VERSION, options.rows, options.csv)}.parquet"
-    return Dataset(derived(workspace.derived / source.id / name, build, verify=True), {})
+    folder = workspace.derived / source.id
+    folder.mkdir(exist_ok=True)
+    source.permissions.apply(folder)
+    return Dataset(derived(folder / name, build, verify=True), {})

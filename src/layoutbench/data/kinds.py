@@ -1,6 +1,6 @@
 """Families of Arrow types."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import pyarrow as pa
 
@@ -43,6 +43,24 @@ def mapped(kind: pa.DataType, leaf: Callable[[pa.DataType], pa.DataType]) -> pa.
     if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
         return pa.list_(inner(kind.value_field), getattr(kind, "list_size", -1))
     return leaf(kind)
+
+
+def leaf_kinds(kind: pa.DataType) -> Iterator[pa.DataType]:
+    """The type itself, or those at the bottom of its nesting."""
+    if isinstance(kind, pa.BaseExtensionType):
+        yield from leaf_kinds(kind.storage_type)
+    elif kind.num_fields:
+        for n in range(kind.num_fields):
+            yield from leaf_kinds(kind.field(n).type)
+    else:
+        yield kind
+
+
+def field_names(fields: Iterable[pa.Field]) -> Iterator[str]:
+    """At every level."""
+    for field in fields:
+        yield field.name
+        yield from field_names(map(field.type.field, range(field.type.num_fields)))
 
 
 def without_views(schema: pa.Schema) -> pa.Schema:

@@ -1,6 +1,7 @@
 """The values that filters ask for, chosen from the data so that no odd row sets them."""
 
 import bisect
+from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from .kinds import is_text, is_time, value_type
 
 KEY_SHARE = 0.01
 STEPS = 2_000
+EXAMPLE_ROWS = 100
 # Larger tables are sampled, as exact quantiles need a column in memory.
 EXACT_ROWS = 4_000_000
 # In a table that spans fewer, one day would be no narrow filter.
@@ -105,15 +107,26 @@ def has_line_breaks(dataset: Dataset) -> bool:
     return _holds_text(dataset, dataset.schema.names, r"regexp_matches({}, '[\r\n]')")
 
 
-def holds(dataset: Dataset, test: str) -> bool:
-    return len(_ask(dataset, f"SELECT 1 FROM t WHERE {test} LIMIT 1")) > 0
+def first_column_with(
+    dataset: Dataset, applies: Callable[[pa.DataType], bool], test: str
+) -> str | None:
+    """Of the columns to whose type it applies, the first with a value that passes the test."""
+    names = (field.name for field in dataset.schema if applies(field.type))
+    return next((name for name in names if rows_with(dataset, test.format(sql.name(name)))), None)
+
+
+def rows_with(dataset: Dataset, test: str) -> list[int]:
+    """The numbers of the first few rows that pass."""
+    # Statistics leave NaN out, and DuckDB would go by them.
+    table = f"read_parquet({sql.file(dataset.path)}, hive_partitioning=false, can_have_nan=true)"
+    rows = f"SELECT file_row_number FROM {table} WHERE {test}"
+    return _ask(dataset, f"{rows} LIMIT {EXAMPLE_ROWS}").to_pylist()
 
 
 def _holds_text(dataset: Dataset, columns: list[str], test: str) -> bool:
     texts = [name for name in columns if is_text(value_type(dataset.schema.field(name).type))]
-    return bool(texts) and holds(
-        dataset, " OR ".join(test.format(sql.name(name)) for name in texts)
-    )
+    tests = " OR ".join(test.format(sql.name(name)) for name in texts)
+    return bool(texts and rows_with(dataset, tests))
 
 
 def _stride(dataset: Dataset) -> int:
@@ -126,7 +139,7 @@ def _ask(dataset: Dataset, query: str) -> pa.ChunkedArray:
         sample = (
             f"WHERE hash(file_row_number) % {_stride(dataset)} = 0" if _stride(dataset) > 1 else ""
         )
-        views = f"WITH t AS (FROM {table}), sampled AS (FROM {table} {sample})"
+        views = f"WITH sampled AS (FROM {table} {sample})"
         found = sql.connect().sql(f"{views} {query}").to_arrow_table().rename_columns(["value"])
         with pa.ipc.new_file(path, found.schema) as writer:
             writer.write_table(found)

@@ -9,11 +9,14 @@ from functools import cached_property
 from pathlib import Path
 
 from ..errors import UserError
+from ..files import real_path
 from ..naming import short_hash
+from ..permissions import Permissions
 from ..progress import Progress
 from ..versions import library_version
 from ..workspace import Workspace
 from .intake.listing import File, checksum, list_files
+from .intake.table_logs import find_table, names_on_disk
 from .options import Options
 
 DEFAULT_DATA = "synthetic"
@@ -79,6 +82,12 @@ class UserTable:
     def files(self) -> list[File]:
         return list_files(self.path)
 
+    @property
+    def permissions(self) -> Permissions:
+        below = {folder for file in self.files for folder in (file.folder, *file.folder.parents)}
+        folders = [self.path / folder for folder in below] if self.path.is_dir() else []
+        return Permissions.of((file.path for file in self.files), folders)
+
     @cached_property
     def id(self) -> str:
         return f"table-{checksum(self.files)}"
@@ -118,11 +127,15 @@ class Source:
 
     def require_outside(self, written: Path, remedy: str) -> None:
         """What we write into a folder of data would become part of it."""
-        if isinstance(self.origin, UserTable) and written.resolve().is_relative_to(
-            self.origin.path.resolve()
-        ):
+        real, origin = real_path(written), self.origin
+        if isinstance(origin, UserTable) and real.is_relative_to(real_path(origin.path)):
             raise UserError(
-                f"{written} would change {self.origin.path}, which is only ever read. {remedy}."
+                f"{written} would change {origin.path}, which is only ever read. {remedy}."
+            )
+        if table := find_table([real, *real.parents], names_on_disk):
+            raise UserError(
+                f"{written} would change {table}, whose files are for its own tools to add and "
+                f"delete. {remedy}."
             )
 
 

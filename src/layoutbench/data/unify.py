@@ -11,12 +11,10 @@ from .kinds import is_text, value_type
 
 def unify_schemas(schemas: Iterable[pa.Schema]) -> pa.Schema:
     """Match columns by name, whatever its case, and widen their types. The last file's spelling
-    and metadata win."""
+    wins."""
     schemas = list(schemas)
     by_name: dict[str, list[pa.Field]] = {}
-    metadata: dict[bytes, bytes] = {}
     for schema in schemas:
-        metadata |= schema.metadata or {}
         for field in schema:
             by_name.setdefault(field.name.lower(), []).append(field)
     fields = []
@@ -26,7 +24,7 @@ def unify_schemas(schemas: Iterable[pa.Schema]) -> pa.Schema:
             kind = _widen(kind, field.type)
         nullable = len(found) < len(schemas) or any(field.nullable for field in found)
         fields.append(found[-1].with_type(kind).with_nullable(nullable))
-    return pa.schema(fields, metadata or None)
+    return pa.schema(fields)
 
 
 def turned_to_text(own: pa.Schema, joint: pa.Schema) -> list[str]:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from ..naming import short_hash
 from .batches import head
 from .dataset import Dataset, write_table
+from .kinds import without_views
 from .profile import usual_times
 from .roles import Role
 
@@ -54,6 +55,16 @@ class Only(Variant):
     def of(self, dataset: Dataset) -> Dataset:
         names = list(map(dataset.column, self.columns))
         return self._stored(dataset, lambda: dataset.batches(names))
+
+
+@dataclass(frozen=True)
+class WithoutViews(Variant):
+    """Views are one way to hold text in memory, which many of pyarrow's functions lack."""
+
+    def of(self, dataset: Dataset) -> Dataset:
+        if (plain := without_views(dataset.schema)) == dataset.schema:
+            return dataset
+        return self._stored(dataset, lambda: (batch.cast(plain) for batch in dataset.batches()))
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .. import sql
+from ..data.profile import first_column_with
 from ..errors import Unsupported
 from ..files import remove
 from ..layouts.databases import ROW_NUMBER, Database, connect_duckdb, load_duckdb, numbered
@@ -18,6 +19,7 @@ from .queries import (
     Compact,
     CountRows,
     Edit,
+    Insert,
     Lookup,
     Mean,
     MeanBy,
@@ -48,11 +50,14 @@ def operation(query: Query, target: Target) -> Operation:
         case Write(), Database("duckdb"):
             return _loading(target)
         case Lookup(), Database("duckdb"):
+            _require_microseconds(target)
             connection = _connect(target)
             (lookup,) = connection.extract_statements(f"FROM t WHERE {ROW_NUMBER} = ?")
             return looking_up(target, connection.execute, lookup)
         case Edit(), Database("duckdb"):
-            connection = connect_duckdb(target.path, threads=target.threads)
+            if isinstance(query, Insert):
+                _require_microseconds(target)
+            connection = _connect(target, read_only=False)
             return edit(
                 query,
                 target,
@@ -63,11 +68,20 @@ def operation(query: Query, target: Target) -> Operation:
     raise cannot("DuckDB", query, target)
 
 
-def _connect(target: Target) -> duckdb.DuckDBPyConnection:
+def _connect(target: Target, *, read_only: bool = True) -> duckdb.DuckDBPyConnection:
     if isinstance(target.layout, Database):
-        return connect_duckdb(target.path, threads=target.threads, read_only=True)
-    # Like the other engines, it gets a file's bytes from the operating system at every query.
-    return sql.connect(threads=target.threads, enable_external_file_cache=False)
+        connection = connect_duckdb(target.path, threads=target.threads, read_only=read_only)
+    else:  # like the other engines, it gets a file's bytes from the operating system at every query
+        connection = sql.connect(threads=target.threads, enable_external_file_cache=False)
+    return target.closing.enter_context(connection)
+
+
+def _require_microseconds(target: Target) -> None:
+    def in_nanoseconds(kind: pa.DataType) -> bool:
+        return kind == pa.timestamp("ns")
+
+    if name := first_column_with(target.dataset, in_nanoseconds, "epoch_ns({}) % 1000 != 0"):
+        raise Unsupported(f"DuckDB's rows in Python can't hold the nanoseconds of {name}")
 
 
 def _selecting(query: Scan | CountRows, target: Target) -> Operation:
@@ -158,7 +172,7 @@ def _loading(target: Target) -> Operation:
         nonlocal connection
         connection.close()
         remove(target.path)
-        connection = connect_duckdb(target.path, threads=target.threads)
+        connection = _connect(target, read_only=False)
 
     return Operation(
         lambda: load_duckdb(connection, table),

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from ..files import atomic, sync
+from ..files import atomic, commit, sync
 from ..layouts.folders import PART
 from ..layouts.parquet import Parquet
 from ..layouts.text import Csv, csv_reader
@@ -39,17 +39,18 @@ def edit(query: Edit, layout: Csv | Parquet, target: Target) -> Operation:
     def rewrite(change: Callable[[pa.Table], pa.Table]) -> None:
         with atomic(path) as changed:
             write(changed, layout, change(read()))
-            sync(changed)
+            with changed.open("rb+") as file:
+                commit(file.fileno())
         if os.name == "posix":  # the new name is durable once the folder is
             folder = os.open(path.parent, os.O_RDONLY)
-            os.fsync(folder)
+            commit(folder)
             os.close(folder)
 
     def add_line() -> None:
         with path.open("ab") as file:
             pyarrow.csv.write_csv(first_row, file, pyarrow.csv.WriteOptions(include_header=False))
             file.flush()
-            os.fsync(file.fileno())
+            commit(file.fileno())
 
     def added_rows(_: None) -> pa.Table:
         table = read()

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -29,6 +30,7 @@ class Target:
     path: Path  # the stored file; for a query that writes, a path of its own
     threads: int
     scratch: Path  # an empty folder
+    closing: ExitStack  # for connections: Windows can't delete a file that is open
 
     def where(self, query: Scan) -> Filter:
         """The query's filter, and what it implies for the layout's folders."""

@@ -7,6 +7,8 @@ from functools import partial
 import pyarrow as pa
 
 from .. import sql
+from ..data.profile import first_column_with
+from ..errors import Unsupported
 from ..files import remove
 from ..layouts.databases import (
     ROW_NUMBER,
@@ -18,10 +20,13 @@ from ..layouts.databases import (
 )
 from .database_edits import edit
 from .operation import Operation, Target, cannot, looking_up, rows_table
-from .queries import Edit, Lookup, MeanByMonth, Query, Write
+from .queries import Edit, Lookup, MeanByMonth, Query, Scan, Write
 
 
 def operation(query: Query, target: Target) -> Operation:
+    with_nan = first_column_with(target.dataset, pa.types.is_floating, "isnan({})")
+    if with_nan and (not isinstance(query, Scan) or with_nan in query.inputs):
+        raise Unsupported(f"SQLite stores the NaN in {with_nan} as null")
     match query, target.layout:
         case MeanByMonth((time, column), ()), Database("sqlite"):
             connection = _reader(target)
@@ -36,15 +41,19 @@ def operation(query: Query, target: Target) -> Operation:
         case Write(), Database("sqlite"):
             return _loading(target)
         case Edit(), Database("sqlite"):
-            connection = connect_sqlite(target.path)
+            connection = _connect(target)
             connection.execute("PRAGMA journal_mode = WAL")  # as in DuckDB, a commit joins a log
             # The module keeps prepared statements by their text.
             return edit(query, target, connection.execute, str, partial(_committed, target))
     raise cannot("SQLite", query, target)
 
 
+def _connect(target: Target) -> sqlite3.Connection:
+    return target.closing.enter_context(closing(connect_sqlite(target.path)))
+
+
 def _reader(target: Target) -> sqlite3.Connection:
-    connection = connect_sqlite(target.path)
+    connection = _connect(target)
     connection.execute("PRAGMA query_only = ON")
     # Like DuckDB, it locks the file once and not for every statement.
     connection.execute("PRAGMA locking_mode = EXCLUSIVE")
@@ -54,13 +63,13 @@ def _reader(target: Target) -> sqlite3.Connection:
 
 def _loading(target: Target) -> Operation:
     rows = list(sqlite_rows(numbered(target.dataset)))
-    connection = connect_sqlite(target.path)
+    connection = _connect(target)
 
     def start_afresh() -> None:
         nonlocal connection
         connection.close()
         remove(target.path)
-        connection = connect_sqlite(target.path)
+        connection = _connect(target)
 
     return Operation(
         lambda: load_sqlite(connection, target.dataset.schema, rows),

@@ -7,6 +7,7 @@ to asv's own sampler. They also leave an outcome, for what asv's protocol can't 
 
 import json
 import math
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from ..cases.case import BoundCase, Case
 from ..cases.declare import Unknown
 from ..cases.facts import Fact
 from ..cases.guessing import try_guess
+from ..cases.oddities import allowing_for_oddities
 from ..cluster.setup import Setup
 from ..data.dataset import Dataset
 from ..data.roles import Role
@@ -27,7 +29,7 @@ from ..data.variants import Head
 from ..engines.operation import Operation
 from ..engines.queries import ReadGuessing, Scan
 from ..errors import Unsupported
-from ..files import size_of
+from ..files import partial_in, size_of
 from ..layouts.databases import Database
 from ..layouts.text import Text
 from ..measure.clock import Stopwatch, settle_allocator
@@ -64,13 +66,24 @@ class Cases(Benchmark):
         Path(OUTCOME_FILE).write_text(json.dumps(outcome))
         return outcome if "samples" in outcome else outcome.get("value", math.nan)
 
-    def measure(self, case: BoundCase) -> Outcome:
+    def measure(self, case: BoundCase, closing: ExitStack) -> Outcome:
         raise NotImplementedError
 
     def _measure(self) -> Outcome:
-        case = self.case(self._current_params).on(self._dataset())
-        with case.allowing_for_oddities():
-            return self.measure(case)
+        case, dataset = self.case(self._current_params), self._dataset()
+
+        def attempt(other: Dataset) -> None:
+            with partial_in(Path.cwd()) as scratch, ExitStack() as closing:
+                scratch.mkdir()
+                bound = case.on(other)
+                if isinstance(bound.query, Fact):
+                    bound.query.read(bound.file, case.layout, bound.dataset)
+                else:
+                    self._checked(bound, closing, scratch)
+
+        who = f"On {type(case.layout).__name__}, {case.engine or 'pyarrow'}"
+        with allowing_for_oddities(dataset, who, attempt), ExitStack() as closing:
+            return self.measure(case.on(dataset), closing)
 
     def _setting(self, name: str) -> Any:
         return _get_first_attr(self._attr_sources, name, None)
@@ -84,9 +97,9 @@ class Cases(Benchmark):
             cluster=Setup(**self._setting("cluster")),
         )
 
-    def _checked(self, case: BoundCase) -> Operation:
+    def _checked(self, case: BoundCase, closing: ExitStack, scratch: Path) -> Operation:
         """The one untimed call that every case gets is also the one whose answer is checked."""
-        operation = self._open(case)
+        operation = self._open(case, closing, scratch)
         if operation.reset:
             operation.reset()
         if not isinstance(case.query, ReadGuessing):
@@ -95,13 +108,13 @@ class Cases(Benchmark):
             raise Unsupported(f"The engine's guess of the types {guess}, so there is no time")
         return operation
 
-    def _open(self, case: BoundCase) -> Operation:
-        return case.open(self._setting("threads"), Path.cwd())
+    def _open(self, case: BoundCase, closing: ExitStack, scratch: Path) -> Operation:
+        return closing.enter_context(case.open(self._setting("threads"), scratch))
 
 
 class TimedCases(Cases, TimeBenchmark):
-    def measure(self, case: BoundCase) -> Outcome:
-        operation = self._checked(case)
+    def measure(self, case: BoundCase, closing: ExitStack) -> Outcome:
+        operation = self._checked(case, closing, Path.cwd())
         self._stopwatch = Stopwatch(operation.call, operation.reset)
         with other_programs() as load:
             timing = TimeBenchmark.run(self)
@@ -137,17 +150,17 @@ class TimedCases(Cases, TimeBenchmark):
 
 
 class TrackedCases(Cases, TrackBenchmark):
-    def measure(self, case: BoundCase) -> Outcome:
+    def measure(self, case: BoundCase, closing: ExitStack) -> Outcome:
         if isinstance(case.query, Fact):
             value, details = case.query.read(case.file, case.case.layout, case.dataset)
             return {"value": value, "exact": True, "details": case.details | details}
         if isinstance(case.query, ReadGuessing):
-            guess = try_guess(case, self._open(case))
+            guess = try_guess(case, self._open(case, closing, Path.cwd()))
             details = case.details | {"guess": guess}
             return {"value": int(guess != "right"), "exact": True, "details": details}
         small = replace(case.case, variants=(*case.case.variants, Head(WARM_UP_ROWS)))
-        self._open(small.on(self._dataset())).call()
-        operation = self._open(case)
+        self._open(small.on(self._dataset()), closing, Path.cwd()).call()
+        operation = self._open(case, closing, Path.cwd())
         result, peak = peak_memory(operation.call)
         case.check(operation, result)
         return {"value": peak, "details": case.details}

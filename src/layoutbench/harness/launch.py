@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from asv import util
 from asv.commands.run import Run
@@ -13,7 +12,7 @@ from ..versions import install_hint, library_version
 from . import plugin
 from .environments import InstalledRevision
 from .installed import suites_folder
-from .request import Request
+from .request import JOB, Job, Request
 from .results import Results
 
 
@@ -40,11 +39,10 @@ def launch(
             "benchmark_dir": str(suites_folder()),
             "results_dir": str(request.workspace.results),
             "env_dir": str(request.workspace.scratch),
-            "request": request,
-            "embedded": True,
         }
     )
-    returned: dict[str, Any] = {}
+    job = Job(request, embedded=True)
+    token = JOB.set(job)
     try:
         Run.run(
             conf,
@@ -53,15 +51,16 @@ def launch(
             quick=request.quick,
             machine=machine,
             set_commit_hash="installed",
-            _returns=returned,
         )
     except util.UserError as error:
         if str(error) == "Interrupted.":  # asv's way of passing on Ctrl-C
             raise KeyboardInterrupt from None
         raise UserError(str(error)) from error
-    if not returned:
+    finally:
+        JOB.reset(token)
+    if not job.results:
         raise UserError(f"No case matches {only!r}. `layoutbench export` shows the cases' names.")
-    return returned["environments"][0].results
+    return job.results
 
 
 def _usual_suites(request: Request) -> list[str]:

@@ -1,7 +1,9 @@
 """A machine, described and named by its hardware and never by its host name."""
 
+import ctypes
 import platform
 import re
+import sys
 
 from asv import util
 
@@ -14,9 +16,9 @@ FILLER = re.compile(r"\((r|tm)\)|@.*|\b(cpu|processor|\d+-core|with radeon.*)\b"
 
 def describe_machine(name: str | None) -> dict[str, str]:
     """In the form of asv's machine.json."""
-    cpu = util.get_cpu_info() or platform.processor() or platform.machine()
-    # In whole GiB: the exact figure changes with the kernel.
-    ram = f"{round(int(util.get_memsize() or 0) / 2**30)} GiB"
+    cpu, memory = _hardware()
+    cpu = cpu or platform.processor() or platform.machine()
+    ram = f"{round(memory / 2**30)} GiB"  # the exact figure changes with the kernel
     cores = usable_cores()
     if name is None:
         name = slug(f"{FILLER.sub('', cpu)} {cores}c {ram.replace(' GiB', 'g')}")
@@ -34,3 +36,17 @@ def describe_machine(name: str | None) -> dict[str, str]:
         # A kernel's own suffix may name whoever built it.
         "os": f"{platform.system()} {re.split(r'[-+_]', platform.release())[0]}",
     }
+
+
+def _hardware() -> tuple[str, int]:
+    """The processor's name and the bytes of memory, neither of which asv finds on Windows."""
+    if sys.platform == "win32":
+        import winreg
+
+        # MEMORYSTATUSEX starts with its own size, and has the memory in its second eight bytes.
+        status = (ctypes.c_uint64 * 8)(64)
+        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        processor = r"HARDWARE\DESCRIPTION\System\CentralProcessor\0"
+        with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, processor) as key:
+            return winreg.QueryValueEx(key, "ProcessorNameString")[0].strip(), status[1]
+    return util.get_cpu_info(), int(util.get_memsize() or 0)

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
+import asv.results
 from asv import environment, util
 from asv.commands import asv_profiling, find, run
 from asv.config import Config
@@ -25,8 +26,8 @@ from . import runner
 from .environments import CurrentEnvironment
 from .installed import uncommitted_changes
 from .machine import describe_machine
-from .request import Request
-from .results import Results
+from .request import JOB, Job, Request
+from .results import Results, short_filename
 
 stock_get_environments = environment.get_environments
 
@@ -37,6 +38,8 @@ def setup() -> None:
     Machine.load = _load_machine
     # Stock asv files all datasets, thread counts and quick runs under one name.
     environment.get_environments = _get_environments
+    # Stock asv's names for result files come close to Windows' limit of 260 characters for a path.
+    asv.results.get_filename = short_filename
     # Stock asv writes in place, so a kill or a full disk leaves half a file.
     util.write_json = _write_json
     for module, command in ((run, run.Run), (find, find.Find)):
@@ -55,15 +58,13 @@ def _load_machine(machine_name: str | None = None, **stock_options: object) -> M
 
 
 def _get_environments(conf: Config, *args: Any, **kwargs: Any) -> Iterator[environment.Environment]:
-    with _as_asv_error(conf):
-        request = getattr(conf, "request", None) or Request.from_environment()
+    with _as_asv_error():
+        request = job.request if (job := JOB.get(None)) else Request.from_environment()
     for env in stock_get_environments(conf, *args, **kwargs):
         if isinstance(env, environment.ExistingEnvironment):
             env = CurrentEnvironment(conf, env._executable)
         env._tagged_env_vars["nobuild", "dataset_"] = request.source.id
         env._tagged_env_vars["nobuild", "run_"] = request.kind
-        env.request = request
-        env.prints_results = not hasattr(conf, "embedded")
         yield env
 
 
@@ -77,8 +78,9 @@ def _write_json(
 def _run_benchmarks(benchmarks: Any, env: Any, *, results: Results, **options: Any) -> Results:
     if options.get("profile"):
         _refuse_profile()
-    runner.run_benchmarks(benchmarks, env, results, **options)
-    if env.prints_results:
+    job = JOB.get()
+    job.results = runner.run_benchmarks(benchmarks, env, job.request, results, **options)
+    if not job.embedded:
         for name in sorted({record.name for record in results.measured}):
             for _ in options.get("run_rounds") or range(benchmarks[name].get("rounds", 1)):
                 log.step()
@@ -91,26 +93,32 @@ def _run_benchmarks(benchmarks: Any, env: Any, *, results: Results, **options: A
 
 def _exclusive(command: Callable[..., Any]) -> Callable[..., Any]:
     def locked(conf: Config, *args: Any, **options: Any) -> Any:
-        with _as_asv_error(conf):
-            if not hasattr(conf, "embedded"):
-                quick = bool(options.get("quick"))
-                progress = line_by_line(log.info)
-                conf.request = replace(Request.from_environment(), quick=quick, progress=progress)
-                if not options.get("env_spec") and uncommitted_changes(Path.cwd()):
-                    log.warning(
-                        "asv builds commits, so uncommitted changes to src/ and the lock file "
-                        "are not measured. `layoutbench run` measures the working tree."
-                    )
-            with conf.request.workspace.exclusive():
-                return command(conf, *args, **options)
+        with _as_asv_error():
+            job = JOB.get(None) or _plain_job(options)
+            with job.request.workspace.exclusive():
+                token = JOB.set(job)
+                try:
+                    return command(conf, *args, **options)
+                finally:
+                    JOB.reset(token)
 
     return locked
 
 
+def _plain_job(options: dict[str, Any]) -> Job:
+    if not options.get("env_spec") and uncommitted_changes(Path.cwd()):
+        log.warning(
+            "asv builds commits, so uncommitted changes to src/ and the lock file "
+            "are not measured. `layoutbench run` measures the working tree."
+        )
+    quick, progress = bool(options.get("quick")), line_by_line(log.info)
+    return Job(replace(Request.from_environment(), quick=quick, progress=progress), embedded=False)
+
+
 @contextmanager
-def _as_asv_error(conf: Config) -> Iterator[None]:
+def _as_asv_error() -> Iterator[None]:
     """asv prints its own kind of error without a traceback."""
-    if hasattr(conf, "embedded"):
+    if (job := JOB.get(None)) and job.embedded:
         yield
         return
     try:

@@ -1,8 +1,9 @@
 """Building all that a run's cases need, before any of them is timed."""
 
 import platform
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
@@ -12,10 +13,11 @@ from typing import Any
 import psutil
 from asv_runner.discovery import get_benchmark_from_name
 
-from ..cases.case import BoundCase
+from ..cases.case import BoundCase, Need
 from ..cases.declare import METHOD_VERSION
 from ..cases.facts import Fact
 from ..cases.needs import memory_needed, memory_to_write
+from ..cases.oddities import allowing_for_oddities
 from ..cluster.client import connect, shape_of
 from ..cluster.setup import Setup
 from ..data.dataset import TELLING_ROWS, Dataset
@@ -23,7 +25,7 @@ from ..data.fetch import fetch_dataset
 from ..data.profile import has_days
 from ..data.roles import Role
 from ..data.sources import Source, Synthetic, UserTable
-from ..data.variants import Head
+from ..data.variants import Head, WithoutViews
 from ..engines.queries import ReadGuessing
 from ..errors import Unsupported
 from ..files import remove, require_space, size_of
@@ -60,6 +62,7 @@ def prepare(
     dataset.require_rows_to_measure()
     if isinstance(source.origin, UserTable) or source.options.roles:
         tell(dataset.describe())
+    described, dataset = _describe(source, dataset), WithoutViews().of(dataset)
     progress("Preparing files and reference answers", 0)
     bound: dict[str, BoundCase] = {}
     memory = available_memory()
@@ -74,7 +77,8 @@ def prepare(
         if quick and (alone or not case.conditions.quick):
             raise Unsupported("A quick run leaves out peak memory, cold caches and some slow cases")
         case.layout.file_name(dataset)  # tells of a missing extra
-        found = case.on(dataset)
+        with allowing_for_oddities(dataset, "Choosing the rows", case.on):
+            found = case.on(dataset)
         if (needed := memory_needed(found)) > memory:
             raise Unsupported(
                 f"It needs about {format_bytes(needed)} of memory, more than was free"
@@ -88,7 +92,8 @@ def prepare(
         cluster = replace(cluster, shape=shape_of(connect(cluster), cluster))
     _require_space(list(bound.values()), workspace)
     largest = max((memory_to_write(case) for case in bound.values()), default=0)
-    plans |= _build(bound, max(1, min(threads, MAX_BUILDERS, memory // (largest + 1))), progress)
+    builders = max(1, min(threads, MAX_BUILDERS, memory // (largest + 1)))
+    plans |= _build(dataset, bound, builders, progress)
     return {
         "plans": plans,
         "settings": {
@@ -98,7 +103,7 @@ def prepare(
             "cluster": asdict(cluster),
         },
         "cluster": cluster.shape,
-        "dataset": _describe(source, dataset),
+        "dataset": described,
         "libraries": library_versions(),
         "python": platform.python_version(),
         "file_system": _file_system(dataset.path),
@@ -106,23 +111,31 @@ def prepare(
     }
 
 
-def _build(cases: dict[str, BoundCase], builders: int, progress: Progress) -> dict[str, Outcome]:
+def _build(
+    dataset: Dataset, cases: dict[str, BoundCase], builders: int, progress: Progress
+) -> dict[str, Outcome]:
     """Return the outcomes of the cases whose file or reference answer couldn't be had."""
-    jobs: dict[object, tuple[Callable[[], object], list[str]]] = {}
+    users: dict[object, list[str]] = defaultdict(list)
+    needs: dict[object, tuple[Need, BoundCase]] = {}
     for case_id, case in cases.items():
-        for key, job in case.needs().items():
-            jobs.setdefault(key, (job, []))[1].append(case_id)
+        for need in case.needs():
+            users[need.key].append(case_id)
+            needs.setdefault(need.key, (need, case))
 
-    def attempt(job: Callable[[], object]) -> Outcome:
-        return outcome_of(lambda: {"built": job()})
+    def finished(future: Future[object], need: Need, case: BoundCase) -> Outcome:
+        with allowing_for_oddities(
+            dataset, need.who, lambda other: need.build(case.case.on(other))
+        ):
+            return {"built": future.result()}
 
     unusable: dict[str, Outcome] = {}
     with ThreadPoolExecutor(builders) as pool:
-        users = {pool.submit(attempt, job): case_ids for job, case_ids in jobs.values()}
-        for done, future in enumerate(as_completed(users), 1):
-            progress("Preparing files and reference answers", done / len(users))
-            if (outcome := future.result())["status"] != "ok":
-                unusable |= dict.fromkeys(users[future], outcome)
+        keys = {pool.submit(need.build, case): key for key, (need, case) in needs.items()}
+        for done, future in enumerate(as_completed(keys), 1):
+            progress("Preparing files and reference answers", done / len(keys))
+            outcome = outcome_of(partial(finished, future, *needs[keys[future]]))
+            if outcome["status"] != "ok":
+                unusable |= dict.fromkeys(users[keys[future]], outcome)
     return unusable
 
 

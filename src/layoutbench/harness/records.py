@@ -1,17 +1,19 @@
 """The sidecar beside each of asv's result files, which holds what asv's format can't."""
 
 import json
+import math
 import statistics
 from collections.abc import Collection, Container
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from ..engines import ENGINES
 from ..files import write_text
 from ..measure.cores import BUSY_SHARE
 from ..measure.estimates import Estimate, pooled_variance, typical
+from ..typed_json import decode
 from ..units import format_value
 
 FORMAT = 1
@@ -20,6 +22,48 @@ DRIFT_LIMIT = 0.10
 
 Status = Literal["ok", "failed", "wrong", "skipped"]
 CaseKey = tuple[str, str, tuple[tuple[str, str], ...]]
+
+
+class Machine(TypedDict):
+    """As in asv's machine.json."""
+
+    machine: str
+    cpu: str
+    num_cpu: str
+    ram: str
+    arch: str
+    os: str
+
+
+class Details(TypedDict, total=False):
+    """What a case tells besides its value. It is published, so it holds none of the table's."""
+
+    rows: int  # of the table that the case ran on
+    generated: str  # what that table holds, if nothing of the run's dataset
+    files: int
+    guess: str
+    # From a footer
+    codec: str
+    group_rows: int
+    chunks: int
+    format_version: str
+    page_version: int | None
+    page_index: bool
+    bloom_filter: bool
+    values: int
+    page_values: int
+    page_bytes: int
+    # Row groups' ranges and a filter's, as ranks
+    kept: list[bool]
+    least: list[float]
+    greatest: list[float]
+    asked: list[float]
+    # From a cluster
+    workers: int
+    partitions: int
+    columns: int
+    rows_read: int
+    answer: int
 
 
 class NamedCase:
@@ -50,10 +94,16 @@ class CaseRecord(NamedCase):
     round_samples: list[int] = field(default_factory=list)
     cpu_seconds: float | None = None
     bytes_read: int | None = None
-    details: dict[str, Any] = field(default_factory=dict)
+    details: Details = field(default_factory=Details)
 
     def __post_init__(self) -> None:
         self.suite, *_, self.benchmark = self.name.split(".")
+
+    @property
+    def is_whole(self) -> bool:
+        least = 0 if self.unit == "seconds" or len(self.rounds) > 1 else -1
+        measured = self.rounds and all(least < value < math.inf for value in self.rounds)
+        return bool(measured if self.status == "ok" else self.reason)
 
     @property
     def engine(self) -> str | None:
@@ -101,7 +151,7 @@ class Noise:
 
 @dataclass
 class Run:
-    machine: dict[str, str]
+    machine: Machine
     commit: str
     changes: str  # a hash of uncommitted changes to the commit, or empty
     date: int  # the commit's, in milliseconds since 1970
@@ -148,6 +198,11 @@ class Run:
         ]
         return statistics.median(widths) if widths else None
 
+    @property
+    def hardware(self) -> tuple[str, str]:
+        """What can differ under one machine's name."""
+        return self.machine["cpu"], self.file_system
+
     def comparable(self, other: "Run") -> bool:
         return self.dataset.same_rows(other.dataset) and self.method == other.method
 
@@ -182,17 +237,15 @@ class Run:
         """Raises `ValueError`, with the cause, for a file that isn't a whole sidecar."""
         try:
             stored = json.loads(path.read_bytes())
-            if stored.pop("format") > FORMAT:
-                raise NewerFormat("it was written by a newer layoutbench: upgrade to read it")
-            stored["dataset"] = DatasetRecord(**stored["dataset"])
-            stored["noise"] = {suite: Noise(**noise) for suite, noise in stored["noise"].items()}
-            stored["cases"] = [CaseRecord(**case) for case in stored["cases"]]
-            return cls(**stored)
-        except NewerFormat:
-            raise
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            newer = stored["format"] > FORMAT
+            run = None if newer else decode(cls, stored)
+        except (ValueError, KeyError, TypeError) as error:
             raise ValueError("it is cut off or damaged") from error
-
-
-class NewerFormat(ValueError):
-    pass
+        if not run:
+            raise ValueError("it was written by a newer layoutbench: upgrade to read it")
+        described = run.machine.keys() == Machine.__annotations__.keys()
+        if not (
+            described and run.machine["num_cpu"].isdecimal() and all(c.is_whole for c in run.cases)
+        ):
+            raise ValueError("it is cut off or damaged")
+        return run

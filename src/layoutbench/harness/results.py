@@ -13,15 +13,22 @@ from asv.benchmarks import Benchmarks
 from asv.runner import BenchmarkResult
 
 from ..errors import UserError
+from ..files import remove
 from ..measure.control import drift
+from ..naming import short_hash
+from ..typed_json import decode
 from .journal import Journal
 from .outcomes import Outcome
-from .records import SUFFIX, CaseRecord, DatasetRecord, Noise, Run
+from .records import SUFFIX, CaseRecord, DatasetRecord, Machine, Noise, Run
 from .request import Request
 
-MACHINE_FIELDS = ("machine", "cpu", "num_cpu", "ram", "arch", "os")
+stock_filename = asv.results.get_filename
 # Load is counted in ticks of 10 ms, so less time than this tells nothing.
 LEAST_LOAD_SECONDS = 1.0
+
+
+def short_filename(machine: str, commit: str, env_name: str) -> str:
+    return str(Path(machine, f"{commit[:8]}-{short_hash(env_name)}.json"))
 
 
 class Results(asv.results.Results):
@@ -30,13 +37,20 @@ class Results(asv.results.Results):
     measured: list[CaseRecord]  # by this run, where `run` also has what earlier ones left
     messages: dict[str, str]  # what engines said when cases failed; for the terminal only
 
+    _filename: str
+    _folder: str | None = None  # of the results, unless this run isn't to be saved
+
     @property
     def identity(self) -> tuple[str, ...]:
         return self.params["machine"], self.commit_hash, self.env_name
 
     def load_data(self, result_dir: str) -> None:
+        self._folder = result_dir
+        own, stock = self._filename, stock_filename(*self.identity)
+        if Path(result_dir, stock).exists() and not Path(result_dir, own).exists():
+            self._filename = stock
         super().load_data(result_dir)
-        sidecar = self._sidecar(result_dir)
+        sidecar, self._filename = self._sidecar(result_dir), own
         if sidecar.exists():
             try:
                 self.run = Run.load(sidecar)
@@ -49,12 +63,14 @@ class Results(asv.results.Results):
             return  # the commit didn't build, which is no reason to touch its earlier results
         self.run.save(self._sidecar(result_dir))
         super().save(result_dir)
+        superseded = Path(result_dir, stock_filename(*self.identity))
+        remove(superseded)
+        remove(superseded.with_suffix(SUFFIX))
         self.journal.finish()
 
     def begin(self, request: Request, prepared: dict[str, Any], changes: str) -> None:
-        earlier = self.run
-        self.run = Run(
-            machine={key: self.params[key] for key in MACHINE_FIELDS},
+        run = Run(
+            machine=decode(Machine, self.params),
             commit=self.commit_hash,
             changes=changes,
             date=self.date,
@@ -69,17 +85,31 @@ class Results(asv.results.Results):
             method=prepared["method"],
             noise={},
             cases=[],
-            cluster=prepared.get("cluster") or (earlier.cluster if earlier else {}),
+            cluster=prepared.get("cluster") or {},
         )
-        if (
-            earlier
-            and _conditions(earlier) == _conditions(self.run)
-            and earlier.cluster in ({}, self.run.cluster)
-        ):
-            self.run.cases, self.run.noise = earlier.cases, earlier.noise
+        # Suites on another file system join each other, and only then is a cluster told apart.
+        if self.run and _conditions(self.run) != _conditions(run):
+            self._set_apart("conditions", _conditions(run))
+        if self.run and self.run.cluster and run.cluster not in ({}, self.run.cluster):
+            self._set_apart("cluster", run.cluster)
+        if earlier := self.run:
+            run.cases, run.noise = earlier.cases, earlier.noise
+            run.cluster = run.cluster or earlier.cluster
         else:  # they would stand under a description that isn't theirs
             for name in list(self.get_all_result_keys()):
                 self.remove_result(name)
+        self.run = run
+
+    def _set_apart(self, tag: str, difference: object) -> None:
+        """Take another name: the saved run of this one was measured under other conditions."""
+        assert self._folder
+        mark, self.run = short_hash(difference), None
+        super().__init__(
+            *(self.params, self._requirements, self.commit_hash, self.date, self._python),
+            f"{self.env_name}-{tag}_{mark}",
+            self.env_vars | {f"{tag}_": mark},
+        )
+        self.load_data(self._folder)
 
     def has(self, case: CaseRecord) -> bool:
         assert self.run
@@ -163,7 +193,7 @@ class Results(asv.results.Results):
 
 
 def _conditions(run: Run) -> tuple[object, ...]:
-    return run.dataset, run.machine["cpu"], run.libraries, run.file_system, run.method
+    return run.dataset, run.hardware, run.libraries, run.method
 
 
 def _record(case: CaseRecord, outcomes: list[Outcome]) -> CaseRecord:

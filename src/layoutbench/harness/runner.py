@@ -33,6 +33,7 @@ TIMEOUT_FOR_A_MILLION_ROWS = 60.0
 def run_benchmarks(
     benchmarks: Benchmarks,
     env: Environment,
+    request: Request,
     results: Results,
     *,
     extra_params: dict[str, Any] | None = None,
@@ -40,7 +41,6 @@ def run_benchmarks(
     run_rounds: list[int] | None = None,
     **stock_options: object,
 ) -> Results:
-    request: Request = env.request
     overrides = dict(extra_params or {})
     cases = _selected(benchmarks)
     place = env, benchmarks.benchmark_dir, request.workspace.scratch
@@ -86,7 +86,6 @@ def run_benchmarks(
     outcomes = {c: journal.outcomes[c] for c in cases if journal.outcomes[c]} | unusable
     results.add(benchmarks, cases, outcomes, rounds.control, append=append_samples)
     results.journal = journal
-    env.results = results
     return results
 
 

@@ -11,18 +11,27 @@ import sqlglot
 from sqlglot import exp
 
 from ..errors import UserError
-from .ranges import Scale
+from .ranges import Literal, Scale
 
 OPERATORS = {exp.EQ: "=", exp.NEQ: "!=", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 NEGATED = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
-ALLOWS: dict[str, Callable[[Any, Any, Any], bool]] = {
-    "=": lambda least, greatest, value: least <= value <= greatest,
-    "!=": lambda least, greatest, value: not least == value == greatest,
-    "<": lambda least, greatest, value: least < value,
-    "<=": lambda least, greatest, value: least <= value,
-    ">": lambda least, greatest, value: greatest > value,
-    ">=": lambda least, greatest, value: greatest >= value,
+# Whether a range may hold a match for a value that lies between `low` and `high`.
+ALLOWS: dict[str, Callable[[Any, Any, Any, Any], bool]] = {
+    "=": lambda least, greatest, low, high: least <= high and low <= greatest,
+    "!=": lambda least, greatest, low, high: not least == low == high == greatest,
+    "<": lambda least, greatest, low, high: least < high,
+    "<=": lambda least, greatest, low, high: least <= high,
+    ">": lambda least, greatest, low, high: greatest > low,
+    ">=": lambda least, greatest, low, high: greatest >= low,
+}
+CASTS = {
+    "DATE": "date",
+    "TIMESTAMP": "timestamp",
+    "TIMESTAMPNTZ": "timestamp",
+    "DATETIME": "timestamp",
+    "TIMESTAMP_NS": "timestamp",
+    "TIMESTAMPTZ": "timestamptz",
 }
 # Statistics leave NaN out, and DuckDB and Polars take it as greater than every number.
 TRUE_OF_NAN = ("!=", ">", ">=")
@@ -151,8 +160,8 @@ class _Compiler:
             left, right = node.left, node.right
             if isinstance(right, exp.Column) and not isinstance(left, exp.Column):
                 left, right, sign = right, left, MIRRORED.get(sign, sign)
-            if isinstance(left, exp.Column) and (text := _literal(right)) is not None:
-                return self._comparison(left, NEGATED[sign] if negate else sign, text)
+            if isinstance(left, exp.Column) and (literal := _literal(right)):
+                return self._comparison(left, NEGATED[sign] if negate else sign, literal)
         raise UserError(
             f"Statistics can't answer `{node.sql(dialect='duckdb')}`. Compare a column with a value, "
             "by = != < <= > >=, BETWEEN, IN or IS NULL, and join those by AND, OR and NOT. "
@@ -166,24 +175,26 @@ class _Compiler:
         )
         return lambda chunks, nans: join(test(chunks, nans) for test in tests)
 
-    def _comparison(self, name: Any, sign: str, text: str) -> Test:
+    def _comparison(self, name: Any, sign: str, literal: Literal) -> Test:
         column = self._column(name)
         scale = self._scales[column]
         try:
-            values = scale.values(text) if scale.kind else []
+            bounds = scale.bounds(literal)
         except ValueError:
             example = ", as in '2024-02-15 08:30'" if scale.kind in ("timestamp", "date") else ""
             raise UserError(
-                f"{text!r} is no value for {scale.leaf.path}. Give a {scale.kind}{example}."
+                f"{literal.text!r} is no value for {scale.leaf.path}. Give a {scale.kind}{example}."
             ) from None
 
         def test(chunks: dict[int, Chunk], nans: frozenset[int]) -> bool:
             chunk = chunks[column]
             if chunk.nulls == chunk.rows:
                 return False
+            if not bounds:
+                return True
             if column in nans:
                 return sign in TRUE_OF_NAN
-            return not chunk.range or any(ALLOWS[sign](*chunk.range, value) for value in values)
+            return not chunk.range or ALLOWS[sign](*chunk.range, *bounds)
 
         return test
 
@@ -203,12 +214,12 @@ class _Compiler:
         return found[0]
 
 
-def _literal(node: Any) -> str | None:
+def _literal(node: Any) -> Literal | None:
     match node:
         case exp.Literal() | exp.Boolean():
-            return str(node.this)
+            return Literal(str(node.this), "text" if node.is_string else "number")
         case exp.Neg() if node.this.is_number:
-            return f"-{node.this.name}"
-        case exp.Cast() if node.this.is_string and node.to.is_type(*exp.DataType.TEMPORAL_TYPES):
-            return node.this.name[:10] if node.to.is_type("date") else node.this.name
+            return Literal(f"-{node.this.name}", "number")
+        case exp.Cast() if node.this.is_string and (kind := CASTS.get(node.to.this.name)):
+            return Literal(node.this.name[:10] if kind == "date" else node.this.name, kind)
     return None

@@ -3,12 +3,14 @@
 import json
 import math
 import re
+import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
@@ -16,6 +18,13 @@ import pyarrow.parquet as pq
 
 EPOCH = datetime(1970, 1, 1)
 TICKS = {"milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
+ESCAPE = re.compile(rb"\\x([0-9a-fA-F]{2})")
+MAX_DECIMAL_DIGITS = 38  # a longer number in SQL is a double
+
+
+class Literal(NamedTuple):
+    text: str
+    type: str  # as it is written: number, text, date, timestamp or timestamptz
 
 
 @dataclass(frozen=True)
@@ -47,24 +56,42 @@ class Scale:
         ends = statistics.min_raw, statistics.max_raw
         return None if self.kind == "float" and any(map(math.isnan, ends)) else ends
 
-    def values(self, text: str) -> list[Any]:
-        """What a literal may mean for this column. Raises `ValueError` if nothing."""
+    def bounds(self, literal: Literal) -> tuple[Any, Any] | None:
+        """The least and the greatest value that an engine may take the literal for: they differ in
+        how they round it, and in what they make of an offset. None where it could be any.
+        Raises `ValueError` if it is no value for this column."""
+        text = literal.text
         match self.kind:
-            case "text":
-                return [text.encode()]
+            case "text" if literal.type == "text":
+                readings: list[Any] = [text.encode()]
+                if self.logical["Type"] == "None":  # bytes, in which \xAA is one
+                    readings += [ESCAPE.sub(lambda m: bytes.fromhex(m[1].decode()), readings[0])]
             case "boolean":
-                return [bool(["false", "true"].index(text.lower()))]
+                readings = [bool(["false", "true"].index(text.lower()))]
             case "timestamp" | "date":
-                return [self._ticks(text)]
-            case "float" if self.leaf.physical_type == "FLOAT":
+                exact = list(self._ticks(literal))
+                step = 1 if literal.type == "text" else self._per_second / 10**6
+                readings = [end for ticks in exact for end in _rounded(ticks, step)]
+            case "float" if not math.isnan(number := float(text)):
                 # Engines differ in whether they narrow the literal or widen the column.
-                return [float(text), pa.scalar(float(text), pa.float32()).as_py()]
-            case "float":
-                return [float(text)]
+                narrow = self.leaf.physical_type == "FLOAT"
+                readings = [number, pa.scalar(number, pa.float32()).as_py() if narrow else number]
+            case "number" | "decimal":
+                readings = self._numbers(literal)
+            case _:
+                return None
+        return min(readings), max(readings)
+
+    def _numbers(self, literal: Literal) -> list[Fraction]:
         try:
-            return [Fraction(Decimal(text))]
+            number = Fraction(Decimal(literal.text))
         except ArithmeticError as error:
-            raise ValueError(text) from error
+            raise ValueError(literal.text) from error
+        if literal.type == "text":
+            return _rounded(number, Fraction(1, 10 ** self.logical.get("scale", 0)))
+        is_double = "e" in literal.text.lower() or len(literal.text) > MAX_DECIMAL_DIGITS
+        slack = abs(number) * Fraction(sys.float_info.epsilon) if is_double else 0
+        return [number - slack, number + slack]
 
     def show(self, value: Any) -> str:
         try:
@@ -77,20 +104,32 @@ class Scale:
             return f"{value} (beyond the year 9999)"
         return value.decode(errors="replace") if self.kind == "text" else str(value)
 
-    def _ticks(self, text: str) -> Fraction:
-        time = datetime.fromisoformat(text)
-        finer = re.search(r"\.\d{6}(\d+)", text)  # than a datetime holds
-        if self.zone and not time.tzinfo:
-            offset = self.zone[0] in "+-"
-            zone = datetime.strptime(self.zone, "%z").tzinfo if offset else ZoneInfo(self.zone)
-            time = time.replace(tzinfo=zone)
-        if time.tzinfo:
-            time = time.astimezone(UTC).replace(tzinfo=None)
-        seconds = Fraction((time - EPOCH) // timedelta(microseconds=1), 10**6)
-        seconds += Fraction(f"0.000000{finer[1]}") if finer else 0
+    @property
+    def _per_second(self) -> Fraction:
         return (
-            seconds / 86_400 if self.kind == "date" else seconds * TICKS[self.logical["timeUnit"]]
+            Fraction(1, 86_400)
+            if self.kind == "date"
+            else Fraction(TICKS[self.logical["timeUnit"]])
         )
+
+    def _ticks(self, literal: Literal) -> Iterator[Fraction]:
+        time = datetime.fromisoformat(literal.text)
+        finer = re.search(r"\.\d{6}(\d+)", literal.text)  # than a datetime holds
+        readings = [time]
+        if time.tzinfo and (not self.zone or literal.type == "timestamp"):
+            readings += [time.replace(tzinfo=None), time.astimezone().replace(tzinfo=None)]
+        for time in readings:
+            if self.zone and not time.tzinfo:
+                offset = self.zone[0] in "+-"
+                zone = datetime.strptime(self.zone, "%z").tzinfo if offset else ZoneInfo(self.zone)
+                time = time.replace(tzinfo=zone)
+            since = time - EPOCH.replace(tzinfo=time.tzinfo and UTC)
+            seconds = Fraction(since // timedelta(microseconds=1), 10**6)
+            yield (seconds + Fraction(f"0.000000{finer[1] if finer else 0}")) * self._per_second
+
+
+def _rounded(number: Fraction, step: Fraction | int) -> list[Fraction]:
+    return [Fraction(math.floor(number / step) * step), Fraction(math.ceil(number / step) * step)]
 
 
 def scales(parquet: pq.ParquetFile) -> list[Scale]:

@@ -33,7 +33,9 @@ def remarks(file: Inspection) -> Iterator[str]:
             f"A row group is huge: {largest.rows:,} rows and {format_bytes(largest.bytes)}. Readers "
             "skip and share out work by whole groups. Try a million rows or fewer."
         )
-    if file.footer_bytes > max(LARGE_FOOTER_BYTES, LARGE_FOOTER_SHARE * file.bytes):
+    if file.other_files:
+        yield f"This is a summary: its rows are in other files ({file.other_files:,}), whose pages weren't read."
+    elif file.footer_bytes > max(LARGE_FOOTER_BYTES, LARGE_FOOTER_SHARE * file.bytes):
         yield (
             f"The footer is outsized: {format_bytes(file.footer_bytes)}, or "
             f"{file.footer_bytes / file.bytes:.1%} of the file, and every query parses it. "

@@ -57,6 +57,7 @@ class Inspection:
     columns: list[Column]
     row_groups: list[RowGroup]
     where: "Pruning | None"
+    other_files: int  # that hold its rows, if it is a summary
 
     @property
     def page_versions(self) -> list[int]:
@@ -94,6 +95,7 @@ def inspect_file(path: Path, where: str | None, with_pages: bool) -> Inspection:
             ],
             row_groups=row_groups,
             where=pruning,
+            other_files=len({chunk.file_path for row in chunks for chunk in row[:1]} - {"", None}),
         )
 
 
@@ -140,6 +142,8 @@ def _column(path: Path, scale: Scale, chunks: list[pq.ColumnChunkMetaData], tota
 
 
 def _pages(path: Path, chunk: pq.ColumnChunkMetaData) -> list[Page]:
+    if chunk.file_path:  # in a folder's _metadata, which gathers the footers of its files
+        return []
     try:
         return list(read_pages(path, chunk))
     except ValueError as error:

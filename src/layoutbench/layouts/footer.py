@@ -33,15 +33,15 @@ def group_ranges(footer: pq.FileMetaData, column: str) -> list[tuple[Any, Any] |
     return [(s.min, s.max) if s and s.has_min_max else None for s in statistics]
 
 
-def leaves(schema: pa.Schema) -> list[pq.ColumnSchema]:
-    """The columns that a Parquet file of this schema would have."""
+def empty_footer(schema: pa.Schema, **options: Any) -> pq.FileMetaData:
+    """What a Parquet file of this schema would declare."""
     sink = pa.BufferOutputStream()
-    pq.write_metadata(schema, sink)
-    return list(pq.read_metadata(pa.BufferReader(sink.getvalue())).schema)
+    pq.write_metadata(schema, sink, **options)
+    return pq.read_metadata(pa.BufferReader(sink.getvalue()))
 
 
 def leaf_types(schema: pa.Schema) -> dict[str, str]:
-    return {leaf.path: leaf.physical_type for leaf in leaves(schema)}
+    return {leaf.path: leaf.physical_type for leaf in empty_footer(schema).schema}
 
 
 def column_bytes(footer: pq.FileMetaData) -> dict[str, int]:

@@ -7,6 +7,15 @@ Z_BITS = 16
 
 
 @dataclass(frozen=True)
+class SortKey:
+    """As a footer declares it."""
+
+    column: str
+    descending: bool = False
+    nulls_first: bool = False
+
+
+@dataclass(frozen=True)
 class Bands:
     """A coarse key: sort by the column, cut into bands of so many rows, and go on within each.
 

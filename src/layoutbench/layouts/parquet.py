@@ -1,5 +1,6 @@
 """One Parquet file, with every setting stated or with a writer's defaults."""
 
+import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from ..data.dataset import Dataset
 from ..errors import Unsupported
 from .footer import codec_of, leaf_types
 from .layout import Codec, Layout, split_codec
-from .order import Order
+from .order import Order, SortedBy, SortKey
 from .sorting import IN_MEMORY_BYTES, ordered
 
 Encoding = Literal["dictionary", "plain", "delta", "split"]
@@ -64,6 +65,16 @@ class Parquet(ParquetData):
     page_index: bool = False
     bloom_filters: tuple[str, ...] = ()  # on these columns
     columns: tuple[ColumnLayout, ...] = ()
+    # What the footer says of the rows. Neither changes them.
+    sorting_columns: tuple[SortKey, ...] = ()
+    utc_times: bool = False  # times of day
+
+    def declaring_order(self) -> "Parquet":
+        """Only an order of the whole file. The format allows one for each row group, but
+        DataFusion takes that for the file's, and then skips an ORDER BY."""
+        keys = self.order.keys if isinstance(self.order, SortedBy) else ()
+        plain = itertools.takewhile(lambda key: isinstance(key, str), keys)
+        return replace(self, sorting_columns=tuple(SortKey(str(key)) for key in plain))
 
     def bind(self, dataset: Dataset) -> "Parquet":
         """With columns in place of roles, and rows in place of a number of groups."""
@@ -104,6 +115,14 @@ class Parquet(ParquetData):
             "write_page_index": self.page_index,
             "write_page_checksum": False,
         }
+        if self.sorting_columns:
+            paths = list(leaf_types(schema))
+            options["sorting_columns"] = [
+                pq.SortingColumn(paths.index(key.column), key.descending, key.nulls_first)
+                for key in self.sorting_columns
+            ]
+        if self.utc_times:
+            options["write_time_adjusted_to_utc"] = True
         if self.bloom_filters:
             size = {"ndv": self.group_rows, "fpp": BLOOM_FALSE_POSITIVES}
             options["bloom_filter_options"] = dict.fromkeys(self.bloom_filters, size)

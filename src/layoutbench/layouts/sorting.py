@@ -4,27 +4,34 @@ DuckDB sorts only the keys. Arrow moves the rows, so that no type or value can c
 """
 
 import math
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from .. import sql
 from ..data.batches import Rows, Stream, ahead, regrouped, rows_a_batch
 from ..data.digest import raw
 from ..data.kinds import is_number, is_text, is_time, value_type, without_views
-from ..files import PARTIAL, require_space
-from .order import Z_BITS, Bands, Order, Shuffled, SortedBy, Sorting, ZOrder
+from ..files import partial_in, require_space
+from ..measure.memory import available_memory
+from .order import Z_BITS, Bands, Order, Shuffled, SortedBy, Sorting, SortKey, ZOrder
 
 IN_MEMORY_BYTES = 1_600_000_000
-BUCKET_BYTES = 400_000_000
+MEMORY_SHARE = 0.2  # of what there is: keys, batches on their way and the writer need the rest
+BUCKETS_IN_MEMORY = 4
 MAX_BUCKETS = 200  # each is an open file, and macOS allows 256
 LZ4 = pa.ipc.IpcWriteOptions(compression="lz4")
+
+
+def in_memory_bytes() -> int:
+    """The size of the largest table that is sorted without the disk."""
+    return min(IN_MEMORY_BYTES, int(MEMORY_SHARE * available_memory()))
 
 
 def can_sort(kind: pa.DataType) -> bool:
@@ -60,19 +67,40 @@ def in_order(table: pa.Table, order: Order, scratch: Path) -> pa.Table:
     return pa.Table.from_batches(ordered(rows, order, scratch), table.schema)
 
 
+def is_sorted(rows: Rows, keys: Sequence[SortKey]) -> bool:
+    """By pyarrow's sort, which had no hand in ours."""
+    terms = [
+        (
+            str(n),
+            "descending" if k.descending else "ascending",
+            "at_start" if k.nulls_first else "at_end",
+        )
+        for n, k in enumerate(keys)
+    ]
+    last: list[pa.Table] = []
+    for batch in filter(len, rows.batches(list(dict.fromkeys(key.column for key in keys)))):
+        table = pa.table({str(n): raw(batch[key.column]) for n, key in enumerate(keys)})
+        table = pa.concat_tables([*last, table.cast(without_views(table.schema))])
+        if (np.diff(pc.sort_indices(table, terms).to_numpy()) != 1).any():
+            return False
+        last = [table[-1:]]
+    return True
+
+
 def _sorted(rows: Rows, order: Sorting, scratch: Path) -> Iterator[pa.RecordBatch]:
-    held, size = [], 0
-    with tempfile.TemporaryDirectory(dir=scratch, suffix=PARTIAL) as folder:
+    held, size, limit = [], 0, in_memory_bytes()
+    with partial_in(scratch) as folder:
+        folder.mkdir()
         for batch in rows.batches():
             held.append(batch)
-            if (size := size + batch.nbytes) > IN_MEMORY_BYTES:
-                bucket_rows = BUCKET_BYTES * sum(map(len, held)) // size
+            if (size := size + batch.nbytes) > limit:
+                bucket_rows = limit // BUCKETS_IN_MEMORY * sum(map(len, held)) // size
                 held.clear()
                 pa.default_memory_pool().release_unused()
-                yield from _through_disk(rows, order, max(bucket_rows, 1), Path(folder))
+                yield from _through_disk(rows, order, max(bucket_rows, 1), folder)
                 return
         table = _in_one_chunk(held, rows.schema)
-        yield from _taken(table, sort_indices(table, order, Path(folder)))
+        yield from _taken(table, sort_indices(table, order, folder))
 
 
 def sort_indices(table: pa.Table, order: Sorting, scratch: Path) -> pa.Array:

@@ -40,13 +40,13 @@ class Iceberg(Folder):
     def write(self, path: Path, dataset: Dataset) -> None:
         super().write(path, dataset)
         files = sorted(map(str, path.iterdir()))
-        catalogue = open_catalogue(path)
-        catalogue.create_namespace("default")
-        catalogue.create_table(ICEBERG_TABLE, dataset.schema).add_files(files)
-        catalogue.close()
+        with open_catalogue(path) as catalogue:
+            catalogue.create_namespace("default")
+            catalogue.create_table(ICEBERG_TABLE, dataset.schema).add_files(files)
 
     def files_to_open(self, path: Path, where: Filter) -> int:
-        table = open_catalogue(path).load_table(ICEBERG_TABLE)
+        with open_catalogue(path) as catalogue:
+            table = catalogue.load_table(ICEBERG_TABLE)
         return len(list(table.scan(iceberg_filter(where)).plan_files()))
 
 

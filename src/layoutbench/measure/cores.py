@@ -1,15 +1,24 @@
 """The cores that we may use."""
 
 import os
+from collections.abc import Collection
 
 from ..errors import UserError
+from .cgroups import core_limits
 
 MAX_THREADS = 1024
 BUSY_SHARE = 0.15  # a machine is busy when other programs take this much of its cores
 
 
+def visible_cores() -> Collection[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return os.sched_getaffinity(0)
+    return range(os.cpu_count() or 1)
+
+
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """More threads than a container's quota would be paused in the middle of a query."""
+    return max(1, int(min([len(visible_cores()), *core_limits()])))
 
 
 def require_threads(threads: int) -> None:

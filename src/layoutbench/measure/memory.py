@@ -7,15 +7,13 @@ from typing import TypeVar
 import psutil
 
 from ..errors import Unsupported
+from .cgroups import memory_limits
 
 T = TypeVar("T")
-CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def available_memory() -> int:
-    """A container may have less than its machine."""
-    limits = [Path(path).read_text().strip() for path in CGROUP_LIMITS if Path(path).exists()]
-    return min([psutil.virtual_memory().available, *(int(n) for n in limits if n.isdecimal())])
+    return min([psutil.virtual_memory().available, *memory_limits()])
 
 
 def peak_memory(call: Callable[[], T]) -> tuple[T, int]:

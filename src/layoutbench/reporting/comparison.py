@@ -62,7 +62,9 @@ class Comparison:
 
     @property
     def one_machine(self) -> bool:
-        return all(self.a.machine[k] == self.b.machine[k] for k in ("machine", "cpu", "num_cpu"))
+        return (
+            len({(r.machine_name, r.machine["num_cpu"], r.hardware) for r in (self.a, self.b)}) == 1
+        )
 
     @property
     def regressions(self) -> list[Change]:

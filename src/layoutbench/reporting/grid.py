@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
-from ..harness.records import CaseRecord, Run
+from ..harness.records import CaseRecord, Details, Run
 from ..measure.estimates import Estimate
 
 Labels = tuple[str, ...]
@@ -37,9 +36,9 @@ class Grid:
         raise NoValue(f"{case.title} has the status {case.status}. {case.reason}.")
 
     @property
-    def table(self) -> dict[str, Any]:
+    def table(self) -> Details:
         """The details that say which table the cases ran on."""
-        return next((case.details for case in self.cases.values() if case.details), {})
+        return next((case.details for case in self.cases.values() if case.details), Details())
 
     def labels(self, axis: int = 0) -> list[str]:
         return list(dict.fromkeys(key[axis] for key in self.cases))
@@ -100,7 +99,7 @@ class Grid:
             "bytes", lambda case, _: Estimate.exactly(case.bytes_read) if case.bytes_read else None
         )
 
-    def details(self, *labels: str) -> dict[str, Any]:
+    def details(self, *labels: str) -> Details:
         self[labels]  # raises, with the cause, if there are none
         return self.cases[labels].details
 

@@ -77,7 +77,8 @@ def pair_up(a: list[Run], b: list[Run]) -> list[tuple[Run, Run]]:
 
 def _merit(pair: tuple[Run, Run]) -> tuple[object, ...]:
     a, b = pair
-    alike = a.threads == b.threads, -(a.quick + b.quick), a.launcher == b.launcher
+    place = a.hardware == b.hardware, a.threads == b.threads
+    alike = *place, -(a.quick + b.quick), a.launcher == b.launcher, a.cluster == b.cluster
     return *alike, b.date, b.finished, a.date, a.finished
 
 

@@ -1,6 +1,7 @@
 """Saved runs, gathered into what the report shows at one time."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,6 +13,7 @@ class View:
     """One machine's runs on one dataset, with one number of threads."""
 
     runs: list[Run]  # oldest first
+    apart: str = ""  # what tells it from another under the same machine's name
 
     @cached_property
     def by_merit(self) -> list[Run]:
@@ -34,7 +36,8 @@ class View:
     def machine(self) -> str:
         run = self.latest
         threads = f" ({run.threads} of {run.machine['num_cpu']} threads)"
-        return run.machine_name + (threads if str(run.threads) != run.machine["num_cpu"] else "")
+        fewer = threads if str(run.threads) != run.machine["num_cpu"] else ""
+        return run.machine_name + self.apart + fewer
 
 
 def gather(runs: list[Run]) -> list[View]:
@@ -42,5 +45,13 @@ def gather(runs: list[Run]) -> list[View]:
     grouped = defaultdict(list)
     for run in runs:
         grouped[run.machine_name, run.dataset.id, run.threads].append(run)
-    views = [View(group) for group in grouped.values()]
+    views = [view for group in grouped.values() for view in _by_hardware(group)]
     return sorted(views, key=lambda view: max(run.finished for run in view.runs), reverse=True)
+
+
+def _by_hardware(runs: list[Run]) -> Iterator[View]:
+    kinds = dict.fromkeys(run.hardware for run in runs)
+    for kind in kinds:
+        differing = [part for n, part in enumerate(kind) if any(k[n] != part for k in kinds)]
+        apart = f" ({', '.join(differing)})" if differing else ""
+        yield View([run for run in runs if run.hardware == kind], apart)

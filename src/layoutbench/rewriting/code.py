@@ -5,16 +5,40 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..data.kinds import value_type
+from ..data.intake.metadata import PANDAS, SPARK
+from ..data.kinds import value_type, without_views
 from ..layouts.order import Z_BITS, Bands, SortedBy, ZOrder
 from ..layouts.parquet import Parquet
+
+STORE_INDEX = """\
+match table.schema.pandas_metadata:  # a RangeIndex is only metadata, and wouldn't move with its rows
+    case {"index_columns": [{"start": start, "step": step, "name": name}]} as pandas if (name, start, step) != (None, 0, 1):
+        field = name if isinstance(name, str) and name not in table.schema.names else "__index_level_0__"
+        pandas["index_columns"] = [field]
+        pandas["columns"].append(dict(name=name, field_name=field, pandas_type="int64", numpy_type="int64", metadata=None))
+        table = table.append_column(field, pa.arange(start, start + step * len(table), step))
+        table = table.replace_schema_metadata(table.schema.metadata | {b"pandas": json.dumps(pandas)})
+""".splitlines()
+TAKE_VIEWS = """\
+# pyarrow can't take from views of text, so such columns pass through the types that Parquet gives.
+pq.write_table(table[:0], empty := pa.BufferOutputStream(), store_schema=False)
+plain = pq.ParquetFile(empty.getvalue(), binary_type=pa.large_binary()).schema_arrow
+fields = [new if "_view" in str(old.type) else old for old, new in zip(table.schema, plain)]
+table = table.cast(pa.schema(fields)).take(order(keys)).cast(table.schema)
+""".splitlines()
 
 
 def pyarrow_code(layout: Parquet, schema: pa.Schema) -> str:
     """It defines `write(table, path)`. Names go through `repr`, so they stay text."""
     options = {"row_group_size": layout.group_rows, **layout.pyarrow_options(schema)}
+    if SPARK in (schema.metadata or {}):  # pyarrow reads Spark's as nanoseconds, which Spark can't
+        options["coerce_timestamps"] = "us"
     arguments = [_argument(name, value) for name, value in options.items() if value is not None]
+    if keys := [(key.column, "ascending") for key in layout.declaring_order().sorting_columns]:
+        arguments += [f"    sorting_columns=pq.SortingColumn.from_ordering(table.schema, {keys}),"]
+    index = STORE_INDEX if layout.order and PANDAS in (schema.metadata or {}) else []
     body = [
+        *index,
         *_sorting(layout, schema),
         "pq.write_table(",
         "    table,",
@@ -23,6 +47,7 @@ def pyarrow_code(layout: Parquet, schema: pa.Schema) -> str:
         ")",
     ]
     imports = ["import pyarrow as pa", "import pyarrow.compute as pc"] if layout.order else []
+    imports = ["import json", "", *imports] if index else imports
     head = [*imports, "import pyarrow.parquet as pq", "", "", "def write(table, path):"]
     return "\n".join([*head, textwrap.indent("\n".join(body), "    ")]) + "\n"
 
@@ -60,7 +85,7 @@ def _sorting(layout: Parquet, schema: pa.Schema) -> list[str]:
         '    return pc.sort_indices(pa.table(keys, names), [(n, "ascending") for n in names])',
         "",
         *lines,
-        "table = table.take(order(keys))",
+        *(["table = table.take(order(keys))"] if schema == without_views(schema) else TAKE_VIEWS),
     ]
 
 

@@ -2,18 +2,13 @@
 
 import json
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
-import pyarrow as pa
-
 from ..errors import UserError
 from ..files import write_text
-from ..layouts.footer import leaf_types
 from ..layouts.order import Bands, Order, SortedBy, ZOrder
-from ..layouts.parquet import ColumnLayout, Encoding, Parquet, encodable
-from ..layouts.sorting import can_sort
+from ..layouts.parquet import ColumnLayout, Encoding, Parquet
 
 FORMAT = 1
 MAX_PLAN_BYTES = 10_000_000
@@ -71,46 +66,6 @@ def load_plan(path: Path) -> Parquet:
         raise UserError(
             f"Can't use {path} as a plan: {error}. Correct it, or make one with `layoutbench advise`."
         ) from error
-
-
-def fitted(layout: Parquet, schema: pa.Schema, constant: frozenset[str] = frozenset()) -> Parquet:
-    """The plan for a table whose columns may have drifted. `constant` ones are in folders' names."""
-    fields = {field.name.lower(): field for field in schema}
-
-    def sort_column(name: str) -> str:
-        if not (field := fields.get(name.lower())):
-            raise UserError(
-                f"The plan sorts by {name}, and this table has no such column. Correct the plan, "
-                "or make one for this table with `layoutbench advise`."
-            )
-        if not can_sort(field.type):
-            raise UserError(
-                f"The plan sorts by {name}, but {field.type} has no order. Correct the plan."
-            )
-        return field.name
-
-    order = layout.order
-    if order and (
-        left := [n for n, c in enumerate(order.columns) if c.lower() not in constant]
-    ) != list(range(len(order.columns))):
-        keys = order.keys if isinstance(order, SortedBy) else order.columns
-        order = SortedBy(*(keys[n] for n in left)) if left else None
-    leaves = {path.lower(): (path, kind) for path, kind in leaf_types(schema).items()}
-    allowed = {encoding: encodable(schema, encoding) for encoding in get_args(Encoding)}
-    columns = []
-    for column in layout.columns:
-        if found := leaves.get(column.path.lower()):
-            fits = found[0] in allowed[column.encoding]
-            columns.append(
-                ColumnLayout(found[0], column.encoding if fits else "dictionary", column.codec)
-            )
-    blooms = (leaves.get(name.lower()) for name in layout.bloom_filters)
-    return replace(
-        layout,
-        order=order and order.renamed(sort_column),
-        columns=tuple(columns),
-        bloom_filters=tuple(found[0] for found in blooms if found and found[1] != "BOOLEAN"),
-    )
 
 
 def _from_json(plan: Any) -> Parquet:

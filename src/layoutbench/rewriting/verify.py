@@ -1,5 +1,6 @@
 """Proving that a rewritten file holds all that its input did."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -8,56 +9,39 @@ import pyarrow.parquet as pq
 from ..data.batches import Rows, ahead
 from ..data.digest import digest
 from ..data.intake.listing import File
+from ..data.intake.metadata import lasting
 from ..data.intake.parquet_file import read_parquet
 from ..data.kinds import is_text, mapped
 from ..data.unify import turned_to_text
 from ..errors import UserError
-from ..layouts.footer import leaves
-
-# Parquet's annotations that survive as Arrow types, though perhaps under another name.
-AS_ARROW_TYPES = {
-    "NONE",
-    "STRING",
-    "INT",
-    "DECIMAL",
-    "DATE",
-    "TIME",
-    "TIMESTAMP",
-    "UNKNOWN",
-    "FLOAT16",
-}
-# These describe the schema or the writer, and so differ between the files of a folder.
-WRITERS_KEYS = (b"pandas", b"org.apache.", b"parquet.", b"writer.", b"created_by", b"ARROW:")
+from ..layouts.footer import empty_footer
+from ..layouts.sorting import is_sorted
+from .declarations import first_loss, has_utc_times, sort_keys, with_geometries
 
 
-def require_keepable(file: File, schema: pa.Schema) -> None:
-    """Refuse what pyarrow reads past without a word."""
-    if file.format != "parquet":
-        return
-    footer = pq.read_metadata(file.path)
-    kept = {leaf.logical_type.type for leaf in leaves(schema)} | AS_ARROW_TYPES
-    for leaf in footer.schema:
-        if leaf.logical_type.type not in kept:
-            raise _lost(
-                file.path,
-                f"the logical type of {leaf.path} ({leaf.logical_type}), which pyarrow doesn't write",
-            )
-    for group in map(footer.row_group, range(min(footer.num_row_groups, 1))):
-        for chunk in map(group.column, range(footer.num_columns)):
-            if chunk.metadata:
-                raise _lost(
-                    file.path, f"the metadata on the column chunks of {chunk.path_in_schema}"
-                )
+def require_keepable(files: list[File], schemas: list[pa.Schema]) -> None:
+    """Before the work: refuse files that, written beside the others, would declare less."""
+    parquet = [(f, s) for f, s in zip(files, schemas, strict=True) if f.format == "parquet"]
+    footers = [pq.read_metadata(file.path) for file, _ in parquet]
+    utc_times = any(map(has_utc_times, footers))
+    for (file, schema), footer in zip(parquet, footers, strict=True):
+        copy = empty_footer(with_geometries(schema, [footer]), write_time_adjusted_to_utc=utc_times)
+        if loss := first_loss(footer, copy, schema.names):
+            raise _lost(file.path, loss)
+        for group in map(footer.row_group, range(min(footer.num_row_groups, 1))):
+            for chunk in map(group.column, range(footer.num_columns)):
+                if chunk.metadata:
+                    raise _lost(
+                        file.path, f"the metadata on the column chunks of {chunk.path_in_schema}"
+                    )
 
 
 def require_one_metadata(files: list[File], schemas: list[pa.Schema]) -> None:
-    seen: dict[tuple[str, bytes], bytes] = {}
+    seen: dict[tuple[str, bytes], object] = {}
     for file, schema in zip(files, schemas, strict=True):
         for owner, notes in [("", schema.metadata), *((f.name, f.metadata) for f in schema)]:
-            for key, value in (notes or {}).items():
-                if seen.setdefault((owner, key), value) != value and not key.startswith(
-                    WRITERS_KEYS
-                ):
+            for key, value in lasting(notes).items():
+                if seen.setdefault((owner, key), value) != value:
                     raise UserError(
                         f"{file.path} has another value for the metadata {key.decode(errors='replace')!r} "
                         "than the files before it, and one file can't keep both. Rewrite each file on its own."
@@ -78,7 +62,22 @@ def fingerprint(rows: Rows) -> dict[str, int]:
     return digest(rows.batches(), bitwise=True)
 
 
-def verify(written: Path, rows: Rows, expected: dict[str, int], name: Path) -> None:
+def verify_footer(
+    written: Path, sources: Sequence[tuple[pq.FileMetaData, pa.Schema]], name: Path
+) -> None:
+    """`sources` has each input file's footer, and its columns as they were read."""
+    footer, found = pq.read_metadata(written), read_parquet(written)
+    types = dict(zip(found.schema.names, found.schema.types, strict=True))
+    for before, schema in sources:
+        own = before.schema.to_arrow_schema().names
+        unwidened = [name for name in own if types.get(name) == schema.field(name).type]
+        if loss := first_loss(before, footer, unwidened):
+            raise _lost(name, loss)
+    if (keys := sort_keys(footer)) and not is_sorted(found, keys):
+        raise UserError(f"The rows of {name} came out in the wrong order, so nothing was kept.")
+
+
+def verify_rows(written: Path, rows: Rows, expected: dict[str, int], name: Path) -> None:
     found = read_parquet(written)
     for before, after in zip(rows.schema, found.schema, strict=True):
         if after.type != before.type and after.type != mapped(before.type, _as_in_parquet):

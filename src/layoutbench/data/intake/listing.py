@@ -1,9 +1,11 @@
 """Which files make up a user's table, and what each is."""
 
 import hashlib
+import itertools
 import logging
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,9 +14,12 @@ from typing import Literal
 from urllib.parse import unquote
 
 from ...errors import UserError
+from ...files import real_path
+from .table_logs import names_on_disk, require_no_log
 
 Format = Literal["parquet", "orc", "feather", "csv", "jsonl"]
 MAX_FILES = 100_000
+NAMED_FILES = 5
 COMPRESSED = (".gz", ".zst", ".bz2", ".xz", ".lz4")
 SUFFIXES: dict[str, Format] = {
     **dict.fromkeys([".parquet", ".parq", ".pq"], "parquet"),
@@ -48,11 +53,7 @@ class File:
     @property
     def partition(self) -> dict[str, str | None]:
         """The values that Hive's folder names give to all its rows."""
-        pairs = (name.split("=", 1) for name in self.folder.parts if "=" in name[1:])
-        return {
-            unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-            for key, value in pairs
-        }
+        return hive_values(self.folder)
 
 
 def list_files(path: Path) -> list[File]:
@@ -79,6 +80,7 @@ def checksum(files: list[File]) -> str:
 def _named_file(path: Path) -> File:
     if not path.is_file():
         raise UserError(f"{path} is a pipe or a device, and is read only once. Save it to a file.")
+    require_no_log(path, path.resolve().parents, names_on_disk)
     head = _head(path)
     if not head:
         raise UserError(f"{path} is empty. Check what wrote it.")
@@ -89,41 +91,76 @@ def _named_file(path: Path) -> File:
 
 
 def _in_folder(root: Path) -> list[File]:
-    if (root / "_delta_log").is_dir() or any(root.glob("metadata/*.metadata.json")):
-        raise UserError(
-            f"{root} is a Delta Lake or Iceberg table, whose folder also holds deleted rows. "
-            "Export its current rows as Parquet, and name that."
-        )
-    paths = []
-    for path in _visible(root):
-        paths.append(path)
-        if len(paths) > MAX_FILES:
-            raise UserError(f"{root} holds over {MAX_FILES:,} files. Name one of its folders.")
+    paths = list(itertools.islice(_visible(root, set(), ()), MAX_FILES + 1))
+    if len(paths) > MAX_FILES:
+        raise UserError(f"{root} holds over {MAX_FILES:,} files. Name one of its folders.")
+    paths = _each_once(root, paths)
     formats = {path: found for path in paths if path.name[0] != "_" and (found := _format(path))}
     formats = formats or {
         p: f for p in paths if p.name[0] != "_" and (f := VAGUE_SUFFIXES.get(_suffix(p)))
     }
     if not formats:
         raise UserError(f"{root} holds no Parquet, CSV, JSON Lines, Feather or ORC file. Check it.")
-    if others := [str(path.relative_to(root)) for path in paths if path not in formats]:
-        log.warning(
-            f"Left out, as they are no tables or start with _: {', '.join(others[:5])}{'…' * (len(others) > 5)}"
-        )
+    if others := [path for path in paths if path not in formats]:
+        log.warning(f"Left out, as they are no tables or start with _: {_some(root, others)}")
     return [File(path, found, path.parent.relative_to(root)) for path, found in formats.items()]
 
 
-def _visible(folder: Path) -> Iterator[Path]:
+def _visible(path: Path, checked: set[Path], above: tuple[Path, ...]) -> Iterator[Path]:
     """As in Spark, a leading dot or underscore marks what isn't data, and so does emptiness."""
-    for name in sorted(os.listdir(folder)):  # noqa: PTH208
-        path = folder / name
-        if name.startswith(".") or (
-            name.startswith("_") and "=" not in name and _suffix(path) not in SUFFIXES
-        ):
-            continue
-        if path.is_dir():
-            yield from _visible(path)
-        elif path.stat().st_size:
-            yield path
+    real = real_path(path)
+    folders = {*real.parents, *([real] if real.is_dir() else [])} - checked
+    require_no_log(path, folders, names_on_disk)
+    checked |= folders
+    if not real.is_dir():
+        yield from [path] if real.stat().st_size else []
+    elif real not in above:  # or a link has led back
+        for name in sorted(os.listdir(path)):  # noqa: PTH208
+            marked = name.startswith("_") and "=" not in name
+            if not (name.startswith(".") or (marked and _suffix(Path(name)) not in SUFFIXES)):
+                yield from _visible(path / name, checked, (*above, real))
+
+
+def _each_once(root: Path, paths: list[Path]) -> list[Path]:
+    """A link such as `latest` is another name for rows that are there already."""
+    real_root, names = root.resolve(), defaultdict(list)
+
+    def is_direct(path: Path) -> bool:
+        return real_root / path.relative_to(root) == path.resolve()
+
+    for path in paths:
+        names[path.resolve()].append(path)
+    kept = set()
+    for found in names.values():
+        first, *others = (
+            [path for path in found if is_direct(path)]
+            or [path for path in found if is_direct(path.parent)]
+            or found
+        )
+        for other in others:
+            if hive_values(first.parent) != hive_values(other.parent):
+                raise UserError(
+                    f"{first} and {other} are links to one file, whose rows may be meant for one "
+                    "partition or for both. Remove a link, or put a copy in its place."
+                )
+        kept.add(first)
+    if again := [path for path in paths if path not in kept]:
+        log.warning(f"Left out, as they are links to files that are read: {_some(root, again)}")
+    return [path for path in paths if path in kept]
+
+
+def _some(root: Path, paths: list[Path]) -> str:
+    names = [str(path.relative_to(root)) for path in paths[:NAMED_FILES]]
+    return ", ".join(names) + ("…" if len(paths) > NAMED_FILES else "")
+
+
+def hive_values(folder: Path) -> dict[str, str | None]:
+    """From names such as month=4."""
+    pairs = (name.split("=", 1) for name in folder.parts if "=" in name[1:])
+    return {
+        unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+        for key, value in pairs
+    }
 
 
 def _format(path: Path) -> Format | None:

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from ...errors import UserError
 from ..batches import Stream, rows_a_batch
-from ..kinds import leaf_arrays
+from ..kinds import leaf_arrays, leaf_kinds, mapped
 
 MAGIC, ENCRYPTED_MAGIC = b"PAR1", b"PARE"
 TAIL_BYTES = 8  # the footer's length, and the magic bytes again
@@ -59,18 +59,35 @@ def read_parquet(path: Path) -> Stream:
             f"and the limit is {MAX_CHUNKS:,} chunks. Write it again in larger row groups."
         )
     unit = _int96_unit(path, footer)
+    with _reader(path, unit) as file:
+        schema = _with_instants(file.schema_arrow, footer)
 
     def read(columns: list[str]) -> Iterator[pa.RecordBatch]:
+        wanted = pa.schema(map(schema.field, columns))
         with _reader(path, unit) as file:
             for first in file.iter_batches(256, columns=columns):
-                yield from file.iter_batches(rows_a_batch(first), columns=columns)
+                for batch in file.iter_batches(rows_a_batch(first), columns=columns):
+                    yield batch.select(columns).cast(wanted)
                 return
 
-    with _reader(path, unit) as file:
-        schema = file.schema_arrow
     # Where a file holds Arrow's schema, pyarrow leaves out the footer's other keys.
     notes = {k: v for k, v in (footer.metadata or {}).items() if k != b"ARROW:schema"}
     return Stream(schema.with_metadata(notes | (schema.metadata or {})), read)
+
+
+def _with_instants(schema: pa.Schema, footer: pq.FileMetaData) -> pa.Schema:
+    """INT96 is Spark's type for instants. pyarrow takes them for times on a clock."""
+    in_int96 = (leaf.physical_type == "INT96" for leaf in footer.schema)
+
+    def converted(field: pa.Field) -> pa.Field:
+        instants = [next(in_int96) for _ in leaf_kinds(field.type)]
+
+        def with_zone(kind: pa.DataType) -> pa.DataType:
+            return pa.timestamp(kind.unit, kind.tz or "UTC") if instants.pop(0) else kind
+
+        return field.with_type(mapped(field.type, with_zone)) if any(instants) else field
+
+    return pa.schema(map(converted, schema), schema.metadata)
 
 
 def _reader(path: Path, int96_unit: str) -> pq.ParquetFile:
@@ -109,4 +126,4 @@ def _int96_unit(path: Path, footer: pq.FileMetaData) -> str:
                 f"{path} holds INT96 times that no 64-bit timestamp can: they are too far from "
                 "today for their precision. Write them again as INT64 timestamps."
             )
-    return "us" if wrapped else "ns"
+    return "ns" if fine else "us"

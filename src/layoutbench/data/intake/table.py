@@ -21,6 +21,7 @@ from .csv_file import read_csv
 from .json_file import read_json
 from .limits import require_usable_schema
 from .listing import File
+from .metadata import SPARK, described
 from .parquet_file import read_parquet
 
 NAMES = {
@@ -88,12 +89,14 @@ def joint_schema(files: list[File], schemas: list[pa.Schema], csv: CsvOptions) -
     if all(file.format in ("csv", "jsonl") for file in files):  # an empty column is text too
         schema = pa.schema(f.with_type(pa.string()) if f.type == pa.null() else f for f in schema)
     own = {name.lower() for name in schema.names}
+    by_spark = any(SPARK in (found.metadata or {}) for found in schemas)
     for key in dict.fromkeys(key for file in files for key in file.partition):
         if key.lower() not in own:
             values = {file.partition.get(key) for file in files}
-            schema = schema.append(pa.field(key, _partition_type(list(filter(None, values)))))
+            kind = _partition_type(list(filter(None, values)), by_spark)
+            schema = schema.append(pa.field(key, kind))
     require_usable_schema(schema, files[0].path)
-    return schema
+    return described(schema, schemas)
 
 
 def _conformed(file: File, part: Rows, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
@@ -110,12 +113,13 @@ def _conformed(file: File, part: Rows, schema: pa.Schema) -> Iterator[pa.RecordB
             yield conform(batch, schema, file.path)
 
 
-def _partition_type(values: list[str]) -> pa.DataType:
+def _partition_type(values: list[str], by_spark: bool) -> pa.DataType:
     """Text, unless another type spells every value the same: month=01 keeps its zero."""
-    for pattern, kind in ((WHOLE_NUMBER, pa.int64()), (DATE, pa.date32())):
-        if values and all(re.fullmatch(pattern, value) for value in values):
-            return kind
-    return pa.string()
+    if values and all(re.fullmatch(WHOLE_NUMBER, value) for value in values):
+        narrow = by_spark and all(-(2**31) <= int(value) < 2**31 for value in values)
+        return pa.int32() if narrow else pa.int64()  # as Spark reads the folder
+    is_date = values and all(re.fullmatch(DATE, value) for value in values)
+    return pa.date32() if is_date else pa.string()
 
 
 @contextmanager

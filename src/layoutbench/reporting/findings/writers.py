@@ -9,7 +9,7 @@ from .finding import Answer, Claim, faster, finding, not_comparable, observed, s
 @finding("What do the writers’ defaults give?")
 def defaults(results: SuiteResults) -> Answer:
     groups, sizes = results["track_groups"], results["track_file_bytes"]
-    found = {writer: groups.details(writer) for writer in groups.labels()}
+    found = {writer: dict(groups.details(writer)) for writer in groups.labels()}
     rows = {
         "codec": "{codec}",
         "rows a group": "{group_rows:,}",

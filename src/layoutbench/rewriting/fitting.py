@@ -1,0 +1,109 @@
+"""The layout that one table gets: a plan's, fitted to its columns, or what its files have now."""
+
+import itertools
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import get_args
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..data.batches import Rows, rows_a_batch
+from ..errors import UserError
+from ..layouts.footer import leaf_types
+from ..layouts.order import Order, SortedBy, SortKey
+from ..layouts.parquet import ColumnLayout, Encoding, Parquet, encodable
+from ..layouts.sorting import can_sort, is_sorted
+from .declarations import has_utc_times, sort_keys
+
+
+def layout_for(
+    rows: Rows,
+    plan: Parquet | None,
+    footers: Sequence[pq.FileMetaData],
+    constant: Collection[str],
+) -> Parquet:
+    """`constant` columns may be missing from the rows, being in the names of their folders."""
+    absent = {name.lower() for name in constant} - {name.lower() for name in rows.schema.names}
+    layout = _fitted(plan, rows.schema, absent) if plan else _like_the_input(rows, footers)
+    layout = replace(layout, utc_times=any(map(has_utc_times, footers)))
+    if layout.order:
+        return layout.declaring_order()
+    return replace(layout, sorting_columns=_order_that_holds(rows, footers))
+
+
+def _like_the_input(rows: Rows, footers: Sequence[pq.FileMetaData]) -> Parquet:
+    indexed, filtered = False, set()
+    for footer in footers:
+        for group in map(footer.row_group, range(footer.num_row_groups)):
+            for chunk in map(group.column, range(footer.num_columns)):
+                indexed |= chunk.has_offset_index
+                filtered |= {chunk.path_in_schema.lower()} if chunk.bloom_filter_offset else set()
+    leaves = leaf_types(rows.schema).items()
+    return Parquet(
+        group_rows=rows_a_batch(next(rows.batches(), pa.table({}))),
+        page_index=indexed,
+        bloom_filters=tuple(p for p, kind in leaves if p.lower() in filtered and kind != "BOOLEAN"),
+    )
+
+
+def _order_that_holds(rows: Rows, footers: Sequence[pq.FileMetaData]) -> tuple[SortKey, ...]:
+    """As much of what the input claims for a row group as is true of the whole table."""
+    sortable = {field.name for field in rows.schema if can_sort(field.type)}
+    claimed = next(filter(None, map(sort_keys, footers)), ())
+    keys = tuple(itertools.takewhile(lambda key: key.column in sortable, claimed))
+    while keys and not is_sorted(rows, keys):
+        keys = keys[:-1]
+    return keys
+
+
+def _fitted(plan: Parquet, schema: pa.Schema, absent: set[str]) -> Parquet:
+    """The table's columns may have drifted since the plan was made."""
+    leaves = {path.lower(): (path, kind) for path, kind in leaf_types(schema).items()}
+    allowed = {encoding: encodable(schema, encoding) for encoding in get_args(Encoding)}
+    columns = []
+    for column in plan.columns:
+        if found := leaves.get(column.path.lower()):
+            fits = found[0] in allowed[column.encoding]
+            columns.append(
+                ColumnLayout(found[0], column.encoding if fits else "dictionary", column.codec)
+            )
+    wanted = [name for name in plan.bloom_filters if name.lower() not in absent]
+    for name in wanted:
+        if name.lower() not in leaves:
+            raise _no_column("puts a Bloom filter on", name)
+    blooms = (leaves[name.lower()] for name in wanted)
+    return replace(
+        plan,
+        order=_fitted_order(plan.order, schema, absent),
+        columns=tuple(columns),
+        bloom_filters=tuple(path for path, kind in blooms if kind != "BOOLEAN"),
+    )
+
+
+def _fitted_order(order: Order, schema: pa.Schema, absent: set[str]) -> Order:
+    fields = {field.name.lower(): field for field in schema}
+
+    def sort_column(name: str) -> str:
+        if not (field := fields.get(name.lower())):
+            raise _no_column("sorts by", name)
+        if not can_sort(field.type):
+            raise UserError(
+                f"The plan sorts by {name}, but {field.type} has no order. Correct the plan."
+            )
+        return field.name
+
+    if order and absent & {name.lower() for name in order.columns}:
+        keys = order.keys if isinstance(order, SortedBy) else order.columns
+        left = [
+            k for k, name in zip(keys, order.columns, strict=True) if name.lower() not in absent
+        ]
+        order = SortedBy(*left) if left else None
+    return order and order.renamed(sort_column)
+
+
+def _no_column(use: str, name: str) -> UserError:
+    return UserError(
+        f"The plan {use} {name}, and this table has no such column. Correct the plan, "
+        "or make one for this table with `layoutbench advise`."
+    )

@@ -1,0 +1,49 @@
+"""From parsed JSON to annotated values. asv's own process has no library that does this."""
+
+import dataclasses
+import types
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints, is_typeddict
+
+T = TypeVar("T")
+
+
+def decode(kind: type[T], value: object) -> T:
+    """Raises `ValueError` where the value doesn't fit. Keys that a class lacks are passed over."""
+    try:
+        return _decoder(kind)(value)  # type: ignore[arg-type]
+    except TypeError as error:  # a key is missing
+        raise ValueError(str(error)) from error
+
+
+@cache
+def _decoder(hint: Any) -> Callable[[Any], Any]:
+    origin, arguments = get_origin(hint) or hint, get_args(hint)
+    if hint is Any:
+        return lambda value: value
+    if origin is Literal:
+        return lambda value: value if value in arguments else _refuse(value, hint)
+    if origin in (Union, types.UnionType):  # only ever X | None
+        some = _decoder(arguments[0])
+        return lambda value: None if value is None else some(value)
+    if origin is list:
+        item = _decoder(arguments[0])
+        return lambda value: list(map(item, _checked(value, list)))
+    if origin is dict:
+        item = _decoder(arguments[1])
+        return lambda value: {k: item(v) for k, v in _checked(value, dict).items()}
+    if dataclasses.is_dataclass(hint) or is_typeddict(hint):
+        fields = {name: _decoder(kind) for name, kind in get_type_hints(hint).items()}
+        return lambda value: origin(
+            **{k: fields[k](v) for k, v in _checked(value, dict).items() if k in fields}
+        )
+    return lambda value: _checked(value, *((float, int) if hint is float else (hint,)))
+
+
+def _checked(value: Any, *kinds: type) -> Any:
+    return value if type(value) in kinds else _refuse(value, kinds[0].__name__)
+
+
+def _refuse(value: object, hint: object) -> None:
+    raise ValueError(f"{value!r:.40} is no {hint}")
