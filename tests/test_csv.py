@@ -5,6 +5,9 @@ import csv
 import gzip
 import io
 import lzma
+import random
+import re
+import shlex
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -54,6 +57,7 @@ SAME = {
     "separator after every line": CLEAN.replace("\n", ",\n"),
     "surplus separators": "\n".join([HEADER, *(row + ",," for row in ROWS)]),
     "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "comments": "# from a logger, at 1,5 Hz, v2\n# units: none, time, EUR, none\n" + CLEAN,
     "NA": CLEAN.replace(",,", ",NA,"),
     "day first": with_times("%d/%m/%Y %H:%M"),
     "dots": with_times("%d.%m.%Y %H:%M:%S"),
@@ -107,7 +111,6 @@ MANY = "a,b\n" + "1,2\n" * 30_000
         ('a,b\n"1,5",x\n"2,5",y\n', "decimal mark", ["decimal=,"], [2.5, "y"]),
         ("a,b\n1,x\n2,y\n?,z\n", r"row 3 .* is '\?'", ["null=?"], [None, "z"]),
         ("a,b\n1,2\n3,4\nTotal,6\n", "'Total'", ["text=a"], ["Total", 6]),
-        ("a\n1.5\n12345678901234567\n", "more digits", ["text=a"], ["12345678901234567"]),
         ("a;b\nx;1.200\ny;950\nz;12.500\n", "decimal mark", ["decimal=,"], ["z", 12_500]),
         ("a,b\n5%,$3\n6%,$4\n", "'5%'", ["text=*"], ["6%", "$4"]),
         ("n,t\n1,2024-07-01 10:00:00 BST\n", "BST", ["text=t"], [1, "2024-07-01 10:00:00 BST"]),
@@ -198,6 +201,180 @@ def test_no_guess_changes_a_value(take, cells, values):
     assert table["x"].to_pylist()[-2:] == values
 
 
+def one_column(*cells):
+    return "n,x\n" + "".join(f"{n},{cell}\n" for n, cell in enumerate(cells))
+
+
+@pytest.mark.parametrize("beside", [[], ["NA"]], ids=["alone", "with NA"])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["41E0207", "41E0208", "7E12", "70E11", "5512"],
+        ["7E12", "5512"],
+        ["1.5", "41E0207"],
+        ["1.5", "73E5120"],
+        ["1.5", "1.0e999"],
+        ["1.5", "1e-999"],
+        ["1.5", "1.2345e-322"],
+        ["1.5", "12345678901234567"],
+        ["1.5", "9007199254740993"],
+        ["12345678901.123456789012345678", "12345678901.123456789012345679"],
+        ["1.5"] * 3_000 + ["1.000000000000000001"],
+        ["1", "1" * 39],
+        ["-7", "-007"],
+        ['"3.1"', '"3.10"', '"3.2"'],
+        [""] * 300 + ['"3.10"'],
+        ['"10115"', '"80331"'],
+        ['"1,234.5"', '"1,234.000000000000000001"'],
+    ],
+    ids=lambda cells: cells[-1],
+)
+def test_text_that_a_number_would_change_stays_text(take, cells, beside):
+    found = take(one_column(*cells, *beside)).table()["x"].to_pylist()
+    assert found == [cell.strip('"') or None for cell in cells + beside]
+
+
+@pytest.mark.parametrize("form", ["{!r}", "{:.17g}", "{:.18e}", "{:.6E}", "{:.25f}", "{:g}"])
+def test_doubles_stay_doubles_however_they_are_printed(take, form):
+    chance = random.Random(0)
+    numbers = [chance.uniform(-1, 1) * 10.0 ** chance.randint(-300, 300) for _ in range(500)]
+    cells = list(map(form.format, [*numbers, 0.0, 0.1, 1e-5, 1e23, 5e-324, 2.0**-44, 2.0**63]))
+    assert take(one_column(*cells)).table()["x"].to_pylist() == list(map(float, cells))
+
+
+@pytest.mark.parametrize(
+    ("content", "values"),
+    [
+        (
+            one_column("1.50", "1.5", "1e-05", "1.5E+10", "inf"),
+            [1.5, 1.5, 1e-5, 1.5e10, float("inf")],
+        ),
+        (one_column("1e-05", "1e16"), [1e-5, 1e16]),
+        (one_column('"1,234.50"', "12.50"), [1234.5, 12.5]),
+        (one_column('"12.50"', '"1,234.50"'), [12.5, 1234.5]),
+        (one_column('"2024-01-31"'), [date(2024, 1, 31)]),
+        ('"n","x"\n"1","1.50"\n"2","2.25"\n', [1.5, 2.25]),
+        ('"n","x"\n"1","3.1"\n"2","3.10"\n', ["3.1", "3.10"]),
+        ('n,t,x\n1,"a ""b"",\n7","3.10"\n', ["3.10"]),
+        ("n;x\na;1,5\nb;1,000000000000000001\n", ["1,5", "1,000000000000000001"]),
+    ],
+    ids=lambda value: str(value)[-20:],
+)
+def test_quotes_and_spellings_keep_their_meaning(take, content, values):
+    assert take(content).table()["x"].to_pylist() == values
+
+
+def test_rows_under_comments_may_start_with_a_hash(take):
+    table = take("# from a logger\n# units: none, mostly\ncolour,count\n#A0B001,1\n").table()
+    assert table.to_pydict() == {"colour": ["#A0B001"], "count": [1]}
+    assert take("#,name\n1,Ann\n").table().to_pydict() == {"#": [1], "name": ["Ann"]}
+
+
+SALES = "id,day,amount\n1,2024-01-01,10\n2,2024-01-02,10\n3,2024-01-03,10\n"
+DAYS = [date(2024, 1, n) for n in (1, 2, 3)]
+SOLD = {"id": [1, 2, 3], "day": DAYS, "amount": [10] * 3}
+THREE = {"n": [0, 1, 2]}
+
+
+@pytest.mark.parametrize(
+    ("content", "table"),
+    [
+        (SALES + "Total,,30\n", SOLD),
+        (SALES + ",Total,30\r\n,,\r\n\r\n", SOLD),
+        (SALES + "3 rows exported", SOLD),
+        (SALES + "Total,,30\nMean,,10\n\n3 rows exported\n", SOLD),
+        (SALES + "Exported by Ann, Oslo, Norway, today\n", SOLD),
+        ("Report,2024\n" + SALES, SOLD),
+        ("Sales,by day,in EUR\n\nShop,Oslo,Norway\n" + SALES, SOLD),
+        ("Report\nSales,by day,in EUR\n" + SALES, SOLD),
+        ("Report\na,b\nx,y\n", {"a": ["x"], "b": ["y"]}),
+        ("a,b,c\n1,2\n3,4,5\n", {"a": [1, 3], "b": [2, 4], "c": [None, 5]}),
+        ("a,b\n1,2\n?,?\n3,4\n", {"a": [1, None, 3], "b": [2, None, 4]}),
+        ("a, b\n1, 2\n2, ?\n3, 4\n", {"a": [1, 2, 3], "b": [2, None, 4]}),
+        ("a\n1\n?\nno data\n2\n3\n", {"a": [1, None, None, 2, 3]}),
+        (one_column(DAYS[0], "0000-00-00", DAYS[2]), THREE | {"x": [DAYS[0], None, DAYS[2]]}),
+        (one_column("01.01.24", "02.01.24", "03.01.24"), THREE | {"x": DAYS}),
+        (one_column("01-Jan-24", "02-Jan-24", "03-Jan-24"), THREE | {"x": DAYS}),
+        (one_column("01-01-2024", "02-01-2024", "03-01-2024"), THREE | {"x": DAYS}),
+        (one_column("1/13/24 8:05"), {"n": [0], "x": [datetime(2024, 1, 13, 8, 5)]}),
+        (one_column('"1,5"', "2", "3"), THREE | {"x": [1.5, 2, 3]}),
+        (one_column("5%", "6%", "7%"), THREE | {"x": ["5%", "6%", "7%"]}),
+        ('a,b\n1,"x\n2,y\n', {"a": [1, 2], "b": ['"x', "y"]}),
+        ("a,b\n1,Zürich\n".encode("cp1252"), {"a": [1], "b": ["Zürich"]}),
+        ("2023,2024\n1,2\n", {"2023": [1], "2024": [2]}),
+    ],
+    ids=lambda value: str(value)[-24:],
+)
+def test_the_first_setting_that_a_refusal_names_gives_the_table(take, content, table):
+    with pytest.raises(UserError) as refusal:
+        take(content)
+    first = re.search(r"( --csv ('[^']*'|\S+?(?=[,.;]?( |$))))+", str(refusal.value))[0]
+    assert take(content, csv=shlex.split(first)[1::2]).table().to_pydict() == table
+
+
+@pytest.mark.parametrize(
+    ("content", "setting", "last_row"),
+    [
+        ('a,b\n1,"x \\"y\\" z"\n', "escape=\\", [1, 'x "y" z']),
+        ("name\nSmith, J\nDoe, K\n", "delimiter=tab", ["Doe, K"]),
+        ("#a,b\nc,d\n", "skip=0", ["c", "d"]),
+        ("a,b\n1,x\n2\n", "pad=yes", [2, None]),
+        ("d\n01/02/2024\n", "date_format=%m/%d/%Y", [date(2024, 1, 2)]),
+    ],
+)
+def test_a_refusal_names_the_other_readings_too(take, content, setting, last_row):
+    with pytest.raises(UserError, match=re.escape(setting)):
+        take(content)
+    assert list(take(content, csv=[setting]).table().to_pylist()[-1].values()) == last_row
+
+
+def test_a_totals_row_is_not_offered_as_null(take):
+    with pytest.raises(UserError, match="line 5, give --csv footer=1") as refusal:
+        take(SALES + "Total,,30\n")
+    assert "null=" not in str(refusal.value)
+    with pytest.raises(UserError, match="footer=2"):
+        take(SALES + "Total,,30\n3 rows\n", csv=["footer=1"])
+    with pytest.raises(UserError, match="no header"):
+        take(SALES, csv=["footer=9"])
+
+
+@pytest.mark.parametrize(
+    ("above", "unit", "below"),
+    [
+        ("", "x", "\n1\n"),
+        ("a,b\n1,", "x", "\n2,y\n"),
+        (MANY, "12345,", ""),
+        (MANY + '1,"', "x" * 999 + "\n", '"\n'),
+        (MANY + '1,"', "é" * 499 + "x\n", '"\n'),
+    ],
+    ids=["header", "field", "many fields", "quoted lines", "in bytes"],
+)
+def test_a_line_past_the_limit_is_refused(take, above, unit, below):
+    with pytest.raises(UserError, match="16 MiB"):
+        take(above + unit * ((17 << 20) // len(unit.encode())) + below)
+
+
+def test_a_line_within_the_limit_is_read(take):
+    assert take(one_column("x" * (15 << 20), "y")).table()["x"].to_pylist() == [
+        "x" * (15 << 20),
+        "y",
+    ]
+
+
+def test_a_wide_file_keeps_each_value_in_its_column(take):
+    kinds = [int, lambda n: n / 4, "text {}".format, date.fromordinal]
+    table = {f"c{n}": [kinds[n % 4](730_000 + n + row) for row in range(3)] for n in range(1_200)}
+    rows = [table, *zip(*table.values(), strict=True)]
+    assert take("\n".join(",".join(map(str, row)) for row in rows)).table().to_pydict() == table
+
+
+def test_respelled_columns_keep_their_rows_in_order(take):
+    rows = range(140_000)
+    table = take("a;b\n" + "".join(f"{n}000000,5;{n % 7},5\n" for n in rows[1:])).table()
+    assert table["a"].to_pylist() == [n * 1e6 + 0.5 for n in rows[1:]]
+    assert table["b"].to_pylist() == [n % 7 + 0.5 for n in rows[1:]]
+
+
 def test_commas_in_every_line_do_not_outvote_the_delimiter(take):
     assert take("Name;Preis, EUR\nTee;1,50\n").table().to_pydict() == {
         "Name": ["Tee"],
@@ -225,7 +402,7 @@ def test_one_column_settles_what_the_others_leave_open(take):
 
 
 @pytest.mark.parametrize(
-    "setting", ["delimeter=;", "skip=two", "encoding=klingon", "text=nope", "pad"]
+    "setting", ["delimeter=;", "skip=two", "footer=-1", "encoding=klingon", "text=nope", "pad"]
 )
 def test_a_bad_setting_is_refused(take, setting):
     with pytest.raises(UserError, match="--csv"):

@@ -20,6 +20,7 @@ class CsvOptions:
     escape: str | None = None
     encoding: str = "utf-8"
     skip: int | None = None
+    footer: int = 0
     header: bool | None = None
     pad: bool = False
     decimal: str | None = None
@@ -55,7 +56,7 @@ def _csv_value(key: str, text: str) -> object:
             if text in ("yes", "no"):
                 return text == "yes"
             wanted = "yes or no"
-        case "skip":
+        case "skip" | "footer":
             if text.isdecimal():
                 return int(text)
             wanted = "a number of lines"

@@ -1,98 +1,98 @@
 """CSV and TSV files, read by DuckDB."""
 
 import itertools
-import shlex
-import shutil
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from duckdb import DuckDBPyConnection
 
 from ... import sql
 from ...errors import UserError
-from ..batches import Stream
+from ..batches import Stream, ahead
 from ..options import CsvOptions
-from . import spellings
-from .csv_shape import MAX_LINE_BYTES, Shape, check_lines, find_shape, not_in_encoding
+from . import csv_shape, spellings
+from .csv_shape import MAX_LINE_BYTES, Shape
 from .limits import require_usable_names
-from .text_files import require_every_digit, typed_rows, unpacked
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from .text_files import AS_IT_IS, LOST, evaluate, scan, typed_rows, unpacked
 
 TEXT = "VARCHAR"
-TYPES = ["BIGINT", "HUGEINT", "DOUBLE", "DATE", "TIMESTAMP", "TIMESTAMPTZ", TEXT]
 HEAD_ROWS = 500
-# What DuckDB gives these types, but reads wrongly or by a guess: 0x10, 01/02/03, a late offset or
-# PM, nanoseconds, BST. A column that holds any is read as text, and left to `spellings`.
-MISREAD = {
-    "BIGINT": "starts_with({0}, '0') AND regexp_matches({0}, '^0[xXbB]')",
-    "DATE": r"NOT regexp_full_match({0}, '\d\d\d\d-\d\d-\d\d')",
-    "TIMESTAMP": r"NOT regexp_full_match({0}, '\d\d\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{{1,6}})?')",
-    "TIMESTAMP WITH TIME ZONE": "true",
+# DuckDB takes types from the first rows, and would round a later 2.5 or guess at 0x10, 7E12,
+# 01/02/03, PM or BST. A column with any value but the plainest is left to `spellings`.
+PLAIN = {
+    "BIGINT": "x::BIGINT::VARCHAR = ltrim(x)",
+    "DOUBLE": rf"x ~ ' *-?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]\d+)?' AND NOT {LOST}",
+    "DATE": "x::DATE::VARCHAR = x AND strlen(x) = 10",
+    "TIMESTAMP": r"x ~ '\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,6})?' AND isfinite(x::TIMESTAMP)",
 }
 
 
 def read_csv(path: Path, options: CsvOptions, scratch: Path) -> Stream:
     file = unpacked(path, scratch)
     if options.encoding != "utf-8":
-        file = _copy(file, path, options.encoding, 0, scratch / "decoded")
-    shape = find_shape(file, path, options)
-    names = [
-        name if name and options.header is not False else f"column{n}"
-        for n, name in enumerate(shape.first_row)
-    ]
-    # DuckDB's own `skip` miscounts blank lines, and it fails on a header with too few separators.
+        file = _copy(file, path, scratch / "decoded", lambda _: True, options.encoding)
+    csv_shape.require_short_lines(file, path)
+    if options.footer and (footer := csv_shape.last_lines(file, path, options.footer)):
+        file = _copy(file, path, scratch / "body", lambda n: n + 1 < footer[0][0])
+    shape = csv_shape.find_shape(file, path, options)
     header = options.header is not False
+    names = [name if name and header else f"column{n}" for n, name in enumerate(shape.first_row)]
+    # DuckDB's own `skip` miscounts blank lines, and it fails on a header with too few separators.
     skip = shape.skip + shape.first_row_lines * bool(header and shape.surplus)
-    table = _copy(file, path, "utf-8", skip, scratch / "table") if skip else file
+    table = _copy(file, path, scratch / "table", lambda n: n >= skip) if skip else file
     csv = _Csv(table, path, shape, options, names, scratch, header and not shape.surplus)
     with sql.connect_spilling(scratch) as connection, ThreadPoolExecutor(1) as pool:
-        sniffed = pool.submit(csv.sniff, connection)  # it uses one core
+        sniffed = pool.submit(csv.sniff, connection)  # while Python checks the lines
         try:
-            csv.padded = check_lines(file, path, shape, options)
+            csv.padded, blank = shape.check_lines()
         except BaseException:
             connection.interrupt()
             raise
-        sniffed.result()
-        csv.require_header()
-        require_usable_names(names, path)
-        values = csv.values(connection)
-    rows = f"FROM {csv.source(csv.types)}"
-    if len(names) > 1:  # spreadsheets save a blank row as bare separators
-        texts = (
-            f"nullif(trim({c}), '')" if t == TEXT else c
-            for c, t in zip(csv.ids, csv.types, strict=True)
-        )
-        rows += f" WHERE {' OR '.join(f'{text} IS NOT NULL' for text in texts)}"
-    return typed_rows(rows, values, scratch, csv.require_every_digit)
+        misread = sniffed.result()
+    if blank:  # spreadsheets save a blank row as bare separators
+        csv.table = _copy(file, path, scratch / "table", lambda n: n >= skip and n not in blank)
+    csv.require_header()
+    require_usable_names(names, path)
+    values = csv.values(misread)
+    return typed_rows(csv.source(csv.types), values, scratch)
 
 
 @dataclass
 class _Csv:
-    file: Path
+    table: Path  # the lines that DuckDB reads
     path: Path  # as the user knows it
     shape: Shape
     options: CsvOptions
     names: list[str]
     scratch: Path
-    has_header: bool  # as it stands in `file`
+    has_header: bool  # as it stands in `table`
     types: list[str] = field(default_factory=list)
     padded: bool = True
 
-    @property
-    def ids(self) -> list[str]:
-        return [f"c{n}" for n in range(len(self.names))]
-
-    def sniff(self, connection: "DuckDBPyConnection") -> None:
+    def sniff(self, connection: DuckDBPyConnection) -> set[int]:
+        """Sets `types`, and returns the columns that theirs would misread."""
         ((columns,),) = connection.sql(
             f"SELECT Columns FROM sniff_csv({self._arguments(True)}, "
-            f"sample_size=-1, auto_type_candidates={TYPES})"
+            f"auto_type_candidates={[*PLAIN, TEXT]})"
         ).fetchall()
         self.types = [column["type"] for column in columns[: len(self.names)]]
+        tests = {
+            n: f"x IS NOT NULL AND try({PLAIN[kind]}) IS NOT true"
+            for n, kind in enumerate(self.types)
+            if kind != TEXT
+        }
+        misread: set[int] = set()
+        for batch in ahead(scan(self.source(), list(tests), self.scratch)) if tests else ():
+            found = evaluate(list(tests.values()), batch.columns)
+            misread.update(n for n, rows in zip(tests, found, strict=True) if rows.true_count)
+        return misread
 
-    def source(self, types: list[str]) -> str:
-        columns = ", ".join(f"{id}: '{kind}'" for id, kind in zip(self.ids, types, strict=True))
+    def source(self, types: list[str] | None = None) -> str:
+        types = types or [TEXT] * len(self.names)
+        columns = ", ".join(f"c{n}: '{kind}'" for n, kind in enumerate(types))
         return (
             f"read_csv({self._arguments(self.padded)}, auto_detect=false, "
             f"columns={{{columns}}}, parallel={not self.padded})"
@@ -109,84 +109,60 @@ class _Csv:
                 "Say which with --csv header=yes or --csv header=no."
             )
         if self.shape.unsure and not typed:
+            above = max(self.shape.lower_headers, default=line) - 1
             raise UserError(
-                f"The header of {self.path} may be line {line}, below a title, or an earlier line. "
-                f"Say how many lines are above it, as in --csv skip={line - 1}."
+                f"The header of {self.path} may be line {above + 1}, below a title. If so, give "
+                f"--csv skip={above}; if it is line 1, --csv skip=0; if there is only one column, "
+                "--csv delimiter=tab."
             )
 
-    def values(self, connection: "DuckDBPyConnection") -> dict[str, str | None]:
+    def values(self, misread: set[int]) -> dict[str, str | None]:
         """The SQL for each column. Those that we type ourselves become text in `types`."""
-        as_text = self.source([TEXT] * len(self.ids))
-        head = connection.sql(f"FROM {as_text} LIMIT {HEAD_ROWS}").fetchall()
-        tests = (
-            MISREAD.get(kind, "false").format(id)
-            for id, kind in zip(self.ids, self.types, strict=True)
-        )
-        (misread,) = connection.sql(
-            f"SELECT {', '.join(f'bool_or({test})' for test in tests)} FROM {as_text}"
-        ).fetchall()
-        doubtful = []
-        for n, name in enumerate(self.names):
-            may_be_dates = self.options.date_format and self.types[n] != "DOUBLE"
-            if name in self.options.text:
+        places = list(range(len(self.names)))
+        head = next(scan(f"{self.source()} LIMIT {HEAD_ROWS}", places, self.scratch))
+        for n in places:
+            if self.names[n] in self.options.text:
                 self.types[n] = TEXT
-            elif (
-                misread[n]
-                or may_be_dates
-                or (self.types[n] == TEXT and spellings.looks_typed([row[n] for row in head]))
-            ):
-                doubtful.append(n)
-        values: dict[str, str | None] = {
-            name: f"{id}::DECIMAL(38, 0)" if kind == "HUGEINT" else id
-            for name, id, kind in zip(self.names, self.ids, self.types, strict=True)
+        doubtful = misread | {
+            n
+            for n, kind in enumerate(self.types)
+            if (self.options.date_format and kind != "DOUBLE")
+            or (kind == TEXT and spellings.looks_typed(head[n].drop_null().to_pylist()))
         }
-        values |= self._respelled(connection, doubtful)
+        values: dict[str, str | None] = dict.fromkeys(self.names, AS_IT_IS)
+        values |= self._respelled({n for n in doubtful if self.names[n] not in self.options.text})
         for name, text in reversed(list(zip(self.names, self.shape.first_row, strict=True))):
             if text or values[name]:
                 break
             del values[name]  # left by a separator at the end of every line
         return values
 
-    def require_every_digit(self, name: str) -> None:
-        remedy = f"Keep the column as text with --csv {shlex.quote(f'text={name}')}"
-        as_text, id = self.source([TEXT] * len(self.ids)), self.ids[self.names.index(name)]
-        require_every_digit(as_text, id, f"In {self.path}, {name}", remedy, self.scratch)
+    def _respelled(self, doubtful: set[int]) -> dict[str, str | None]:
+        def staged(places: set[int]) -> list[spellings.Column]:
+            names = {n: self.names[n] for n in sorted(places)}
+            return spellings.stage(self.source(), names, self.path, self.options, self.scratch)
 
-    def _respelled(
-        self, connection: "DuckDBPyConnection", doubtful: list[int]
-    ) -> dict[str, str | None]:
-        def staged(places: list[int]) -> list[spellings.Column]:
-            for n in places:
-                self.types[n] = TEXT
-            if places:
-                spellings.stage(
-                    connection, self.source(self.types), [self.ids[n] for n in places], self.scratch
-                )
-            return [
-                spellings.Column(connection, self.ids[n], self.names[n], self.path, self.options)
-                for n in places
-            ]
-
-        doubles = [n for n, kind in enumerate(self.types) if kind == "DOUBLE"]
+        doubles = {n for n, kind in enumerate(self.types) if kind == "DOUBLE"}
+        whole = {n for n, kind in enumerate(self.types) if kind == "BIGINT"}
+        quoted, bare = self.shape.quoted_numbers(doubtful | doubles | whole)
+        doubtful |= quoted if bare else quoted & doubles
         # Where fractions may follow a comma, 1.234 may be none.
         continental = self.shape.delimiter == ";" or self.options.decimal == ","
-        columns = staged(doubtful + doubles * continental)
+        columns = staged(doubtful | doubles if continental else doubtful)
         mark = self.options.decimal or spellings.decimal_mark(
             columns, self.shape.delimiter, bool(doubles) and not continental
         )
         if mark == "," and doubles and not continental:
-            columns = staged(doubtful + doubles)
+            columns = staged(doubtful | doubles)
+        settled = {order for c in columns if len(c.orders) == 1 for order in c.orders}
         values: dict[str, str | None] = {}
         for column in columns:
-            try:
-                values[column.name] = (
-                    None
-                    if column.is_empty
-                    else spellings.respell(column, mark, columns, continental)
-                )
-            except UserError:
-                if "*" not in self.options.text:
-                    raise
+            self.types[column.place], column.outside = TEXT, self.shape.outside
+            if column.is_empty:
+                values[column.name] = None
+            elif column.place not in quoted or not column.is_text(self.shape.delimiter, bare):
+                with suppress(UserError) if "*" in self.options.text else nullcontext():
+                    values[column.name] = spellings.respell(column, mark, settled, continental)
         return values
 
     def _arguments(self, padded: bool) -> str:
@@ -208,18 +184,19 @@ class _Csv:
         }
         nulls = ", ".join(map(sql.literal, ("", *options.null)))
         listed = ", ".join(f"{key}={sql.literal(value)}" for key, value in settings.items())
-        return f"{sql.file(self.file)}, {listed}, nullstr=[{nulls}]"
+        return f"{sql.file(self.table)}, {listed}, nullstr=[{nulls}]"
 
 
-def _copy(file: Path, name: Path, encoding: str, skip: int, target: Path) -> Path:
-    """As UTF-8, less the first lines."""
+def _copy(
+    file: Path, name: Path, target: Path, keep: Callable[[int], bool], encoding: str = "utf-8"
+) -> Path:
+    """As UTF-8, with the lines whose numbers `keep` accepts."""
     try:
         with (
-            file.open(encoding=encoding, newline="") as text,
+            file.open(encoding=encoding, newline="") as lines,
             target.open("w", encoding="utf-8", newline="") as copy,
         ):
-            list(itertools.islice(text, skip))
-            shutil.copyfileobj(text, copy, 1 << 20)
+            copy.writelines(itertools.compress(lines, map(keep, itertools.count())))
     except UnicodeError as error:
-        raise not_in_encoding(name, encoding) from error
+        raise csv_shape.not_in_encoding(name, encoding) from error
     return target

@@ -6,42 +6,141 @@ DuckDB alone can take a data row for the header, or drop a field, without a word
 import csv
 import itertools
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ...errors import UserError
 from ..options import CsvOptions
+from .spellings import is_a_word, looks_like_a_value, looks_typed
 
 DELIMITERS = "\t;,|"  # of two that fit as well, the first: commas also stand in text and numbers
+BLANK = DELIMITERS + ' "\r\n'
 TOP_ROWS = 50
+DIGIT = re.compile(r"\d")
 MAX_LINE_BYTES = 16 << 20
+LIMIT = f"the limit of {MAX_LINE_BYTES >> 20} MiB"
 
 
 @dataclass(frozen=True)
 class Shape:
+    file: Path  # plain UTF-8
+    name: Path  # as the user knows it
+    options: CsvOptions
     delimiter: str
     skip: int  # lines above the table
     unsure: bool  # whether what we took for a title could as well be a header
     first_row: list[str]
     first_row_lines: int
     surplus: int  # separators that end most rows, and not the first
+    lower_headers: dict[int, list[str]]  # by line, rows of names between the first and the values
+
+    def check_lines(self) -> tuple[bool, set[int]]:
+        """Refuse a line that doesn't fit. Returns whether any is short, and the blank rows' lines."""
+        width, short, blank, start = len(self.first_row), False, set[int](), 0
+        with _lines(self.file, self.name, self.skip) as lines:
+            reader = _reader(lines, self.delimiter, self.options, strict=True)
+            try:
+                for row in reader:
+                    if row and (len(row) != width or not row[0].strip()):
+                        if width > 1 and not any(map(str.strip, row)):
+                            blank.update(range(self.skip + start, self.skip + reader.line_num))
+                        elif not self._fits(row):
+                            raise self._misfit(self.skip + start + 1, len(row))
+                        short = short or len(row) < width
+                    if (
+                        reader.line_num - start > 1
+                        and len(self.delimiter.join(row).encode()) > MAX_LINE_BYTES
+                    ):
+                        raise csv.Error("too long")
+                    start = reader.line_num
+            except csv.Error as error:
+                raise UserError(
+                    f"Can't read the row at line {self.skip + start + 1:,} of {self.name} ({error}): "
+                    f"a quote is unbalanced, the file is cut off, or the row is past {LIMIT}. If "
+                    "quotes are ordinary characters there, give --csv quote=none; if a backslash "
+                    "escapes them, --csv 'escape=\\'."
+                ) from error
+        return short, blank
+
+    def quoted_numbers(self, places: set[int]) -> tuple[set[int], bool]:
+        """Which of these columns start with a value in quotes, and whether any has a bare number."""
+        quote, first = self.options.quote, dict[int, str]()
+        with _lines(self.file, self.name, self.skip) as lines:
+            # The first of three quotes opens the field, and the others stand for one.
+            kept = (line.replace(quote, 3 * quote) for line in lines)
+            rows = _reader(kept, self.delimiter, self.options)
+            for row in itertools.islice(rows, self.options.header is not False, None):
+                first |= {n: row[n] for n in places if n < len(row) and DIGIT.search(row[n])}
+                if not (places := places.difference(first)):
+                    break
+        bare = any(re.fullmatch(r"-?[\d.,]+", text) for text in first.values())
+        return {n for n, text in first.items() if text[0] == quote}, bare
+
+    def outside(self, word: str) -> str:
+        """Null for a word in a header or a footer would keep the rest of its line."""
+        return next(
+            (fix for row, fix in self._margins.values() if word in row and is_a_word(word)), ""
+        )
+
+    @cached_property
+    def _margins(self) -> dict[int, tuple[list[str], str]]:
+        """By number, the lines that may be no rows, each with the remedy that leaves it out."""
+        last = {
+            n: list(map(str.strip, next(_reader([line], self.delimiter, self.options))))
+            for n, line in last_lines(self.file, self.name, TOP_ROWS)
+            if n > self.skip + 1
+        }
+        typed = list(
+            map(
+                looks_typed, itertools.zip_longest(*filter(self._fits, last.values()), fillvalue="")
+            )
+        )
+        footer = []
+        for n, row in reversed(last.items()):
+            if self._fits(row) and not any(map(is_a_word, itertools.compress(row, typed))):
+                break
+            footer.append(n)
+        end, top = min(footer, default=0), max(self.lower_headers, default=0)
+        below = f"If a footer starts at line {end:,}, give --csv footer={self.options.footer + len(footer)}"
+        above = f"If line {top} is the header, give --csv skip={top - 1}"
+        return {n: (last[n], below) for n in footer} | {
+            n: (self.lower_headers.get(n, []), above) for n in range(top + 1)
+        }
+
+    def _fits(self, row: list[str]) -> bool:
+        missing = not self.options.pad and any(self.first_row[len(row) :])
+        return not missing and not any(map(str.strip, row[len(self.first_row) :]))
+
+    def _misfit(self, line: int, fields: int) -> UserError:
+        width = len(self.first_row)
+        remedy = (
+            "If rows are short and the file isn't cut off, --csv pad=yes fills them with nulls"
+            if fields < width
+            else f"Quote any value that holds {self.delimiter!r}, or give the right --csv delimiter=X"
+        )
+        outside = self._margins[line][1] + ". " if line in self._margins else ""
+        return UserError(
+            f"Line {line:,} of {self.name} has {fields} field{'s' * (fields > 1)}, and the header in "
+            f"line {self.skip + 1} has {width}. {outside}{remedy}."
+        )
 
 
 def find_shape(file: Path, name: Path, options: CsvOptions) -> Shape:
-    """`file` is plain UTF-8, and `name` is what the user calls it."""
-    with _lines(file, name) as lines:
-        top = list(itertools.islice(lines, options.skip, (options.skip or 0) + 4 * TOP_ROWS))
+    skipped = options.skip or 0
+    with _lines(file, name, skipped) as lines:
+        top = list(itertools.islice(lines, 4 * TOP_ROWS))
 
     def rows_by(delimiter: str) -> list[tuple[int, list[str]]]:
         """Rows that aren't blank, each with the number of lines above it."""
-        reader, above, rows = _reader(top, delimiter, options, strict=False), 0, []
+        reader, above, rows = _reader(top, delimiter, options), 0, []
         for row in itertools.islice(reader, TOP_ROWS):
             if any(map(str.strip, row)):
-                rows.append((above, row))
+                rows.append((skipped + above, row))
             above = reader.line_num
         return rows
 
@@ -58,66 +157,56 @@ def find_shape(file: Path, name: Path, options: CsvOptions) -> Shape:
     start = 0
     if options.skip is None:  # a title fills few fields; pandas leaves just the first one empty
         start = next(n for n, (_, row) in enumerate(rows) if 2 * (filled[n] + (not row[0])) > usual)
+        for (_, row), (_, below) in itertools.pairwise(rows[start:]):
+            is_a_row = any(map(looks_like_a_value, map(str.strip, below))) and below[0][:2] != "# "
+            if is_a_row or not row[0].startswith("#"):
+                break
+            start += 1  # past a comment
     above, first_row = rows[start]
-    widths = sorted(len(row) for _, row in rows[start:])
-    surplus = max(0, widths[len(widths) // 2] - len(first_row))
-    lines_in_it = 1 + sum(len(re.findall(r"\r\n?|\n", text)) for text in first_row)
+    width = sorted(len(row) for _, row in rows[start:])[len(rows[start:]) // 2]
+    whole = [
+        (n + 1, list(map(str.strip, row))) for n, row in rows[start + 1 :] if len(row) == width
+    ]
+    wordy = dict(itertools.takewhile(lambda found: all(map(is_a_word, found[1])), whole))
     return Shape(
+        file,
+        name,
+        options,
         delimiter,
-        (options.skip or 0) + above,
+        above,
         start > 0 and (max(filled[:start]) > 1 or len(first_row) < 3),
         list(map(str.strip, first_row)),
-        lines_in_it,
-        surplus,
+        1 + sum(len(re.findall(r"\r\n?|\n", text)) for text in first_row),
+        max(0, width - len(first_row)),
+        wordy if len(wordy) < len(whole) else {},
     )
 
 
-def check_lines(file: Path, name: Path, shape: Shape, options: CsvOptions) -> bool:
-    """Refuse a line that doesn't fit. Returns whether some are short, as blank ones may be."""
-    width, short = len(shape.first_row), False
-    named = max(n + 1 for n, text in enumerate(shape.first_row) if text)
+def last_lines(file: Path, name: Path, count: int) -> deque[tuple[int, str]]:
+    """Of those that aren't blank, each with its number."""
     with _lines(file, name) as lines:
-        reader = _reader(
-            itertools.islice(lines, shape.skip, None), shape.delimiter, options, strict=True
-        )
-        start = 0
-        try:
-            for row in reader:
-                if len(row) != width and row:
-                    missing = len(row) < named and not options.pad and any(map(str.strip, row))
-                    if missing or any(map(str.strip, row[width:])):
-                        raise _misfit(name, shape, shape.skip + start + 1, len(row))
-                    short = short or len(row) < width
-                start = reader.line_num
-        except csv.Error as error:
-            raise UserError(
-                f"Can't read the row at line {shape.skip + start + 1:,} of {name} ({error}): a quote "
-                "is unbalanced, or the file is cut off. If quotes are ordinary characters there, "
-                "give --csv quote=none; if a backslash escapes them, --csv 'escape=\\'."
-            ) from error
-    return short
-
-
-def _misfit(name: Path, shape: Shape, line: int, fields: int) -> UserError:
-    width = len(shape.first_row)
-    remedy = (
-        "If the file isn't cut off or damaged, --csv pad=yes fills short rows with nulls"
-        if fields < width
-        else f"Quote any value that holds {shape.delimiter!r}, or give the right --csv delimiter=X"
-    )
-    return UserError(
-        f"Line {line:,} of {name} has {fields} field{'s' * (fields > 1)}, and the header in line "
-        f"{shape.skip + 1} has {width}. {remedy}. If the header is further down, give --csv skip=LINES."
-    )
+        return deque(((n, x) for n, x in enumerate(lines, 1) if x.strip(BLANK)), count)
 
 
 @contextmanager
-def _lines(file: Path, name: Path) -> Iterator[Iterable[str]]:
+def _lines(file: Path, name: Path, skip: int = 0) -> Iterator[Iterable[str]]:
     try:
         with file.open(encoding="utf-8-sig", newline="") as lines:
-            yield lines
+            yield itertools.islice(lines, skip, None)
     except UnicodeDecodeError as error:
         raise not_in_encoding(name, "UTF-8") from error
+
+
+def require_short_lines(file: Path, name: Path) -> None:
+    with file.open("rb") as stream:
+        start = 0
+        while len(block := stream.read(MAX_LINE_BYTES + 1)) > MAX_LINE_BYTES:
+            if not (length := max(block.rfind(b"\n"), block.rfind(b"\r")) + 1):
+                raise UserError(
+                    f"The line at byte {start:,} of {name} is past {LIMIT}. "
+                    "Shorten it, or save the table as Parquet."
+                )
+            start = stream.seek(start + length)
 
 
 def not_in_encoding(name: Path, encoding: str) -> UserError:
@@ -127,7 +216,9 @@ def not_in_encoding(name: Path, encoding: str) -> UserError:
     )
 
 
-def _reader(lines: Iterable[str], delimiter: str, options: CsvOptions, *, strict: bool) -> Any:
+def _reader(
+    lines: Iterable[str], delimiter: str, options: CsvOptions, *, strict: bool = False
+) -> Any:
     csv.field_size_limit(MAX_LINE_BYTES)
     return csv.reader(
         lines,

@@ -1,6 +1,9 @@
 """JSON Lines files, read by DuckDB."""
 
+import re
 from pathlib import Path
+
+from duckdb import DuckDBPyConnection
 
 from ... import sql
 from ...errors import UserError
@@ -8,21 +11,23 @@ from ..batches import Stream
 from ..options import CsvOptions
 from . import spellings
 from .limits import MAX_COLUMNS, require_usable_names
-from .text_files import require_every_digit, typed_rows, unpacked
+from .text_files import AS_IT_IS, LOST, typed_rows, unpacked
 
 # DuckDB would take 01-02-03 for a date. With this format it finds none, and we take only ISO's.
 NO_DATES = "dateformat='never %Y', timestampformat='never %Y'"
-AS_TEXT = ("JSON", "UUID", "TIME")
+AS_TEXT = ("JSON", "UUID", "TIME", '"NULL"')
+END = r"(?=[,)\[]|$)"  # of a type's name, and not of a field's
+STRING = r'"([^"\\]|\\.)*"'
+LONG_NUMBER = r"[:,\[]\s*(-?\d(?:[\d.]{15,}|[\d.]*[eE])[-+\deE]*)"
 
 
 def read_json(path: Path, scratch: Path) -> Stream:
     file = (
         f"{sql.file(unpacked(path, scratch))}, hive_partitioning=false, compression='uncompressed'"
     )
+    objects = f"read_json_objects({file}, format='auto')"
     with sql.connect_spilling(scratch) as connection:
-        keys = (
-            f"SELECT DISTINCT unnest(json_keys(json)) FROM read_json_objects({file}, format='auto')"
-        )
+        keys = f"SELECT DISTINCT unnest(json_keys(json)) FROM {objects}"
         names = sorted(
             name for (name,) in connection.sql(f"{keys} LIMIT {MAX_COLUMNS + 1}").fetchall()
         )
@@ -34,27 +39,40 @@ def read_json(path: Path, scratch: Path) -> Stream:
             "map_inference_threshold=-1, field_appearance_threshold=0)"
         ).fetchall()
         types = {name: "VARCHAR" if kind in AS_TEXT else kind for name, kind, *_ in described}
-        ids = {name: f"c{n}" for n, name in enumerate(types)}
 
-        def source(types: dict[str, str]) -> str:
-            columns = ", ".join(f"{sql.literal(n)}: {sql.literal(k)}" for n, k in types.items())
-            return f"read_json({file}, records=true, columns={{{columns}}}) AS rows({', '.join(ids.values())})"
+        def source(kinds: list[str]) -> str:
+            pairs = zip(map(sql.literal, types), map(sql.literal, kinds), strict=True)
+            columns = ", ".join(map(": ".join, pairs))
+            ids = ", ".join(f"c{n}" for n in range(len(kinds)))
+            return f"read_json({file}, records=true, columns={{{columns}}}) AS rows({ids})"
 
-        values: dict[str, str | None] = {
-            name: f"{id}::DECIMAL(38, 0)" if types[name] == "HUGEINT" else id
-            for name, id in ids.items()
-        }
-        if texts := [name for name, kind in types.items() if kind in ("VARCHAR", '"NULL"')]:
-            types |= dict.fromkeys(texts, "VARCHAR")
-            spellings.stage(connection, source(types), [ids[name] for name in texts], scratch)
-            for name in texts:
-                column = spellings.Column(connection, ids[name], name, path, CsvOptions())
-                values[name] = None if column.is_empty else column.iso() or column.id
+        lost = _lost_number(connection, objects)
+        if lost and lost.lstrip("-").isdecimal():  # which is lost only if it is among doubles
+            spelled = source([_spelling_doubles(kind) for kind in types.values()])
+            lost = _lost_number(connection, f"(SELECT to_json(rows) AS json FROM {spelled})")
+        if lost:
+            raise UserError(
+                f"{path} holds {lost[:80]}, which has more digits than a number keeps. "
+                "Put such values in quotes."
+            )
+        rows = source([re.sub(rf"HUGEINT{END}", "DECIMAL(38, 0)", kind) for kind in types.values()])
+        values: dict[str, str | None] = dict.fromkeys(types, AS_IT_IS)
+        texts = {n: name for n, name in enumerate(types) if types[name] == "VARCHAR"}
+        for column in spellings.stage(rows, texts, path, CsvOptions(), scratch):
+            values[column.name] = None if column.is_empty else column.iso() or AS_IT_IS
+    return typed_rows(rows, values, scratch)
 
-    def on_huge(name: str) -> None:
-        as_text = source(types | {name: "VARCHAR"})
-        require_every_digit(
-            as_text, ids[name], f"In {path}, {name}", "Put such values in quotes", scratch
-        )
 
-    return typed_rows(f"FROM {source(types)}", values, scratch, on_huge)
+def _lost_number(connection: DuckDBPyConnection, objects: str) -> str | None:
+    """One that a double can't hold, at any depth: a fraction, if there is any."""
+    numbers = f"regexp_extract_all(json, '{LONG_NUMBER}', 1)"
+    lost = f"list_transform({numbers}, lambda x: try({LOST}))"
+    # Few rows are suspects, and only they are worth the time to take out their strings.
+    bare = f"SELECT regexp_replace(json, '{STRING}', '', 'g') AS json FROM {objects} WHERE true IN {lost}"
+    query = f"FROM (SELECT unnest({numbers}) AS x FROM ({bare})) WHERE {LOST} ORDER BY x ~ '[-0-9]+' LIMIT 1"
+    return next((number for (number,) in connection.sql(query).fetchall()), None)
+
+
+def _spelling_doubles(kind: str) -> str:
+    """The type in which doubles keep their digits, and no other number has too many."""
+    return re.sub(rf"(U?BIG|HUGE)INT{END}", "DOUBLE", re.sub(rf"DOUBLE{END}", "JSON", kind))

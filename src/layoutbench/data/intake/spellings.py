@@ -6,18 +6,22 @@ like numbers or dates and none does, or two do.
 
 import re
 import shlex
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from ... import sql
 from ...errors import UserError
+from ..batches import ahead
 from ..options import CsvOptions
+from .text_files import AS_IT_IS, LOST, evaluate, one_thread, scan
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
+Test = Callable[[pa.Array], pa.Array]
 # Only among numbers and dates: in text, NA may be Namibia.
 NULLS = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "-")
 SPACES = "\u00a0\u202f'’"  # that group thousands
@@ -64,9 +68,9 @@ CLOCKS = [
 ]
 
 
-def looks_typed(values: list[str | None]) -> bool:
+def looks_typed(values: Iterable[str]) -> bool:
     """Whether a column that starts with these values is worth a closer look."""
-    found = [value.strip() for value in values if value is not None and value.strip() not in NULLS]
+    found = [value.strip() for value in values if value.strip() not in NULLS]
     return 2 * sum(map(looks_like_a_value, found)) >= len(found)
 
 
@@ -74,54 +78,69 @@ def looks_like_a_value(text: str) -> bool:
     return any(re.fullmatch(p, text) for p in (LIKE_A_NUMBER, LIKE_A_DATE, BOOLEAN))
 
 
+def is_a_word(text: str) -> bool:
+    return any(map(str.isalpha, text)) and text not in NULLS and not looks_like_a_value(text)
+
+
+def matching(pattern: str) -> Test:
+    return lambda values: pc.match_substring_regex(values, f"^(?:{pattern})$")
+
+
+def not_matching(pattern: str) -> Test:
+    return lambda values: pc.invert(matching(pattern)(values))
+
+
 @dataclass
 class Column:
-    """A column of text, in the table `staged`."""
+    """A column of text, trimmed and with null for its stand-ins."""
 
-    connection: "DuckDBPyConnection"
-    id: str  # its name in SQL
+    staged: pq.ParquetFile
+    place: int
     name: str
+    is_empty: bool
     file: Path
     options: CsvOptions
+    outside: Callable[[str], str] = lambda _: ""  # a remedy, if a word is in a header or a footer
 
-    @cached_property
-    def value(self) -> str:
-        nulls = ", ".join(map(sql.literal, NULLS))
-        return f"CASE WHEN trim({self.id}) NOT IN ({nulls}) THEN trim({self.id}) END"
+    def chunks(self) -> Iterator[pa.Array]:
+        for n in range(self.staged.num_row_groups):
+            yield self.staged.read_row_group(n, [str(self.place)])[0].combine_chunks()
 
-    @cached_property
-    def is_empty(self) -> bool:
-        return not self.first(f"{self.id} IS NOT NULL", or_null=True)
+    def passing(self, test: str) -> Test:
+        return lambda x: evaluate([f"x IS NOT NULL AND ({test})"], [x])[0]
 
-    def matches(self, pattern: str) -> str:
-        return f"regexp_full_match(x, {sql.literal(pattern)})"
-
-    def first(self, test: str, *, or_null: bool = False) -> tuple[int, str] | None:
-        """The number of the first row whose value `x` passes the test, and that value."""
-        query = (
-            f"SELECT file_row_number + 1, x FROM (SELECT *, {self.value} AS x FROM staged) "
-            f"WHERE ({test}) AND ({or_null} OR x IS NOT NULL) LIMIT 1"
-        )
-        return next(iter(self.connection.sql(query).fetchall()), None)
+    def first(self, test: Test = pc.is_valid) -> tuple[int, str] | None:
+        """The number of the first row whose value passes the test, and that value."""
+        above = 0
+        for values in self.chunks():
+            if pc.any(test(distinct := values.unique())).as_py():
+                value = distinct.filter(test(distinct))[0]
+                return above + pc.index(values, value).as_py() + 1, value.as_py()
+            above += len(values)
+        return None
 
     def all_match(self, pattern: str) -> bool:
-        return bool(self.first("true")) and not self.first(f"NOT {self.matches(pattern)}")
+        return not self.first(not_matching(pattern)) and bool(self.first())
 
     def holds(self, pattern: str) -> bool:
-        return bool(self.first(f"regexp_matches(x, {sql.literal(pattern)})"))
+        return bool(self.first(lambda values: pc.match_substring_regex(values, pattern)))
 
     def mostly(self, pattern: str) -> bool:
-        query = f"SELECT avg({self.matches(pattern)}::INT) > 0.5 FROM (SELECT {self.value} AS x FROM staged)"
-        return bool(self.connection.sql(query).fetchall()[0][0])
+        found = map(matching(pattern), self.chunks())
+        return sum(fits.true_count - fits.false_count for fits in found) > 0
 
-    def refusal(self, test: str, cause: str, remedy: str) -> UserError:
-        row, value = self.first(test) or (1, "")
+    def refusal(self, odd: Test, cause: str, settings: list[str] | None = None) -> UserError:
+        """Without `settings`, a few odd values that hold no amount are taken to stand for null."""
+        row, value = self.first(odd) or (1, "")
+        if not settings:
+            found = pa.chunked_array(x.filter(odd(x)).unique()[:4] for x in self.chunks()).unique()
+            if len(found) < 4 and not re.search("[1-9]", "".join(found.to_pylist())):
+                settings = [" --csv ".join(shlex.quote(f"null={text}") for text in found)]
+        remedy = f"Give --csv {' or --csv '.join(settings)}" if settings else "Correct it"
         return UserError(
-            f"In row {row:,} of {self.file}, {self.name} is {value[:60]!r}, {cause}. {remedy}, "
-            f"or keep the column as text with --csv {shlex.quote(f'text={self.name}')} "
-            "('text=*' keeps all such columns)."
-            + " If that row is the header, give --csv skip=LINES."
-            * (row <= 2 and not re.search(r"\d", value))
+            f"In row {row:,} of {self.file}, {self.name} is {value[:60]!r}, {cause}. "
+            f"{self.outside(value) or remedy}, or keep the column as text with "
+            f"--csv {shlex.quote(f'text={self.name}')} ('text=*' keeps all such columns)."
         )
 
     @cached_property
@@ -135,32 +154,33 @@ class Column:
         given = self.options.date_format
         if self.marks and not (given and re.fullmatch(r"(%[YymdHMS]){3,}", given)):
             return {}
-        if given and (found := self._dates([given])):
+        if given and (found := self.dates([given])):
             return {"plain": found}
-        if not self.all_match(LIKE_A_DATE) or self.first(r"NOT regexp_matches(x, '^[^:]*\d{4}')"):
+        if not self.all_match(LIKE_A_DATE) or not self.all_match(r"[^:]*\d{4}.*"):
             return {}
-        return {order: found for order, days in DAYS.items() if (found := self._dates(days))}
+        return {order: found for order, days in DAYS.items() if (found := self.dates(days))}
 
-    def _dates(self, days: list[str]) -> str | None:
+    def dates(self, days: list[str]) -> str | None:
         """Formats are taken as they are needed, since each that fails costs time in every row."""
         formats: list[str] = []
-        parsed = "NULL"
-        while misfit := self.first(f"{parsed} IS NULL"):
-            candidates = [
-                day + clock for day in days for clock in (CLOCKS[:1] if ":" in day else CLOCKS)
-            ]
+        misfit = self.first()
+        while misfit:
+            clocks = CLOCKS if ":" in misfit[1] else [""]
+            candidates = [d + clock for d in days for clock in ([""] if ":" in d else clocks)]
             tests = ", ".join(f"try_strptime($1, {sql.literal(f)}) IS NOT NULL" for f in candidates)
-            (fits,) = self.connection.execute(f"SELECT {tests}", [misfit[1]]).fetchall()
+            (fits,) = one_thread().cursor().execute(f"SELECT {tests}", [misfit[1]]).fetchall()
             if not any(fits):
                 return None
-            formats.append(candidates[fits.index(True)])
-            parsed = f"try_strptime(x, [{', '.join(map(sql.literal, formats))}])"
-        kind = "" if any(re.search("%[HI]", found) for found in formats) else "::DATE"
-        return (
-            f"strptime({self.value}, [{', '.join(map(sql.literal, formats))}]){kind}"
-            if formats
-            else None
-        )
+            formats.append(sql.literal(candidates[fits.index(True)]))
+            misfit = self.first(self.passing(f"try_strptime(x, [{', '.join(formats)}]) IS NULL"))
+        listed = ", ".join(formats)
+        kind = "" if re.search("%[HI]", listed) else "::DATE"
+        return f"strptime({trimmed(self.options)}, [{listed}]){kind}" if formats else None
+
+    def date_formats(self, year: str) -> list[str]:
+        """The settings that read every value."""
+        days = (day.replace("%Y", year) for days in DAYS.values() for day in days)
+        return [shlex.quote(f"date_format={day}") for day in days if self.dates([day])]
 
     def iso(self) -> str | None:
         if not self.all_match(ISO):
@@ -170,19 +190,36 @@ class Column:
             kind = "TIMESTAMPTZ"
         if self.holds(r"\.\d{6}0*[1-9]"):
             if kind == "TIMESTAMPTZ":  # DuckDB has no type for both a zone and nanoseconds
-                return self.id
+                return AS_IT_IS
             kind = "TIMESTAMP_NS"
-        return None if self.first(f"try_cast(x AS {kind}) IS NULL") else f"({self.value})::{kind}"
+        unread = self.first(self.passing(f"try_cast(x AS {kind}) IS NULL"))
+        return None if unread else f"({trimmed(self.options)})::{kind}"
+
+    def is_text(self, delimiter: str, others_are_bare: bool) -> bool:
+        """For numbers in quotes: whether those mark text, or 3.1 and 3.10 would become one."""
+        if not self.marks or self.orders or self.holds(re.escape(delimiter)):
+            return False
+        if others_are_bare:
+            return True
+        padded = [x.filter(matching(r".*[.,]\d*0")(x)).unique() for x in self.chunks()]
+        spelled = pa.chunked_array(padded).unique()
+        short = pc.replace_substring_regex(spelled, "[.,]?0*$", "")
+        return len(short.unique()) < len(short) or bool(self.first(lambda x: pc.is_in(x, short)))
 
     def number(self, mark: str) -> str:
+        """The column stays text if a number would lose anything."""
         groups = sql.literal(f"[., {SPACES}]".replace(mark, ""))
-        digits = f"regexp_replace({self.value}, {groups}, '', 'g')"
+        digits = f"regexp_replace({trimmed(self.options)}, {groups}, '', 'g')"
         plain = f"replace(replace({digits}, ',', '.'), '−', '-')"
-        if self.holds(f"[{mark}a-zA-Z]"):
-            return f"{plain}::DOUBLE"
-        if self.first(self.matches(CODE)):
-            return self.id
-        return f"{plain}::{'DECIMAL(38, 0)' if self.holds(r'(.*[0-9]){19}') else 'BIGINT'}"
+        if not self.holds(f"[{mark}a-zA-Z]"):
+            kind = "DECIMAL(38, 0)" if self.holds(r"(.*\d){19}") else "BIGINT"
+            return AS_IT_IS if self.first(matching(CODE)) else f"{plain}::{kind}"
+        # Alone, 7E12 is a code, and 41E0207 is one anywhere: no program prints a number so.
+        fractions = self.holds(f"[{mark}]|[eE][-+]")
+        if self.first(matching(r"\d\d+[eE]\d+|\d[eE]0\d+" if fractions else r"\d+[eE]\d+")):
+            return AS_IT_IS
+        lost = self.passing(f"list_transform([{plain}], lambda x: {LOST})[1]")
+        return AS_IT_IS if self.holds(r".{16}|\d[eE]") and self.first(lost) else f"{plain}::DOUBLE"
 
 
 def decimal_mark(columns: list[Column], delimiter: str, has_points: bool) -> str | None:
@@ -194,40 +231,37 @@ def decimal_mark(columns: list[Column], delimiter: str, has_points: bool) -> str
     return "." if has_points or any(c.marks == {"."} and c.holds(r"\.") for c in columns) else None
 
 
-def respell(column: Column, mark: str | None, others: list[Column], continental: bool) -> str:
-    """The SQL for a column's values, which may stay text."""
+def respell(column: Column, mark: str | None, settled: set[str], continental: bool) -> str:
+    """The SQL for a column's values, which may stay text. `settled` has the orders of day and
+    month that the file's columns show."""
     if column.all_match(BOOLEAN):
-        return f"({column.value})::BOOLEAN"
+        return f"({trimmed(column.options)})::BOOLEAN"
     if not column.options.date_format and (found := column.iso()):
         return found
-    if column.orders:
-        return _date(column, others)
+    if orders := column.orders:
+        fitting = orders.keys() if len(orders) == 1 else orders.keys() & settled
+        if len(fitting) != 1:
+            cause = "and no value shows whether the day or the month is first"
+            raise column.refusal(pc.is_valid, cause, column.date_formats("%Y"))
+        return orders[min(fitting)]
     if column.marks:
         return _number(column, mark, continental)
     if found := column.iso():
         return found
     if column.mostly(LIKE_A_DATE):
-        odd = f"NOT {column.matches(LIKE_A_DATE)}"
-        if column.first(odd):
-            raise column.refusal(odd, "among dates", "Correct it, name it with --csv null=VALUE")
-        odd = f"NOT {column.matches(ISO)} OR try_cast(x AS TIMESTAMP) IS NULL"
+        if column.first(odd := not_matching(LIKE_A_DATE)):
+            raise column.refusal(odd, "among dates")
+        odd = column.passing(f"NOT regexp_full_match(x, '{ISO}') OR try_cast(x AS DATE) IS NULL")
         cause = "and no one format with a four-digit year reads all such values"
-        raise column.refusal(
-            odd,
-            cause,
-            "Give one, as in --csv date_format=%d/%m/%y, name a stand-in for null with --csv null=VALUE",
-        )
-    if column.mostly(LIKE_A_NUMBER) and not column.first(column.matches(CODE)):
-        odd = f"NOT {column.matches(NUMBERS[mark or '.'])}"
-        raise column.refusal(
-            odd, "which is no plain number", "Correct it, name it with --csv null=VALUE"
-        )
-    return column.id
+        raise column.refusal(odd, cause, column.date_formats("%y"))
+    if column.mostly(LIKE_A_NUMBER) and not column.first(matching(CODE)):
+        raise column.refusal(not_matching(NUMBERS[mark or "."]), "which is no plain number")
+    return AS_IT_IS
 
 
 def _number(column: Column, mark: str | None, continental: bool) -> str:
     if column.all_match(IP_ADDRESS):
-        return column.id
+        return AS_IT_IS
     if mark in column.marks:
         return column.number(mark)
     if column.marks == {"."} or (
@@ -235,30 +269,27 @@ def _number(column: Column, mark: str | None, continental: bool) -> str:
     ):
         return column.number(".")
     if column.marks == {","} and not column.holds(","):  # digits in groups, as in a phone number
-        return column.id
-    remedy = "Name the decimal mark with --csv decimal=, or --csv decimal=."
-    raise column.refusal(
-        "regexp_matches(x, '[.,]')", "which may or may not have a decimal mark", remedy
-    )
+        return AS_IT_IS
+    settings = [f"decimal={mark}" for mark in sorted(column.marks)]
+    raise column.refusal(matching(".*[.,].*"), "which may or may not have a decimal mark", settings)
 
 
-def _date(column: Column, others: list[Column]) -> str:
-    settled = {order for other in others if len(other.orders) == 1 for order in other.orders}
-    fitting = column.orders.keys() if len(column.orders) == 1 else column.orders.keys() & settled
-    if len(fitting) != 1:
-        remedy = (
-            "Give --csv date_format=%d/%m/%Y or --csv date_format=%m/%d/%Y, with your separator"
-        )
-        raise column.refusal(
-            "true", "and no value shows whether the day or the month is first", remedy
-        )
-    return column.orders[min(fitting)]
+def trimmed(options: CsvOptions) -> str:
+    nulls = ", ".join(map(sql.literal, NULLS + options.null))
+    return f"CASE WHEN trim(x) NOT IN ({nulls}) THEN trim(x) END"
 
 
-def stage(connection: "DuckDBPyConnection", source: str, ids: list[str], scratch: Path) -> None:
-    """Copy columns to where they can be asked many questions quickly."""
-    path = scratch / "staged.parquet"
-    connection.execute(f"COPY (SELECT {', '.join(ids)} FROM {source}) TO {sql.literal(path)}")
-    connection.execute(
-        f"CREATE OR REPLACE VIEW staged AS SELECT *, file_row_number FROM {sql.read_parquet(path)}"
-    )
+def stage(
+    source: str, names: dict[int, str], file: Path, options: CsvOptions, scratch: Path
+) -> list[Column]:
+    """Copy the columns at these places to where they can be asked many questions quickly."""
+    if not names:
+        return []
+    schema, empty = pa.schema((str(n), pa.string()) for n in names), set(names)
+    with pq.ParquetWriter(scratch / "staged.parquet", schema, write_statistics=False) as writer:
+        for batch in filter(len, ahead(scan(source, list(names), scratch))):
+            empty = {n for n in empty if batch[f"c{n}"].null_count == len(batch)}
+            values = evaluate([trimmed(options)] * len(names), batch.columns)
+            writer.write_batch(pa.record_batch(values, schema))
+    staged = pq.ParquetFile(scratch / "staged.parquet")
+    return [Column(staged, n, names[n], n in empty, file, options) for n in names]

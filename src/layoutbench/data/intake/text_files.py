@@ -2,80 +2,84 @@
 
 import lzma
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
-from typing import IO
 
 import pyarrow as pa
-import pyarrow.compute as pc
+from duckdb import DuckDBPyConnection
 
 from ... import sql
-from ...errors import UserError
 from ..batches import Stream, rows_a_batch
-from ..kinds import leaf_arrays
 
 CODECS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2", ".lz4": "lz4"}
-EXACT_IN_A_DOUBLE = 2.0**53
-
-
-def open_bytes(path: Path) -> IO[bytes]:
-    suffix = path.suffix.lower()
-    if suffix in CODECS:
-        return pa.input_stream(path, CODECS[suffix])
-    return lzma.open(path) if suffix == ".xz" else path.open("rb")
+AS_IT_IS = "x"
+MANY_COLUMNS = 1_000
+DIGITS = "trim(replace(split_part(lower({}), 'e', 1), '.', ''), ' +-0')"
+# Whether a double loses any of the number `x`, by overflow, underflow or rounding: printed in
+# full or to the same length, it has other digits. Fifteen digits without an exponent always fit.
+LOST = f"""CASE WHEN strlen(x) < 16 AND NOT contains(x, 'e') AND NOT contains(x, 'E') THEN false
+    WHEN x = x::DOUBLE::VARCHAR OR NOT regexp_matches(x, '[1-9]') THEN false
+    WHEN {DIGITS.format("x")} = {DIGITS.format("x::DOUBLE::VARCHAR")} THEN false
+    ELSE {DIGITS.format("x")} <>
+        {DIGITS.format(f"printf('%.*e', least(strlen({DIGITS.format('x')}), 767) - 1, x::DOUBLE)")}
+    END"""
 
 
 def unpacked(path: Path, scratch: Path) -> Path:
     """The file is read several times, so it is decompressed once."""
-    if path.suffix.lower() not in (*CODECS, ".xz"):
+    suffix = path.suffix.lower()
+    if suffix not in (*CODECS, ".xz"):
         return path
-    with open_bytes(path) as source, (scratch / "unpacked").open("wb") as copy:
+    with (
+        pa.input_stream(path, CODECS[suffix]) if suffix in CODECS else lzma.open(path) as source,
+        (scratch / "unpacked").open("wb") as copy,
+    ):
         shutil.copyfileobj(source, copy, 1 << 20)
     return scratch / "unpacked"
 
 
-def typed_rows(
-    rows: str, values: dict[str, str | None], scratch: Path, on_huge: Callable[[str], None]
-) -> Stream:
-    """`values` has the SQL for each column, or None for one without a value. `on_huge` is told
-    of a column whose doubles are too large to be sure of every digit."""
-
-    def select(columns: list[str]) -> str:
-        return f"SELECT {', '.join(f'{values[name] or 0} AS v{n}' for n, name in enumerate(columns))} {rows}"
-
+def scan(source: str, places: list[int], scratch: Path) -> Iterator[pa.RecordBatch]:
+    """Some of the columns c0, c1 and so on, in at least one batch."""
     with sql.connect_spilling(scratch) as connection:
-        first = connection.sql(f"{select(list(values))} LIMIT 256").to_arrow_table()
-    schema = pa.schema(
-        (name, kind if values[name] else pa.null())
-        for name, kind in zip(values, first.schema.types, strict=True)
-    )
-
-    def read(columns: list[str]) -> Iterator[pa.RecordBatch]:
-        doubles = {name for name in columns if "double" in str(schema.field(name).type)}
-        with sql.connect_spilling(scratch) as connection:
-            for found in connection.sql(select(columns)).to_arrow_reader(rows_a_batch(first)):
-                arrays = zip(columns, found.columns, strict=True)
-                batch = pa.record_batch(
-                    {n: a if values[n] else pa.nulls(len(a)) for n, a in arrays}
-                )
-                for name in [name for name in doubles if _is_huge(batch[name])]:
-                    doubles.remove(name)
-                    on_huge(name)
-                yield batch
-
-    return Stream(schema, read)
+        if len(places) > MANY_COLUMNS:  # each thread reserves memory for every column
+            connection.execute("SET threads = 1")
+        rows = connection.sql(f"SELECT {', '.join(f'c{n}' for n in places)} FROM {source}")
+        first = rows.limit(256).to_arrow_table()
+        if len(first) < 256:
+            yield pa.record_batch([c.combine_chunks() for c in first.columns], first.schema)
+        else:
+            yield from rows.to_arrow_reader(rows_a_batch(first))
 
 
-def require_every_digit(source: str, column: str, where: str, remedy: str, scratch: Path) -> None:
-    """`source` gives the column as text. An exponent is no promise of digits; a long number is."""
-    query = rf"SELECT {column} FROM {source} WHERE regexp_matches({column}, '(^|[\s:,\[])-?\d{{16}}') LIMIT 1"
-    with sql.connect_spilling(scratch) as connection:
-        for (value,) in connection.sql(query).fetchall():
-            raise UserError(
-                f"{where} holds {value[:80]}, which has more digits than a number keeps. {remedy}."
-            )
+@cache
+def one_thread() -> DuckDBPyConnection:
+    """With more, DuckDB gives an Arrow table's rows back in another order."""
+    return sql.connect(threads=1).execute("SET GLOBAL TimeZone = 'UTC'")
 
 
-def _is_huge(column: pa.Array) -> bool:
-    ranges = (pc.min_max(leaf).as_py() for leaf in leaf_arrays(column) if leaf.type == pa.float64())
-    return any(abs(end or 0) >= EXACT_IN_A_DOUBLE for found in ranges for end in found.values())
+def evaluate(expressions: list[str], columns: list[pa.Array]) -> list[pa.Array]:
+    """Each column's SQL, of its values `x`. DuckDB plans in time that is quadratic in a query's
+    expressions, so columns that share one go through it end to end."""
+    results, rows = list(columns), len(columns[0])
+    for expression in set(expressions) - {AS_IT_IS}:
+        places = [n for n, other in enumerate(expressions) if other == expression]
+        stacked = pa.table({"x": pa.chunked_array(columns[n] for n in places)})
+        found = one_thread().cursor().from_arrow(stacked).select(expression).to_arrow_table()[0]
+        for order, n in enumerate(places):
+            results[n] = found.slice(order * rows, rows).combine_chunks()
+    return results
+
+
+def typed_rows(source: str, values: dict[str, str | None], scratch: Path) -> Stream:
+    """`values` has the SQL for each column in turn, or None for one without a value."""
+    places = {name: n for n, name in enumerate(values)}
+
+    def read(names: list[str], source: str = source) -> Iterator[pa.RecordBatch]:
+        for batch in scan(source, [places[name] for name in names], scratch):
+            found = evaluate([values[name] or AS_IT_IS for name in names], batch.columns)
+            arrays = zip(names, found, strict=True)
+            yield pa.record_batch({n: a if values[n] else pa.nulls(len(a)) for n, a in arrays})
+
+    (empty,) = read(list(values), f"{source} WHERE false")
+    return Stream(empty.schema, read)
