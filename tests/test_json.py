@@ -25,6 +25,11 @@ def test_an_array_of_objects_is_checked_too(take):
         take('[\n {\n  "a": [\n   0.12345678901234567890123\n  ]\n }\n]', "t.json")
 
 
+def test_long_ids_hide_no_long_fraction(take):
+    with pytest.raises(UserError, match=r"1\.000000000000000001"):
+        take('{"id": 9007199254740993, "a": "x"}\n{"a": 1.000000000000000001}', "t.jsonl")
+
+
 def test_ordinary_numbers_and_text_come_back(take):
     chance = random.Random(0)
     rows = [

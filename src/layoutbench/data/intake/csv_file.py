@@ -7,8 +7,6 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from duckdb import DuckDBPyConnection
-
 from ... import sql
 from ...errors import UserError
 from ..batches import Stream, ahead
@@ -20,13 +18,15 @@ from .text_files import AS_IT_IS, LOST, evaluate, scan, typed_rows, unpacked
 
 TEXT = "VARCHAR"
 HEAD_ROWS = 500
+FIXED = r" *-?((0|[1-9]\d*)(\.\d*)?|\.\d+)"
 # DuckDB takes types from the first rows, and would round a later 2.5 or guess at 0x10, 7E12,
 # 01/02/03, PM or BST. A column with any value but the plainest is left to `spellings`.
 PLAIN = {
     "BIGINT": "x::BIGINT::VARCHAR = ltrim(x)",
-    "DOUBLE": rf"x ~ ' *-?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]\d+)?' AND NOT {LOST}",
+    "DOUBLE": rf"""CASE WHEN if(strlen(x) < 16, x SIMILAR TO '{FIXED}', x::DOUBLE::VARCHAR = x) THEN true
+        ELSE x SIMILAR TO '{FIXED}([eE][-+]\d+)?' AND NOT {LOST} END""",
     "DATE": "x::DATE::VARCHAR = x AND strlen(x) = 10",
-    "TIMESTAMP": r"x ~ '\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,6})?' AND isfinite(x::TIMESTAMP)",
+    "TIMESTAMP": r"x SIMILAR TO '\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,6})?' AND isfinite(x::TIMESTAMP)",
 }
 
 
@@ -43,21 +43,22 @@ def read_csv(path: Path, options: CsvOptions, scratch: Path) -> Stream:
     # DuckDB's own `skip` miscounts blank lines, and it fails on a header with too few separators.
     skip = shape.skip + shape.first_row_lines * bool(header and shape.surplus)
     table = _copy(file, path, scratch / "table", lambda n: n >= skip) if skip else file
+    require_usable_names(list(map(str, range(len(names)))), path)  # so far, only their number
     csv = _Csv(table, path, shape, options, names, scratch, header and not shape.surplus)
-    with sql.connect_spilling(scratch) as connection, ThreadPoolExecutor(1) as pool:
-        sniffed = pool.submit(csv.sniff, connection)  # while Python checks the lines
+    with ThreadPoolExecutor(1) as pool:
+        sniffed = pool.submit(csv.sniff)  # while Python checks the lines
         try:
             csv.padded, blank = shape.check_lines()
         except BaseException:
-            connection.interrupt()
+            csv.abandoned = True
             raise
-        misread = sniffed.result()
+        doubtful = sniffed.result()
     if blank:  # spreadsheets save a blank row as bare separators
         csv.table = _copy(file, path, scratch / "table", lambda n: n >= skip and n not in blank)
     csv.require_header()
     require_usable_names(names, path)
-    values = csv.values(misread)
-    return typed_rows(csv.source(csv.types), values, scratch)
+    values = csv.values(doubtful)
+    return typed_rows(csv.source(csv.types), values, scratch, options.null)
 
 
 @dataclass
@@ -70,25 +71,41 @@ class _Csv:
     scratch: Path
     has_header: bool  # as it stands in `table`
     types: list[str] = field(default_factory=list)
+    quoted: set[int] = field(default_factory=set)
+    has_bare_numbers: bool = False
     padded: bool = True
+    abandoned: bool = False
 
-    def sniff(self, connection: DuckDBPyConnection) -> set[int]:
-        """Sets `types`, and returns the columns that theirs would misread."""
-        ((columns,),) = connection.sql(
-            f"SELECT Columns FROM sniff_csv({self._arguments(True)}, "
-            f"auto_type_candidates={[*PLAIN, TEXT]})"
-        ).fetchall()
+    def sniff(self) -> set[int]:
+        """Sets `types`, and returns the columns that need a closer look."""
+        with sql.connect_spilling(self.scratch) as connection:
+            found = f"sniff_csv({self._arguments(True)}, auto_type_candidates={[*PLAIN, TEXT]})"
+            ((columns,),) = connection.sql(f"SELECT Columns FROM {found}").fetchall()
         self.types = [column["type"] for column in columns[: len(self.names)]]
-        tests = {
-            n: f"x IS NOT NULL AND try({PLAIN[kind]}) IS NOT true"
+        places = list(range(len(self.names)))
+        head = next(scan(f"{self.source()} LIMIT {HEAD_ROWS}", places, self.scratch))
+        doubtful = {
+            n
             for n, kind in enumerate(self.types)
-            if kind != TEXT
+            if (self.options.date_format and kind != "DOUBLE")
+            or (kind == TEXT and spellings.looks_typed(head[n].drop_null().to_pylist()))
         }
-        misread: set[int] = set()
-        for batch in ahead(scan(self.source(), list(tests), self.scratch)) if tests else ():
-            found = evaluate(list(tests.values()), batch.columns)
-            misread.update(n for n, rows in zip(tests, found, strict=True) if rows.true_count)
-        return misread
+        plain = {n: PLAIN[kind] for n, kind in enumerate(self.types) if kind != TEXT}
+        self.quoted, self.has_bare_numbers = self.shape.quoted_numbers(doubtful | set(plain))
+        for n in self.quoted & set(plain):  # they may be text
+            if self.has_bare_numbers or self.types[n] == "DOUBLE":
+                plain[n] = (
+                    "false"
+                    if self.has_bare_numbers
+                    else rf"{plain[n]} AND x NOT SIMILAR TO '.*\.\d+0'"
+                )
+        tests = [f"x IS NOT NULL AND try({test}) IS NOT true" for test in plain.values()]
+        for batch in ahead(scan(self.source(), list(plain), self.scratch)) if plain else ():
+            odd = evaluate(tests, batch.columns)
+            doubtful.update(n for n, rows in zip(plain, odd, strict=True) if rows.true_count)
+            if self.abandoned:
+                break
+        return doubtful
 
     def source(self, types: list[str] | None = None) -> str:
         types = types or [TEXT] * len(self.names)
@@ -116,21 +133,11 @@ class _Csv:
                 "--csv delimiter=tab."
             )
 
-    def values(self, misread: set[int]) -> dict[str, str | None]:
+    def values(self, doubtful: set[int]) -> dict[str, str | None]:
         """The SQL for each column. Those that we type ourselves become text in `types`."""
-        places = list(range(len(self.names)))
-        head = next(scan(f"{self.source()} LIMIT {HEAD_ROWS}", places, self.scratch))
-        for n in places:
-            if self.names[n] in self.options.text:
-                self.types[n] = TEXT
-        doubtful = misread | {
-            n
-            for n, kind in enumerate(self.types)
-            if (self.options.date_format and kind != "DOUBLE")
-            or (kind == TEXT and spellings.looks_typed(head[n].drop_null().to_pylist()))
-        }
-        values: dict[str, str | None] = dict.fromkeys(self.names, AS_IT_IS)
-        values |= self._respelled({n for n in doubtful if self.names[n] not in self.options.text})
+        texts = {n for n, name in enumerate(self.names) if name in self.options.text}
+        self.types = [TEXT if n in texts else kind for n, kind in enumerate(self.types)]
+        values = dict.fromkeys(self.names, AS_IT_IS) | self._respelled(doubtful - texts)
         for name, text in reversed(list(zip(self.names, self.shape.first_row, strict=True))):
             if text or values[name]:
                 break
@@ -143,9 +150,6 @@ class _Csv:
             return spellings.stage(self.source(), names, self.path, self.options, self.scratch)
 
         doubles = {n for n, kind in enumerate(self.types) if kind == "DOUBLE"}
-        whole = {n for n, kind in enumerate(self.types) if kind == "BIGINT"}
-        quoted, bare = self.shape.quoted_numbers(doubtful | doubles | whole)
-        doubtful |= quoted if bare else quoted & doubles
         # Where fractions may follow a comma, 1.234 may be none.
         continental = self.shape.delimiter == ";" or self.options.decimal == ","
         columns = staged(doubtful | doubles if continental else doubtful)
@@ -160,7 +164,9 @@ class _Csv:
             self.types[column.place], column.outside = TEXT, self.shape.outside
             if column.is_empty:
                 values[column.name] = None
-            elif column.place not in quoted or not column.is_text(self.shape.delimiter, bare):
+            elif column.place not in self.quoted or not column.is_text(
+                self.shape.delimiter, self.has_bare_numbers
+            ):
                 with suppress(UserError) if "*" in self.options.text else nullcontext():
                     values[column.name] = spellings.respell(column, mark, settled, continental)
         return values

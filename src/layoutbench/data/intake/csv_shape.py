@@ -219,7 +219,7 @@ def not_in_encoding(name: Path, encoding: str) -> UserError:
 def _reader(
     lines: Iterable[str], delimiter: str, options: CsvOptions, *, strict: bool = False
 ) -> Any:
-    csv.field_size_limit(MAX_LINE_BYTES)
+    csv.field_size_limit(3 * MAX_LINE_BYTES)  # for `quoted_numbers`
     return csv.reader(
         lines,
         delimiter=delimiter,

@@ -69,7 +69,7 @@ def _lost_number(connection: DuckDBPyConnection, objects: str) -> str | None:
     lost = f"list_transform({numbers}, lambda x: try({LOST}))"
     # Few rows are suspects, and only they are worth the time to take out their strings.
     bare = f"SELECT regexp_replace(json, '{STRING}', '', 'g') AS json FROM {objects} WHERE true IN {lost}"
-    query = f"FROM (SELECT unnest({numbers}) AS x FROM ({bare})) WHERE {LOST} ORDER BY x ~ '[-0-9]+' LIMIT 1"
+    query = f"FROM (SELECT unnest({numbers}) AS x FROM ({bare})) WHERE {LOST} ORDER BY x SIMILAR TO '[-0-9]+' LIMIT 1"
     return next((number for (number,) in connection.sql(query).fetchall()), None)
 
 

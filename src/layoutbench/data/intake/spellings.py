@@ -19,11 +19,9 @@ from ... import sql
 from ...errors import UserError
 from ..batches import ahead
 from ..options import CsvOptions
-from .text_files import AS_IT_IS, LOST, evaluate, one_thread, scan
+from .text_files import AS_IT_IS, LOST, NULLS, evaluate, one_thread, scan, trimmed
 
 Test = Callable[[pa.Array], pa.Array]
-# Only among numbers and dates: in text, NA may be Namibia.
-NULLS = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "-")
 SPACES = "\u00a0\u202f'’"  # that group thousands
 BOOLEAN = "(?i)true|false"
 NUMBERS = {
@@ -175,7 +173,7 @@ class Column:
             misfit = self.first(self.passing(f"try_strptime(x, [{', '.join(formats)}]) IS NULL"))
         listed = ", ".join(formats)
         kind = "" if re.search("%[HI]", listed) else "::DATE"
-        return f"strptime({trimmed(self.options)}, [{listed}]){kind}" if formats else None
+        return f"strptime(x, [{listed}]){kind}" if formats else None
 
     def date_formats(self, year: str) -> list[str]:
         """The settings that read every value."""
@@ -193,23 +191,20 @@ class Column:
                 return AS_IT_IS
             kind = "TIMESTAMP_NS"
         unread = self.first(self.passing(f"try_cast(x AS {kind}) IS NULL"))
-        return None if unread else f"({trimmed(self.options)})::{kind}"
+        return None if unread else f"x::{kind}"
 
     def is_text(self, delimiter: str, others_are_bare: bool) -> bool:
         """For numbers in quotes: whether those mark text, or 3.1 and 3.10 would become one."""
-        if not self.marks or self.orders or self.holds(re.escape(delimiter)):
-            return False
         if others_are_bare:
-            return True
-        padded = [x.filter(matching(r".*[.,]\d*0")(x)).unique() for x in self.chunks()]
-        spelled = pa.chunked_array(padded).unique()
-        short = pc.replace_substring_regex(spelled, "[.,]?0*$", "")
+            return bool(self.marks) and not self.orders and not self.holds(re.escape(delimiter))
+        padded = [x.filter(matching(r"\d+\.\d*0")(x)).unique() for x in self.chunks()]
+        short = pc.replace_substring_regex(pa.chunked_array(padded).unique(), r"\.?0*$", "")
         return len(short.unique()) < len(short) or bool(self.first(lambda x: pc.is_in(x, short)))
 
     def number(self, mark: str) -> str:
         """The column stays text if a number would lose anything."""
-        groups = sql.literal(f"[., {SPACES}]".replace(mark, ""))
-        digits = f"regexp_replace({trimmed(self.options)}, {groups}, '', 'g')"
+        groups = f"[., {SPACES}]".replace(mark, "")
+        digits = f"regexp_replace(x, {sql.literal(groups)}, '', 'g')" if self.holds(groups) else "x"
         plain = f"replace(replace({digits}, ',', '.'), '−', '-')"
         if not self.holds(f"[{mark}a-zA-Z]"):
             kind = "DECIMAL(38, 0)" if self.holds(r"(.*\d){19}") else "BIGINT"
@@ -235,7 +230,7 @@ def respell(column: Column, mark: str | None, settled: set[str], continental: bo
     """The SQL for a column's values, which may stay text. `settled` has the orders of day and
     month that the file's columns show."""
     if column.all_match(BOOLEAN):
-        return f"({trimmed(column.options)})::BOOLEAN"
+        return "x::BOOLEAN"
     if not column.options.date_format and (found := column.iso()):
         return found
     if orders := column.orders:
@@ -274,11 +269,6 @@ def _number(column: Column, mark: str | None, continental: bool) -> str:
     raise column.refusal(matching(".*[.,].*"), "which may or may not have a decimal mark", settings)
 
 
-def trimmed(options: CsvOptions) -> str:
-    nulls = ", ".join(map(sql.literal, NULLS + options.null))
-    return f"CASE WHEN trim(x) NOT IN ({nulls}) THEN trim(x) END"
-
-
 def stage(
     source: str, names: dict[int, str], file: Path, options: CsvOptions, scratch: Path
 ) -> list[Column]:
@@ -289,7 +279,7 @@ def stage(
     with pq.ParquetWriter(scratch / "staged.parquet", schema, write_statistics=False) as writer:
         for batch in filter(len, ahead(scan(source, list(names), scratch))):
             empty = {n for n in empty if batch[f"c{n}"].null_count == len(batch)}
-            values = evaluate([trimmed(options)] * len(names), batch.columns)
+            values = [trimmed(column, options.null) for column in batch.columns]
             writer.write_batch(pa.record_batch(values, schema))
     staged = pq.ParquetFile(scratch / "staged.parquet")
     return [Column(staged, n, names[n], n in empty, file, options) for n in names]

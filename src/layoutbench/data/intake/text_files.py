@@ -2,19 +2,24 @@
 
 import lzma
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
 from ... import sql
-from ..batches import Stream, rows_a_batch
+from ..batches import BATCH_ROWS, Stream, rows_a_batch
 
 CODECS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2", ".lz4": "lz4"}
 AS_IT_IS = "x"
 MANY_COLUMNS = 1_000
+# Only among numbers and dates: in text, NA may be Namibia.
+NULLS = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "-")
 DIGITS = "trim(replace(split_part(lower({}), 'e', 1), '.', ''), ' +-0')"
 # Whether a double loses any of the number `x`, by overflow, underflow or rounding: printed in
 # full or to the same length, it has other digits. Fifteen digits without an exponent always fit.
@@ -62,22 +67,41 @@ def evaluate(expressions: list[str], columns: list[pa.Array]) -> list[pa.Array]:
     """Each column's SQL, of its values `x`. DuckDB plans in time that is quadratic in a query's
     expressions, so columns that share one go through it end to end."""
     results, rows = list(columns), len(columns[0])
-    for expression in set(expressions) - {AS_IT_IS}:
-        places = [n for n, other in enumerate(expressions) if other == expression]
+
+    def run(places: list[int]) -> None:
         stacked = pa.table({"x": pa.chunked_array(columns[n] for n in places)})
-        found = one_thread().cursor().from_arrow(stacked).select(expression).to_arrow_table()[0]
+        query = one_thread().cursor().from_arrow(stacked).select(expressions[places[0]])
+        found = query.to_arrow_table()[0]
         for order, n in enumerate(places):
             results[n] = found.slice(order * rows, rows).combine_chunks()
+
+    groups = defaultdict(list)
+    for n, expression in enumerate(expressions):
+        if expression != AS_IT_IS:
+            groups[expression, n * rows // BATCH_ROWS].append(n)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(run, groups.values()))
     return results
 
 
-def typed_rows(source: str, values: dict[str, str | None], scratch: Path) -> Stream:
-    """`values` has the SQL for each column in turn, or None for one without a value."""
+def trimmed(column: pa.Array, nulls: tuple[str, ...] = ()) -> pa.Array:
+    text = pc.utf8_trim_whitespace(column)
+    return pc.if_else(pc.is_in(text, pa.array(NULLS + nulls)), None, text)
+
+
+def typed_rows(
+    source: str, values: dict[str, str | None], scratch: Path, nulls: tuple[str, ...] = ()
+) -> Stream:
+    """`values` has the SQL for each column in turn, of its trimmed text, or None if it is empty."""
     places = {name: n for n, name in enumerate(values)}
 
     def read(names: list[str], source: str = source) -> Iterator[pa.RecordBatch]:
+        expressions = [values[name] or AS_IT_IS for name in names]
         for batch in scan(source, [places[name] for name in names], scratch):
-            found = evaluate([values[name] or AS_IT_IS for name in names], batch.columns)
+            pairs = zip(expressions, batch.columns, strict=True)
+            found = evaluate(
+                expressions, [c if e == AS_IT_IS else trimmed(c, nulls) for e, c in pairs]
+            )
             arrays = zip(names, found, strict=True)
             yield pa.record_batch({n: a if values[n] else pa.nulls(len(a)) for n, a in arrays})
 
