@@ -71,10 +71,10 @@ class _Csv:
     scratch: Path
     has_header: bool  # as it stands in `table`
     types: list[str] = field(default_factory=list)
-    quoted: set[int] = field(default_factory=set)
+    quoted: set[int] = field(default_factory=set)  # columns whose values are in quotes
     has_bare_numbers: bool = False
     padded: bool = True
-    abandoned: bool = False
+    abandoned: bool = False  # so that a refusal needn't wait for `sniff`
 
     def sniff(self) -> set[int]:
         """Sets `types`, and returns the columns that need a closer look."""
@@ -93,12 +93,10 @@ class _Csv:
         plain = {n: PLAIN[kind] for n, kind in enumerate(self.types) if kind != TEXT}
         self.quoted, self.has_bare_numbers = self.shape.quoted_numbers(doubtful | set(plain))
         for n in self.quoted & set(plain):  # they may be text
-            if self.has_bare_numbers or self.types[n] == "DOUBLE":
-                plain[n] = (
-                    "false"
-                    if self.has_bare_numbers
-                    else rf"{plain[n]} AND x NOT SIMILAR TO '.*\.\d+0'"
-                )
+            if self.has_bare_numbers:
+                doubtful.add(n)
+            elif self.types[n] == "DOUBLE":
+                plain[n] += r" AND x NOT SIMILAR TO '.*\.\d+0'"
         tests = [f"x IS NOT NULL AND try({test}) IS NOT true" for test in plain.values()]
         for batch in ahead(scan(self.source(), list(plain), self.scratch)) if plain else ():
             odd = evaluate(tests, batch.columns)
@@ -151,10 +149,11 @@ class _Csv:
 
         doubles = {n for n, kind in enumerate(self.types) if kind == "DOUBLE"}
         # Where fractions may follow a comma, 1.234 may be none.
-        continental = self.shape.delimiter == ";" or self.options.decimal == ","
+        delimiter = self.shape.delimiter
+        continental = delimiter == ";" or self.options.decimal == ","
         columns = staged(doubtful | doubles if continental else doubtful)
         mark = self.options.decimal or spellings.decimal_mark(
-            columns, self.shape.delimiter, bool(doubles) and not continental
+            columns, delimiter, bool(doubles) and not continental
         )
         if mark == "," and doubles and not continental:
             columns = staged(doubtful | doubles)
@@ -162,13 +161,10 @@ class _Csv:
         values: dict[str, str | None] = {}
         for column in columns:
             self.types[column.place], column.outside = TEXT, self.shape.outside
-            if column.is_empty:
-                values[column.name] = None
-            elif column.place not in self.quoted or not column.is_text(
-                self.shape.delimiter, self.has_bare_numbers
-            ):
-                with suppress(UserError) if "*" in self.options.text else nullcontext():
-                    values[column.name] = spellings.respell(column, mark, settled, continental)
+            if column.place in self.quoted and column.is_text(delimiter, self.has_bare_numbers):
+                continue
+            with suppress(UserError) if "*" in self.options.text else nullcontext():
+                values[column.name] = spellings.respell(column, mark, settled, continental)
         return values
 
     def _arguments(self, padded: bool) -> str:

@@ -130,11 +130,11 @@ class Column:
     def refusal(self, odd: Test, cause: str, settings: list[str] | None = None) -> UserError:
         """Without `settings`, a few odd values that hold no amount are taken to stand for null."""
         row, value = self.first(odd) or (1, "")
-        if not settings:
-            found = pa.chunked_array(x.filter(odd(x)).unique()[:4] for x in self.chunks()).unique()
-            if len(found) < 4 and not re.search("[1-9]", "".join(found.to_pylist())):
-                settings = [" --csv ".join(shlex.quote(f"null={text}") for text in found)]
         remedy = f"Give --csv {' or --csv '.join(settings)}" if settings else "Correct it"
+        found = pa.chunked_array(x.filter(odd(x)).unique()[:4] for x in self.chunks()).unique()
+        if not settings and len(found) < 4 and not re.search(r"[^\D0]", "".join(found.to_pylist())):
+            nulls = " --csv ".join(shlex.quote(f"null={text}") for text in found)
+            remedy = f"If it stands for null, give --csv {nulls}"
         return UserError(
             f"In row {row:,} of {self.file}, {self.name} is {value[:60]!r}, {cause}. "
             f"{self.outside(value) or remedy}, or keep the column as text with "
@@ -226,9 +226,11 @@ def decimal_mark(columns: list[Column], delimiter: str, has_points: bool) -> str
     return "." if has_points or any(c.marks == {"."} and c.holds(r"\.") for c in columns) else None
 
 
-def respell(column: Column, mark: str | None, settled: set[str], continental: bool) -> str:
+def respell(column: Column, mark: str | None, settled: set[str], continental: bool) -> str | None:
     """The SQL for a column's values, which may stay text. `settled` has the orders of day and
     month that the file's columns show."""
+    if column.is_empty:
+        return None
     if column.all_match(BOOLEAN):
         return "x::BOOLEAN"
     if not column.options.date_format and (found := column.iso()):
