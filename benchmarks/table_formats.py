@@ -18,10 +18,11 @@ from layoutbench.suite import (
 
 
 def tables(files: int) -> dict[str, object]:
+    folder = Folder(files, SortedBy(TIME))
     return {
-        "folder": ("pyarrow", Folder(files, SortedBy(TIME))),
-        "delta lake": ("deltalake", Delta(files, SortedBy(TIME))),
-        "iceberg": ("pyiceberg", Iceberg(files, SortedBy(TIME))),
+        "folder": ("pyarrow", folder),
+        "delta lake": ("deltalake", Delta(over=folder)),
+        "iceberg": ("pyiceberg", Iceberg(over=folder)),
     }
 
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from layoutbench.harness.saved import read_results
 from layoutbench.reporting.charts.drawing import draw_alone
 from layoutbench.reporting.findings import answer_all
+from layoutbench.results.saved import read_results
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from layoutbench.harness.records import SUFFIX
-from layoutbench.harness.saved import read_results
+from layoutbench.results.records import SUFFIX
+from layoutbench.results.saved import read_results
 
 ROOT = Path(__file__).parents[1]
 DATA = "synthetic:30000"

@@ -5,16 +5,16 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from layoutbench.advisor.summaries import same, summarise
 from support import busy_machine, cli, sales
 
 import layoutbench
 from layoutbench import UserError
 from layoutbench.advisor import conclusion
 from layoutbench.advisor.advice import Measured
-from layoutbench.advisor.packing import READERS, Packer
-from layoutbench.advisor.skipping import Skipping
-from layoutbench.advisor.summaries import same, summarise
-from layoutbench.advisor.workload import read_workload
+from layoutbench.advisor.column_encodings import READERS, EncodingChooser
+from layoutbench.advisor.cost_model import CostModel
+from layoutbench.engines.workload import read_workload
 from layoutbench.layouts.order import SortedBy
 from layoutbench.layouts.parquet import Parquet
 
@@ -256,7 +256,7 @@ def test_a_sorted_column_keeps_its_dictionary_only_if_it_is_queried():
     rows = rows.append_column("code", pa.array(f"B{n // 10:05}" for n in range(len(rows))))
 
     def encoding(queried):
-        layout, _ = Packer(READERS["common"], queried, 2).packed(Parquet(), rows)
+        layout, _ = EncodingChooser(READERS["common"], queried, 2).encoded(Parquet(), rows)
         return layout.columns[-1].encoding
 
     assert (encoding({"code"}), encoding(set())) == ("dictionary", "plain")
@@ -285,7 +285,7 @@ def test_footer_arithmetic_sorts_by_what_is_filtered_and_not_yet_clustered(take,
             [f"SELECT avg(amount) FROM t WHERE {where}" for where in filters], None
         )
         scans = [list(statement.scans(dataset.schema)) for statement in workload]
-        return Skipping(dataset, scans, 2, tmp_path).arrangements(sort=True)[0].order
+        return CostModel(dataset, scans, 2, tmp_path).arrangements(sort=True)[0].order
 
     assert best("t.CUSTOMER_ID = 7") == SortedBy("customer_id")
     assert best("sold BETWEEN '2030-01-01' AND '2030-02-01'") is None

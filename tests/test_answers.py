@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from layoutbench.cases.case import Case, Conditions
 from layoutbench.cases.facts import GroupsToRead
 from layoutbench.data.dataset import Dataset
-from layoutbench.data.filters import Condition, one_day, one_value
+from layoutbench.data.filters import one_day, one_value
 from layoutbench.data.roles import Role
 from layoutbench.engines.queries import (
     AddColumn,
@@ -34,6 +34,7 @@ from layoutbench.errors import Unsupported, WrongAnswer
 from layoutbench.layouts.databases import Database
 from layoutbench.layouts.parquet import Parquet
 from layoutbench.layouts.text import Csv
+from layoutbench.parquet.predicates import Predicate
 from layoutbench.suite import CATEGORY, COLD, FILE_ENGINES, KEY, MEASURE, ONE_THREAD, TIME, timed
 
 SCHEMA = pa.schema(
@@ -175,7 +176,7 @@ def test_the_order_of_an_answer_is_free(dataset, tmp_path):
 def test_groups_to_read_are_those_that_pyarrow_keeps(tmp_path_factory, rows, start, end):
     dataset = dataset_of([row for row in rows if row[0]], tmp_path_factory.mktemp("table"))
     start, end = sorted([start, end])
-    where = Condition("a time", ">=", start), Condition("a time", "<", end)
+    where = Predicate("a time", ">=", start), Predicate("a time", "<", end)
     path = Parquet(group_rows=3).store(dataset)
     (file,) = pq.ParquetDataset(path).fragments
     kept = file.split_by_row_group(pq.filters_to_expression(list(where)))

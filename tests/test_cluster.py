@@ -24,9 +24,9 @@ from layoutbench.data.filters import one_day
 from layoutbench.data.roles import Role
 from layoutbench.engines.queries import Count
 from layoutbench.errors import Failed, WrongAnswer
-from layoutbench.harness.saved import read_results
 from layoutbench.layouts import partitioned
 from layoutbench.layouts.parquet import Parquet
+from layoutbench.results.saved import read_results
 
 pytestmark = pytest.mark.xdist_group("cluster")
 KEY, SECRET = "dummy-key-id", "dummy-secret-key"

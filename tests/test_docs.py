@@ -4,9 +4,9 @@ import sys
 from support import ROOT, cli
 
 from layoutbench.harness.launch import suite_names
-from layoutbench.harness.saved import read_results
+from layoutbench.layouts.plan import load_plan
 from layoutbench.reporting.findings import FINDINGS, answer_all
-from layoutbench.rewriting.plan import load_plan
+from layoutbench.results.saved import read_results
 
 
 def code_in(page):

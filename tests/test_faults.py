@@ -21,12 +21,12 @@ from support import (
 )
 
 import layoutbench
-from layoutbench import UserError, files, sql
+from layoutbench import UserError, resources, sql
 from layoutbench.harness.prepare import prepare
 from layoutbench.layouts import sorting
-from layoutbench.measure import cgroups
-from layoutbench.measure.cores import usable_cores
 from layoutbench.progress import silent
+from layoutbench.resources import usable_cores
+from layoutbench.storage import files
 
 RUN = "run", DATA, *FOUR_CASES
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
@@ -164,7 +164,7 @@ def test_the_space_needed_is_checked_before_anything_large_is_built(tmp_path, mo
     from layoutbench.cluster.setup import Setup
     from layoutbench.data.sources import parse_source
     from layoutbench.harness.installed import suites_folder
-    from layoutbench.workspace import Workspace
+    from layoutbench.storage.workspace import Workspace
 
     layoutbench.fetch("synthetic:100000", workspace=tmp_path)
     monkeypatch.setattr("shutil.disk_usage", lambda _: namedtuple("Usage", "free")(15_000_000))
@@ -275,8 +275,8 @@ def test_a_containers_limits_are_kept_to(tmp_path, monkeypatch, membership, sett
     for name, text in {"membership": membership, **settings}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
-    monkeypatch.setattr(cgroups, "MOUNT", tmp_path)
-    monkeypatch.setattr(cgroups, "MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.setattr(resources, "CGROUPS", tmp_path)
+    monkeypatch.setattr(resources, "MEMBERSHIP", tmp_path / "membership")
     assert (usable_cores(), sorting.in_memory_bytes()) == (1, 100_000_000)
     with sql.connect_spilling(tmp_path) as connection:
         assert connection.sql("SELECT current_setting('memory_limit')").fetchall()[0] == (

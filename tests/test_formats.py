@@ -10,14 +10,14 @@ import pytest
 from test_answers import attempt
 
 import layoutbench
+from layoutbench import libraries as versions
 from layoutbench import suite as s
-from layoutbench import versions
 from layoutbench.cases.case import Case
 from layoutbench.engines.epochs import shuffled_batches
 from layoutbench.engines.operation import Target
 from layoutbench.errors import Unsupported
 from layoutbench.harness.installed import suites_folder
-from layoutbench.layouts.pages import data_pages
+from layoutbench.parquet.pages import data_pages
 
 
 @pytest.fixture(scope="module")

@@ -12,12 +12,12 @@ import layoutbench
 from layoutbench.data.filters import one_day
 from layoutbench.data.roles import Role
 from layoutbench.errors import Unsupported
-from layoutbench.harness.records import Noise
 from layoutbench.layouts.order import Shuffled, SortedBy
 from layoutbench.layouts.parquet import Parquet
 from layoutbench.measure import clock, memory, page_cache
 from layoutbench.measure.control import drift
 from layoutbench.measure.estimates import Estimate, pooled_variance
+from layoutbench.results.records import Noise
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's counters")
 

@@ -9,8 +9,8 @@ import pytest
 from support import ROOT, exported
 
 import layoutbench
-from layoutbench.harness.saved import read_results
-from layoutbench.rewriting.plan import as_json, load_plan
+from layoutbench.layouts.plan import as_json, load_plan
+from layoutbench.results.saved import read_results
 
 RELEASES = sorted((ROOT / "tests/released").iterdir())
 

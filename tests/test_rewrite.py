@@ -17,13 +17,13 @@ from support import LAYOUTBENCH, cli, sales, wait_for
 
 import layoutbench
 from layoutbench import UserError
+from layoutbench.advisor.code import pyarrow_code
 from layoutbench.data.kinds import mapped
 from layoutbench.layouts import sorting
 from layoutbench.layouts.order import Bands, Shuffled, SortedBy, ZOrder
 from layoutbench.layouts.parquet import ColumnLayout, Parquet
+from layoutbench.layouts.plan import load_plan, save_plan
 from layoutbench.rewriting import rewrite as rewriting
-from layoutbench.rewriting.code import pyarrow_code
-from layoutbench.rewriting.plan import load_plan, save_plan
 
 ORDERS = [
     SortedBy("region", "amount"),

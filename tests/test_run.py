@@ -14,7 +14,7 @@ from support import DATA, FOUR_CASES, ROOT, by_engine, cli, exported, faulty_pol
 
 import layoutbench
 from layoutbench.harness.launch import suite_names
-from layoutbench.harness.saved import read_results
+from layoutbench.results.saved import read_results
 
 
 def test_every_suite_runs(measured):

@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import layoutbench
+from layoutbench.advisor.code import pyarrow_code
 from layoutbench.layouts.order import SortedBy
 from layoutbench.layouts.parquet import Parquet
-from layoutbench.rewriting.code import pyarrow_code
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("spark")]
 ROWS = """

@@ -18,14 +18,15 @@ from pathlib import Path
 
 import layoutbench
 from layoutbench.data.roles import Role
-from layoutbench.harness.records import CaseKey, Run
-from layoutbench.harness.saved import read_results
 from layoutbench.layouts.databases import Database
 from layoutbench.layouts.layout import Layout
 from layoutbench.layouts.order import SortedBy
 from layoutbench.layouts.parquet import Parquet
 from layoutbench.layouts.text import Csv
-from layoutbench.reporting.comparison import SAME_WITHIN, compare_runs
+from layoutbench.measure.verdicts import ROUGHLY
+from layoutbench.results.comparison import compare_runs
+from layoutbench.results.records import CaseKey, Run
+from layoutbench.results.saved import read_results
 
 HERE = Path(__file__).parent
 FOLDER = Path(sys.argv[1]).resolve()
@@ -106,7 +107,7 @@ def accuracy() -> None:
         name = database.engine
         cases.append((name, "lookup", database, f"databases time_lookup ({name})"))
         cases.append((name, "month", database, f"databases time_mean_by_month ({name}, all)"))
-    paths = {layout: layout.store(dataset) for _, _, layout, _ in cases}
+    paths = {layout: layout.store(dataset).path for _, _, layout, _ in cases}
     ours = {case.title: case.value for case in measured("full-4")[0].cases}
     bare = defaultdict(list)
     for _, (engine, task, layout, title) in itertools.product(range(BARE_PROCESSES), cases):
@@ -138,9 +139,9 @@ def false_alarms() -> None:
     print({verdict: f"{count / verdicts.total():.1%}" for verdict, count in verdicts.items()})
     print(f"{sum(not each.regressions for each in comparisons)} of {len(comparisons)} pairs exit 0")
     timed = [c for each in comparisons for c in each.changes if c.low and c.high and c.low < c.high]
-    narrow = sum(max(c.high or 0, 1 / (c.low or 1)) < SAME_WITHIN for c in timed) / len(timed)
+    narrow = sum(max(c.high or 0, 1 / (c.low or 1)) < ROUGHLY for c in timed) / len(timed)
     covering = sum((c.low or 0) <= 1 <= (c.high or 0) for c in timed) / len(timed)
-    print(f"Of the intervals, {covering:.1%} cover 1 and {narrow:.1%} lie within {SAME_WITHIN}×")
+    print(f"Of the intervals, {covering:.1%} cover 1 and {narrow:.1%} lie within {ROUGHLY}×")
 
 
 def slowdown() -> None:

@@ -12,7 +12,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from layoutbench.harness.records import SUFFIX, Run
+from layoutbench.results.records import SUFFIX, Run
 
 source = next(Path(sys.argv[1]).glob(f"*/*{SUFFIX}"))
 real, noise = Run.load(source), random.Random(1)

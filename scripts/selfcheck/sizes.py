@@ -36,7 +36,7 @@ def show(what: str, found: float, published: float) -> None:
 
 
 def size(dataset: Dataset, layout: Parquet) -> int:
-    return layout.store(dataset).stat().st_size
+    return layout.store(dataset).path.stat().st_size
 
 
 layoutbench.clean(workspace=FOLDER)
@@ -59,7 +59,7 @@ for order, published in ((None, 158e6), (SortedBy(Role.TIME), 144e6), (Shuffled(
     path.unlink()
 
 for rows, groups, footer_bytes in ((10_000, 956, 2.2e6), (1_048_576, 10, 26e3)):
-    footer = pq.read_metadata(Parquet(order=SortedBy(Role.TIME), group_rows=rows).store(trips))
+    footer = pq.read_metadata(Parquet(order=SortedBy(Role.TIME), group_rows=rows).store(trips).path)
     show(f"groups of {rows:,} rows", footer.num_row_groups, groups)
     show("  their footer", footer.serialized_size, footer_bytes)
 

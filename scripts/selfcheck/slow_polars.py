@@ -3,12 +3,12 @@
 import sys
 import time
 from dataclasses import replace
+from importlib import import_module
+from types import SimpleNamespace
 
 if "layoutbench.harness.worker" in sys.orig_argv:
     import layoutbench.engines
-    from layoutbench.engines.operation import Adapter, Operation
-
-    load_engine = layoutbench.engines.load_engine
+    from layoutbench.engines.operation import Operation
 
     def slowed(operation: Operation) -> Operation:
         def call() -> object:
@@ -21,8 +21,10 @@ if "layoutbench.harness.worker" in sys.orig_argv:
 
         return replace(operation, call=call)
 
-    def load_slow_engine(name: str, threads: int) -> Adapter:
-        adapter = load_engine(name, threads)
-        return (lambda *case: slowed(adapter(*case))) if name == "polars" else adapter
+    def import_adapter(name: str) -> object:
+        """Only now, since Polars reads its number of threads as it is imported."""
+        adapter = import_module(name)
+        slow = SimpleNamespace(operation=lambda *case: slowed(adapter.operation(*case)))
+        return slow if "polars" in name else adapter
 
-    layoutbench.engines.load_engine = load_slow_engine
+    vars(layoutbench.engines)["import_module"] = import_adapter

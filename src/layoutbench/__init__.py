@@ -4,10 +4,11 @@ Importing this package loads only the standard library: asv's plugin needs it be
 environment exists.
 """
 
-__version__ = "0.1.0"
-
 from .api import RunResult, advise, clean, compare, export, fetch, inspect, report, rewrite, run
 from .errors import UserError
+from .version import VERSION
+
+__version__ = VERSION
 
 __all__ = [
     "RunResult",

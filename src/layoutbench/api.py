@@ -14,23 +14,23 @@ from .cluster.setup import Setup
 from .data.options import CsvOptions, Options
 from .data.sources import DEFAULT_DATA, UserTable, find_source, parse_source
 from .errors import UserError, explained_disk_errors
-from .measure.cores import usable_cores
+from .measure.verdicts import ROUGHLY
 from .naming import short_hash
 from .progress import Progress, silent
-from .workspace import Workspace
+from .resources import usable_cores
+from .storage.workspace import Workspace
 
 if TYPE_CHECKING:
     from .advisor.advice import Advice
     from .data.dataset import Dataset
-    from .harness.records import CaseRecord, Run
-    from .harness.saved import Saved
     from .inspection.structure import Inspection
-    from .reporting.comparison import Comparison
-    from .reporting.export import Row
+    from .results.comparison import Comparison
+    from .results.export import Row
+    from .results.records import CaseRecord, Run
+    from .results.saved import Saved
     from .rewriting.rewrite import Rewritten
 
 Folder = str | Path
-DEFAULT_THRESHOLD = 1.25
 log = logging.getLogger("layoutbench")
 
 
@@ -111,17 +111,17 @@ def report(*, workspace: Folder = ".") -> Path:
 
 def export(*, workspace: Folder = ".") -> list[Row]:
     """Every saved result, one row a case."""
-    from .reporting.export import rows_of
+    from .results.export import rows_of
 
     return [row for run in _saved(Workspace.at(workspace)).runs for row in rows_of(run)]
 
 
 def compare(
-    a: Folder, b: Folder, *, threshold: float = DEFAULT_THRESHOLD, workspace: Folder = "."
+    a: Folder, b: Folder, *, threshold: float = ROUGHLY, workspace: Folder = "."
 ) -> list[Comparison]:
     """B against A: one comparison for each dataset, and machine, that both have."""
-    from .reporting.comparison import compare_runs
-    from .reporting.selection import pair_up, select
+    from .results.comparison import compare_runs
+    from .results.selection import pair_up, select
 
     if not threshold >= 1:
         raise UserError("The threshold is a ratio of at least 1: give 1.25 for 25% slower.")
@@ -142,7 +142,7 @@ def inspect(
 
     inspection = inspect_file(Path(file), where, pages)
     if html:
-        from .inspection.page import write_page
+        from .reporting.inspection_page import write_page
 
         if Path(html).exists() and Path(html).samefile(file):
             raise UserError(f"The page would replace {file}. Give it another name.")
@@ -174,8 +174,9 @@ def advise(
     started = time.monotonic()
     from .advisor.advise import advise
     from .advisor.request import Request, require_replaceable
-    from .advisor.workload import read_workload
     from .data.fetch import fetch_dataset
+    from .engines.workload import read_workload
+    from .reporting.advice_page import write_page
 
     place = Workspace.at(workspace)
     source = find_source(data, Options(rows, roles or {}, csv), place, progress)
@@ -201,7 +202,9 @@ def advise(
         require_replaceable(request, source)
         dataset = fetch_dataset(source, place, progress)
         with place.temporary() as scratch:
-            return advise(source, dataset, request, scratch, progress)
+            advice = advise(source, dataset, request, scratch, progress)
+        write_page(advice)
+    return advice
 
 
 def rewrite(
@@ -216,7 +219,7 @@ def rewrite(
     progress: Progress = silent,
 ) -> Rewritten:
     """Write DATA as Parquet, in a plan's layout or with sound settings, and verify every row."""
-    from .rewriting.plan import load_plan
+    from .layouts.plan import load_plan
     from .rewriting.rewrite import rewrite
 
     layout, cluster = load_plan(Path(plan)) if plan else None, Setup(scheduler)
@@ -245,7 +248,7 @@ def clean(*, workspace: Folder = ".") -> int:
 
 
 def _saved(place: Workspace) -> Saved:
-    from .harness.saved import read_results
+    from .results.saved import read_results
 
     saved = read_results(place.results)
     for sentence in saved.unreadable:

@@ -12,6 +12,10 @@ class UserError(Exception):
 class Unsupported(Exception):
     """A case that can't be measured here. The message is the published reason."""
 
+    def __init__(self, reason: str, detail: str | None = None) -> None:
+        super().__init__(reason)
+        self.detail = detail  # for the terminal only: an engine's words may hold values
+
 
 class WrongAnswer(Exception):
     """An answer that differs from the reference. The message is the published reason."""

@@ -8,8 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .measure.cores import usable_cores
-from .measure.memory import available_memory
+from .resources import available_memory, usable_cores
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -36,9 +35,9 @@ def literal(value: object) -> str:
     return repr(value)
 
 
-def file(path: Path) -> str:
+def file(path: Path, pattern: str = "") -> str:
     """DuckDB takes every path that it reads as a pattern."""
-    return literal(glob.escape(str(path.absolute())))
+    return literal(glob.escape(str(path.absolute())) + pattern)
 
 
 def read_parquet(path: Path) -> str:

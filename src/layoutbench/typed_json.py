@@ -1,12 +1,27 @@
-"""From parsed JSON to annotated values. asv's own process has no library that does this."""
+"""Between JSON and annotated values. asv's own process has no library that does this."""
 
 import dataclasses
+import json
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints, is_typeddict
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+    is_typeddict,
+)
 
 T = TypeVar("T")
+
+
+def encode(message: object) -> str:
+    return json.dumps(message, default=dataclasses.asdict)
 
 
 def decode(kind: type[T], value: object) -> T:
@@ -27,14 +42,16 @@ def _decoder(hint: Any) -> Callable[[Any], Any]:
     if origin in (Union, types.UnionType):  # only ever X | None
         some = _decoder(arguments[0])
         return lambda value: None if value is None else some(value)
-    if origin is list:
+    origin = {Mapping: dict, Iterable: list}.get(origin, origin)
+    if origin in (list, tuple):  # of any length
         item = _decoder(arguments[0])
-        return lambda value: list(map(item, _checked(value, list)))
+        return lambda value: origin(map(item, _checked(value, list)))
     if origin is dict:
         item = _decoder(arguments[1])
         return lambda value: {k: item(v) for k, v in _checked(value, dict).items()}
     if dataclasses.is_dataclass(hint) or is_typeddict(hint):
-        fields = {name: _decoder(kind) for name, kind in get_type_hints(hint).items()}
+        hints = get_type_hints(hint).items()
+        fields = {name: _decoder(kind) for name, kind in hints if get_origin(kind) is not ClassVar}
         return lambda value: origin(
             **{k: fields[k](v) for k, v in _checked(value, dict).items() if k in fields}
         )

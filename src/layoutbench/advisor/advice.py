@@ -66,6 +66,7 @@ class Advice:
     rounds: int
     libraries: dict[str, str]
     workload: list[str]
+    masked_workload: list[str]  # without its values, for the page
     default_workload: bool
     before: Contender
     after: Contender  # the best layout found, even where it isn't advised

@@ -5,20 +5,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..data.sources import Source, UserTable
+from ..layouts.plan import as_json
+from ..libraries import library_versions
 from ..measure.estimates import Estimate, geometric_mean, pooled_variance
-from ..rewriting.code import pyarrow_code
-from ..rewriting.plan import as_json
+from ..measure.verdicts import ROUGHLY, direction
 from ..units import format_ratio
-from ..versions import library_versions
 from . import wording
 from .advice import AS_PLAIN_PARQUET, WRITERS, Advice, Candidate, Contender, Measured, Timing
-from .packing import READERS
+from .code import pyarrow_code
+from .column_encodings import READERS
 from .search import Search
 from .trials import Trial
 
 # A rewrite is advised only for this much, since the search itself varies by nearly as much.
-LEAST_SPEEDUP, LEAST_SHRINKING, LEAST_SHRINKING_ALONE = 1.25, 0.12, 0.03
-SURE_SPEEDUP = 1.15  # for the low end of the interval
+LEAST_SHRINKING, LEAST_SHRINKING_ALONE = 0.12, 0.03
+SURE_SPEEDUP, SURE_SLOWDOWN = 1.15, 1.03  # for all of the interval
+WORTH_MENTIONING = 1.3  # times the winner's speed, for a larger file
 MOSTLY_FIXED_SECONDS = 0.004
 
 
@@ -26,7 +28,7 @@ def conclude(source: Source, search: Search, field: list[Trial]) -> Advice:
     """`field` holds the winner, the input and the defaults."""
     (after, before, *_), request = field, search.request
     assert after.layout
-    workload = [statement.sql for statement in search.trials.bench.workload]
+    workload = [statement.sql for statement in search.workload]
     overall = _overall(field)
     speedup = Measured.of(overall[before.label] / overall[after.label])
     keep = not _wins(request.goal, speedup, 1 - after.bytes / before.bytes)
@@ -48,8 +50,13 @@ def conclude(source: Source, search: Search, field: list[Trial]) -> Advice:
         readers=request.readers,
         threads=request.threads,
         rounds=len(after.rounds),
-        libraries={name: v for name, v in library_versions().items() if name in WRITERS},
+        libraries={
+            name: v
+            for name, v in library_versions().items()
+            if name in (*WRITERS, *request.engines)
+        },
         workload=workload,
+        masked_workload=[s.without_values(search.dataset.schema) for s in search.workload],
         default_workload=not request.workload,
         before=old,
         after=new,
@@ -99,10 +106,13 @@ def _overall(field: list[Trial]) -> dict[str, Estimate]:
 
 
 def _wins(goal: str, speedup: Measured, shrinking: float) -> bool:
-    faster = speedup.value >= LEAST_SPEEDUP and speedup.low > SURE_SPEEDUP
+    faster = (
+        speedup.value >= ROUGHLY and direction(speedup.low, speedup.high, SURE_SPEEDUP) == "more"
+    )
     if goal == "balanced":
         return (faster and shrinking >= 0) or (
-            shrinking >= LEAST_SHRINKING and speedup.high >= 0.97
+            shrinking >= LEAST_SHRINKING
+            and direction(speedup.low, speedup.high, SURE_SLOWDOWN) != "less"
         )
     return faster if goal == "speed" else shrinking >= LEAST_SHRINKING_ALONE
 
@@ -112,17 +122,17 @@ def _latest_saving(search: Search, after: Trial) -> float:
     # At a light level, as a strong one would take long.
     layout, rows = replace(after.layout, codec="zstd-3", columns=()), search.sample(after)
     common, latest = (
-        replace(search.packer, readers=r).packed(layout, rows)[1] for r in READERS.values()
+        replace(search.chooser, readers=r).encoded(layout, rows)[1] for r in READERS.values()
     )
     return 1 - latest / common
 
 
 def _notes(source: Source, search: Search, after: Trial) -> Iterator[str]:
-    bench = search.trials.bench
+    timer = search.trials.timer
     if source.options.rows == search.dataset.rows:
         yield f"Only the table’s first {search.dataset.rows:,} rows were used (--rows)."
-    yield from bench.notes
-    for label, fault in bench.faults.items():
+    yield from timer.notes
+    for label, fault in timer.faults.items():
         yield f"The file “{label}” was left out: {fault} on it."
     if search.before.label == AS_PLAIN_PARQUET:
         yield (
@@ -136,7 +146,7 @@ def _notes(source: Source, search: Search, after: Trial) -> Iterator[str]:
     chosen = next((trial for trial in search.tried if trial.layout == after.layout), None)
     if chosen and search.request.goal == "balanced":
         fastest = min(search.tried, key=lambda trial: trial.score)
-        if chosen.score > 1.3 * fastest.score:
+        if chosen.score > WORTH_MENTIONING * fastest.score:
             yield (
                 f"For --goal speed: in the search, a file that is {wording.resized(after.bytes, fastest.bytes)} "
                 f"was about {format_ratio(chosen.score / fastest.score)} faster."

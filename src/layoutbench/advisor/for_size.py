@@ -1,43 +1,44 @@
 """The search for the smallest layout: orders on a sample, then whole files, then codecs."""
 
-import time
 from dataclasses import replace
 
 from ..layouts.order import Order
 from ..layouts.parquet import Parquet
-from .packing import LARGE_PAGE_BYTES, LIKE_STRONG_CODECS, Option, allot, size_with
+from .column_encodings import LARGE_PAGE_BYTES, LIKE_STRONG_CODECS, Option, allot, size_with
 from .search import Search, in_words
 from .tie_breaking import TieBreaker
 from .trials import Trial
 
 STILL_IN_THE_RACE = 1.1  # times the smallest finalist
 TRYING_SHARE = 0.2  # of the time that is left, for trying slow codecs
+ORDERING_SHARE = 1 / 3  # likewise, for trying orders
+FINALISTS_COST = 4  # in sorted files
 
 
 def smallest(search: Search) -> Parquet:
-    rows, sample, packer = search.largest_group, search.sample(), search.packer
+    rows, sample, chooser = search.largest_group, search.sample(), search.chooser
     layout = Parquet(
         group_rows=rows,
         page_rows=rows,
-        page_bytes=packer.readers.page_bytes,
+        page_bytes=chooser.readers.page_bytes,
         dictionary_bytes=LARGE_PAGE_BYTES,
     )
     orders: list[Order] = [None]
     if not search.request.keep_order:
         search.progress("Trying orders on a sample", 0)
-        breaker = TieBreaker((), layout, search.sample(share=0.5), search.dataset.rows, packer)
-        orders = breaker.orders(time.monotonic() + search.left / 3)
-    if search.left < 4 * search.write_seconds:
+        breaker = TieBreaker((), layout, search.sample(share=0.5), search.dataset.rows, chooser)
+        orders = breaker.orders(search.after_share(ORDERING_SHARE))
+    if search.left < FINALISTS_COST * search.write_seconds:
         ordered = search.in_order(sample, orders[0])
         seconds = _sample_seconds(search, len(ordered)) / 2  # the trials take time too
-        return packer.compressed(
+        return chooser.compressed(
             replace(layout, order=orders[0]), ordered, seconds=seconds, enough=0
         )
 
     search.progress("Writing the finalists", 0)  # samples mislead
     rough = replace(layout, codec=LIKE_STRONG_CODECS)
     written = search.trials.write_all(
-        {in_words(o): search.packed(replace(rough, order=o), sample) for o in orders}
+        {in_words(o): search.encoded(replace(rough, order=o), sample) for o in orders}
     )
     least = min(trial.bytes for trial in written)
     close = [trial for trial in written if trial.bytes <= STILL_IN_THE_RACE * least]
@@ -63,7 +64,7 @@ def _options(
         if layout.page_bytes == LARGE_PAGE_BYTES
         else None
     )
-    options = search.packer.options(layout, rows, seconds, longer)
+    options = search.chooser.options(layout, rows, seconds, longer)
     return options, trial.bytes / size_with(trial.layout, rows)
 
 

@@ -1,19 +1,20 @@
 """The search for the fastest layout: orders on a sample, then whole files, then variations."""
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..files import remove
-from ..layouts.footer import leaf_types
+from sqlglot import exp
+
 from ..layouts.order import SortedBy
 from ..layouts.parquet import Parquet
-from .packing import SMALL_PAGE_BYTES, size_with
-from .search import Search, in_words
-from .skipping import Skipping
+from ..parquet.footer import leaf_types
+from ..storage.files import remove
+from .column_encodings import SMALL_PAGE_BYTES, size_with
+from .cost_model import CostModel
+from .search import LEAST_GROUP_ROWS, REWRITING_COST, Search, in_words
 from .tie_breaking import TieBreaker
 from .trials import Trial
 
@@ -23,6 +24,10 @@ ROUNDS_OF_VARIATIONS = 3
 SAME_SPEED = 1.04  # within which the smaller file wins
 # `balanced` takes a file that is larger than a writer's default only for this much more speed.
 OVERSIZE_PENALTY = 2.0
+# The share of the size limit to aim for, going by a sample alone, and by a file that was written.
+SAMPLED_AIM, WRITTEN_AIM = 0.96, 0.98
+TIE_BREAKING_SHARE, COMPRESSING_SHARE = 1 / 15, 1 / 4  # of the time that is left
+INDEXED_PAGE_ROWS = 8_192
 
 Change = Callable[[Parquet], Parquet]
 
@@ -35,7 +40,7 @@ def fastest(search: Search) -> Parquet:
     _time(search, search.trials.write_all(layouts))
     if not search.tried:  # an answer depends on the rows' order
         unsorted = replace(next(iter(layouts.values())), order=None)
-        return search.packed(unsorted, search.sample())
+        return search.encoded(unsorted, search.sample())
     # The fastest order may only need stronger compression to fit, so size has no say yet.
     leader = min(search.tried, key=lambda trial: trial.score)
     for again in (False, True):
@@ -45,7 +50,7 @@ def fastest(search: Search) -> Parquet:
     for _ in range(ROUNDS_OF_VARIATIONS):
         for trial in search.tried:
             if trial is not leader:
-                remove(trial.path)
+                remove(trial.stored.path)
         assert leader.layout
         known = [trial.layout for trial in search.tried]
         varied = {
@@ -76,12 +81,12 @@ def fastest(search: Search) -> Parquet:
 
 def _finalists(search: Search) -> dict[str, Parquet]:
     search.progress("Trying orders on a sample", 0)
-    skipping = Skipping(search.dataset, search.scans, search.request.threads, search.scratch)
-    ranked = skipping.arrangements(sort=not search.request.keep_order)
+    model = CostModel(search.dataset, search.scans, search.request.threads)
+    ranked = model.arrangements(sort=not search.request.keep_order)
     promising = [found for found in ranked if found.cost <= WORTH_TIMING * ranked[0].cost]
     sample, count = search.sample(), max(1, min(FINALISTS, search.affordable(0.5)))
     return {
-        in_words(f.order): search.packed(
+        in_words(f.order): search.encoded(
             Parquet(order=f.order, group_rows=f.group_rows, page_rows=f.group_rows), sample
         )
         for f in promising[:count]
@@ -94,11 +99,11 @@ def _untried(search: Search, layout: Parquet) -> Parquet:
         return layout
     rows = search.in_order(search.sample(), layout.order)
     share = len(rows) / search.dataset.rows
-    return search.packer.compressed(
+    return search.chooser.compressed(
         layout,
         rows,
         seconds=max(search.left, search.write_seconds) * share,
-        enough=0.96 * _size_limit(search) * share,
+        enough=SAMPLED_AIM * _size_limit(search) * share,
     )
 
 
@@ -139,12 +144,12 @@ def _shrunk(search: Search, leader: Trial, *, reorder: bool) -> Trial:
     search.progress("Making the fastest order smaller", 0)
     layout, rows, order = leader.layout, search.sample(leader), leader.order
     assert layout
-    enough = 0.98 * _size_limit(search) / leader.bytes * size_with(layout, rows)
+    enough = WRITTEN_AIM * _size_limit(search) / leader.bytes * size_with(layout, rows)
     if reorder and isinstance(order, SortedBy):
         breaker = TieBreaker(
-            order.keys, layout, search.sample(leader, 0.5), search.dataset.rows, search.packer
+            order.keys, layout, search.sample(leader, 0.5), search.dataset.rows, search.chooser
         )
-        order = breaker.orders(time.monotonic() + search.left / 15)[0]
+        order = breaker.orders(search.after_share(TIE_BREAKING_SHARE))[0]
         rows = rows if order == leader.order else search.in_order(rows, order)
     strong = replace(
         layout, codec="zstd-9", columns=tuple(replace(c, codec="zstd-9") for c in layout.columns)
@@ -153,17 +158,16 @@ def _shrunk(search: Search, leader: Trial, *, reorder: bool) -> Trial:
         (SMALL_PAGE_BYTES, 1 << 20),
         key=lambda size: size_with(replace(strong, page_bytes=size), rows),
     )
-    # Time to write it, the winner, and a variation or two.
-    seconds, layouts = search.left / 4 * len(rows) / search.dataset.rows, {}
+    seconds, layouts = COMPRESSING_SHARE * search.left * len(rows) / search.dataset.rows, {}
     for larger in (1, 2)[: max(search.affordable(0.5), 1)] if reorder else (2, 4):
         group = max(min(layout.group_rows * larger, search.largest_group), layout.group_rows)
         roomy = replace(
             layout, order=order, group_rows=group, page_rows=group, page_bytes=page_bytes
         )
         label = f"{leader.label}, compressed in groups of {group:,}"
-        layouts[label] = search.packer.compressed(roomy, rows, seconds=seconds, enough=enough)
+        layouts[label] = search.chooser.compressed(roomy, rows, seconds=seconds, enough=enough)
     written = search.trials.write_all(layouts, like=leader if order == leader.order else None)
-    slowest = min(trial.write_seconds or 0 for trial in written) / 1.5
+    slowest = min(trial.write_seconds or 0 for trial in written) / REWRITING_COST
     search.trials.plain_write_seconds = max(search.trials.plain_write_seconds, slowest)
     timed = _time(search, written, leader)
     fitting = [trial for trial in timed if _fits(search, trial)]
@@ -180,7 +184,7 @@ def _changes(search: Search) -> dict[str, Change]:
     def where_queried(**change: Any) -> Change:
         def changed(layout: Parquet) -> Parquet:
             columns = (
-                replace(c, **change) if c.path in search.packer.queried else c
+                replace(c, **change) if c.path in search.chooser.queried else c
                 for c in layout.columns
             )
             return replace(layout, columns=tuple(columns))
@@ -190,7 +194,7 @@ def _changes(search: Search) -> dict[str, Change]:
     def groups_times(factor: float) -> Change:
         def changed(layout: Parquet) -> Parquet:
             rows = math.ceil(min(layout.group_rows, search.dataset.rows) * factor)
-            fits = 1_024 <= rows <= search.largest_group
+            fits = LEAST_GROUP_ROWS <= rows <= search.largest_group
             one_page = layout.page_rows >= layout.group_rows
             return (
                 replace(layout, group_rows=rows, page_rows=rows if one_page else layout.page_rows)
@@ -200,9 +204,8 @@ def _changes(search: Search) -> dict[str, Change]:
 
         return changed
 
-    looked_up = {
-        t.column for scans in search.scans for scan in scans for t in scan.tests if t.equality
-    }
+    filters = (found for scans in search.scans for scan in scans for found in scan.filters)
+    looked_up = {column for column, tree in filters if isinstance(tree, exp.EQ | exp.In)}
     types = leaf_types(search.dataset.schema)
     blooms = tuple(sorted(name for name in looked_up if types.get(name, "BOOLEAN") != "BOOLEAN"))
     return {
@@ -211,6 +214,6 @@ def _changes(search: Search) -> dict[str, Change]:
         "Bloom filters": partial(replace, bloom_filters=blooms),
         "snappy where queried": where_queried(codec="snappy"),
         "double-size groups": groups_times(2),
-        "small indexed pages": partial(replace, page_rows=8_192, page_index=True),
+        "small indexed pages": partial(replace, page_rows=INDEXED_PAGE_ROWS, page_index=True),
         "dictionaries where queried": where_queried(encoding="dictionary"),
     }

@@ -4,17 +4,22 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from ..data.dataset import Dataset
 from ..data.sources import Source
+from ..engines.workload import Statement
 from ..errors import UserError
-from ..files import partial_in, real_path
-from ..measure.cores import require_threads
-from .packing import READERS
-from .workload import Statement
+from ..libraries import ENGINES, require_installed
+from ..resources import require_threads
+from ..storage.files import partial_in, real_path
+from .column_encodings import READERS
 
 GOALS = ("balanced", "speed", "size")
-ENGINES = ("duckdb", "polars", "pyarrow")
+SQL_ENGINES = tuple(name for name, engine in ENGINES.items() if engine.sql)
 WIDE_ROW_BYTES = 600  # for the budget, a row that is wider counts as several
+BUDGETS = (0, 1.5, 2), (20, 57, 57)  # millions of rows, and their seconds
+BUDGET_GROWTH = 14.5  # seconds for each million more
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class Request:
         choices = [("goal", self.goal, GOALS), ("readers", self.readers, tuple(READERS))]
         for option, value, known in [
             *choices,
-            *(("engine", name, ENGINES) for name in self.engines),
+            *(("engine", name, SQL_ENGINES) for name in self.engines),
         ]:
             if value not in known:
                 hint = " pandas reads Parquet through pyarrow." * (value == "pandas")
@@ -44,10 +49,14 @@ class Request:
         if self.budget is not None and not 0 < self.budget < 1e6:
             raise UserError("--budget must be a number of seconds above 0 and below a million.")
         require_threads(self.threads)
+        for name in self.engines:
+            require_installed(name, UserError)
 
     def budget_for(self, dataset: Dataset) -> float:
         millions = max(dataset.rows, dataset.memory_bytes() / WIDE_ROW_BYTES) / 1e6
-        return self.budget or min(20 + 25 * millions, 57 + 14.5 * max(millions - 2, 0))
+        return self.budget or float(np.interp(millions, *BUDGETS)) + BUDGET_GROWTH * max(
+            millions - BUDGETS[0][-1], 0
+        )
 
 
 def require_replaceable(request: Request, source: Source) -> None:

@@ -1,7 +1,6 @@
 """Keys that shrink a file by bringing equal values together, tried on a sample."""
 
 import math
-import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -13,9 +12,8 @@ from ..data.digest import raw
 from ..data.kinds import is_time, without_views
 from ..layouts.order import Bands, Order, SortedBy
 from ..layouts.parquet import Parquet
-from ..layouts.sorting import can_sort
-from .packing import LIKE_STRONG_CODECS, Packer, chunk_bytes, size_with
-from .ranked import RankedSample
+from ..layouts.sorting import can_sort, sample_in_order
+from .column_encodings import LIKE_STRONG_CODECS, EncodingChooser, chunk_bytes, size_with
 
 LEAST_SAVING = 0.002  # for another key
 MAX_TRIED_KEYS, KEPT_SHARE, LEAST_KEPT = 20, 0.7, 5
@@ -29,12 +27,11 @@ class TieBreaker:
         layout: Parquet,
         sample: pa.Table,
         table_rows: int,
-        packer: Packer,
+        chooser: EncodingChooser,
     ) -> None:
         """`first` are keys that the order must start with."""
-        self._first, self._packer = first, packer
+        self._first, self._chooser, self._table_rows = first, chooser, table_rows
         self._sample = sample = sample.cast(without_views(sample.schema)).combine_chunks()
-        self._ranked = RankedSample(sample, table_rows)
         self._layout = replace(layout, codec=LIKE_STRONG_CODECS, columns=(), bloom_filters=())
         free = [
             field for field in sample.schema if can_sort(field.type) and field.name not in first
@@ -49,20 +46,20 @@ class TieBreaker:
         self._last: list[str] = []
         times = [[field.name] for field in free if is_time(field.type)][:2]
         self._last = min(
-            [[], *times], key=lambda last: self._packed(last)[1] * (1 + LEAST_SAVING * len(last))
+            [[], *times], key=lambda last: self._encoded(last)[1] * (1 + LEAST_SAVING * len(last))
         )
         self._keys = [name for name in self._keys if name not in self._last]
 
     def orders(self, deadline: float) -> list[Order]:
         """The smallest first. A fine key costs much at first and makes further keys cheap, so
         adding one key at a time never finds it. The best such key gets a search of its own."""
-        layout, unsorted = self._packed([])
+        layout, unsorted = self._encoded([])
         sizes = self._sizes(layout, [], self._keys, deadline)
         ranked = sorted(self._keys, key=sizes.__getitem__)
         fine = [name for name in ranked if self._distinct[name] > FINE]
         starts, found = list(dict.fromkeys(ranked[:1] + fine[:1])), []
         for number, key in enumerate(starts):
-            now = time.monotonic()
+            now = self._chooser.clock()
             found.append(
                 self._grown([key], ranked, now + (deadline - now) / (len(starts) - number))
             )
@@ -72,10 +69,12 @@ class TieBreaker:
 
     def _grown(self, keys: list[str], left: list[str], deadline: float) -> tuple[int, list[str]]:
         """Add the key that shrinks the sample most, again and again."""
-        layout, least = self._packed(keys)
-        while (left := [name for name in left if name not in keys]) and time.monotonic() < deadline:
+        layout, least = self._encoded(keys)
+        while (
+            left := [name for name in left if name not in keys]
+        ) and self._chooser.clock() < deadline:
             left.sort(key=self._sizes(layout, keys, left, deadline).__getitem__)
-            layout, size = self._packed([*keys, left[0]])
+            layout, size = self._encoded([*keys, left[0]])
             if size > least * (1 - LEAST_SAVING):
                 break
             least, keys = size, [*keys, left[0]]
@@ -86,18 +85,17 @@ class TieBreaker:
         self, layout: Parquet, keys: list[str], added: list[str], deadline: float
     ) -> dict[str, float]:
         def size(name: str) -> float:
-            late = time.monotonic() > deadline
+            late = self._chooser.clock() > deadline
             return math.inf if late else size_with(layout, self._rows([*keys, name]))
 
-        with ThreadPoolExecutor(self._packer.threads) as pool:
+        with ThreadPoolExecutor(self._chooser.threads) as pool:
             return dict(zip(added, pool.map(size, added), strict=True))
 
-    def _packed(self, keys: list[str]) -> tuple[Parquet, int]:
-        return self._packer.packed(self._layout, self._rows(keys))
+    def _encoded(self, keys: list[str]) -> tuple[Parquet, int]:
+        return self._chooser.encoded(self._layout, self._rows(keys))
 
     def _rows(self, keys: list[str]) -> pa.Table:
-        order = self._order(keys)
-        return self._sample.take(self._ranked.indices(order)) if order else self._sample
+        return sample_in_order(self._sample, self._order(keys), self._table_rows)
 
     def _order(self, keys: list[str]) -> SortedBy | None:
         """Keys with few values go first, which makes the longest runs."""

@@ -1,132 +1,153 @@
-"""A process that times a workload's queries in one engine: JSON in, JSON out."""
+"""Timing a workload on several files side by side, with every answer checked."""
 
-import json
+import logging
 import random
 import statistics
 import sys
-from collections.abc import Callable
-from functools import partial
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
 
-import pyarrow as pa
+from ..data.dataset import Dataset
+from ..engines import open_session
+from ..engines.answers import Reference
+from ..engines.operation import Target
+from ..engines.queries import Sql
+from ..errors import UserError
+from ..layouts.layout import Stored
+from ..libraries import display
+from ..measure.clock import settle_allocator
+from ..measure.outcomes import Outcome, other_cores, outcome_of
+from ..measure.sampling import time_operation
+from ..measure.watchdog import watchdog
+from ..measure.worker import SAMPLING, Caller, Died, Message, Worker, serve
+from ..resources import usable_cores
 
-from .. import sql
-from ..engines import limit_threads
-from ..measure.clock import Stopwatch, settle_allocator
-from ..measure.load import other_programs
-from ..measure.watchdog import die_with_parent
-from .summaries import summarise
-
-PASSES = 2
-MOST_SAMPLES, SAMPLING_SECONDS = 12, 0.04  # for each case in each pass
-THREE_CALLS_SECONDS, ONE_PASS_SECONDS = 0.04, 0.25
-FEW_ROWS = 100
-
-# From a query to its answer, and the call to time.
-Runner = Callable[[dict[str, Any]], tuple[pa.Table, Callable[[], object]]]
+Pair = tuple[int, str]  # a query's number, and an engine
+Times = dict[Pair, float]
+PASSES = 2  # over all the files, so that a slow moment is no one file's loss
+ONE_PASS_SECONDS = 0.25  # for a query that is slower
+START_SECONDS = 0.6  # of a process, at most
+LEAST_LOAD_SECONDS = 0.1
+log = logging.getLogger("layoutbench")
 
 
-def main() -> None:
-    die_with_parent()
-    request = json.load(sys.stdin)
-    settle_allocator()
-    limit_threads(request["threads"])
-    cases: list[dict[str, Any]] = []
-    watches = {}
-    for label, file in request["files"].items():
-        run = RUNNERS[request["engine"]](file, request["threads"])
-        for number, query in request["queries"].items():
-            case: dict[str, Any] = {"label": label, "query": int(number)}
+@dataclass(frozen=True)
+class TimeQuery(Message[Outcome]):
+    do, reply = "time", Outcome
+
+    engine: str
+    threads: int
+    table: str  # the prepared one
+    query: Sql
+    stored: Stored | None  # None asks only for the reference answer
+    timeout: float
+
+
+@dataclass
+class Timer:
+    """The search's only way to a time. Tests give it a stand-in."""
+
+    dataset: Dataset
+    queries: list[Sql]
+    engines: list[str]
+    threads: int
+    scratch: Path
+    deadline: float  # past which a process is ended
+    pairs: list[Pair] = field(default_factory=list)  # that can be timed
+    notes: list[str] = field(default_factory=list)
+    faults: dict[str, str] = field(default_factory=dict)  # why a file gets no times, by its label
+    start_seconds: float = 0.0  # a round's, besides its queries
+    others_share: float = 0.0  # of the CPU, that went to other programs in the last round
+
+    def find_answers(self) -> None:
+        problems: dict[int, list[tuple[str, str | None]]] = defaultdict(list)
+        started = time.monotonic()
+        for engine, worker in self._workers():
+            for number in range(len(self.queries)):
+                outcome = self._ask(worker, (number, engine), None)
+                if outcome.reason:
+                    problem = outcome.reason.replace("the query", f"query {number + 1}")
+                    problems[number].append((problem, outcome.detail))
+                else:
+                    self.pairs.append((number, engine))
+        self.start_seconds = min(time.monotonic() - started, START_SECONDS * len(self.engines))
+        for found in problems.values():
+            if len(found) == len(self.engines):
+                raise UserError("{}: {}. Correct it, or leave it out.".format(*found[0]))
+            for problem, detail in found:  # an engine's words may hold values, and aren't published
+                log.warning(f"{problem}: {detail}.")
+                self.notes.append(f"{problem}, so it was timed without that engine.")
+
+    def round(self, files: Mapping[str, Stored]) -> dict[str, Times]:
+        """A new process for each engine. A file with a wrong answer gets no times."""
+        samples: dict[tuple[str, Pair], list[float]] = defaultdict(list)
+        outcomes = []
+        for engine, worker in self._workers():
+            cases = [(label, pair) for label in files for pair in self.pairs if pair[1] == engine]
+            for label, pair in (c for _ in range(PASSES) for c in random.sample(cases, len(cases))):
+                if label in self.faults or min(samples[label, pair], default=0) > ONE_PASS_SECONDS:
+                    continue
+                outcomes.append(outcome := self._ask(worker, pair, files[label]))
+                samples[label, pair] += outcome.samples
+                if outcome.reason:
+                    fault = "gives another answer to" if outcome.status == "wrong" else "can't run"
+                    self.faults[label] = f"{display(engine)} {fault} query {pair[0] + 1}"
+        self.others_share = (other_cores(outcomes, LEAST_LOAD_SECONDS) or 0) / usable_cores()
+        return {
+            label: {pair: statistics.median_low(samples[label, pair]) for pair in self.pairs}
+            for label in files
+            if label not in self.faults
+        }
+
+    def _workers(self) -> Iterator[tuple[str, Worker]]:
+        for engine in self.engines:
+            worker = Worker([sys.executable, "-P"], __name__, self.scratch)
             try:
-                answer, call = run(query)
-                case["answer"] = summarise(answer, query["settled"])
-                del answer
-                if request["timed"]:
-                    watches[len(cases)] = Stopwatch(call, None)
-            except BaseException as error:  # a Polars panic is no Exception
-                case["error"] = (str(error).strip() or type(error).__name__).splitlines()[0][:300]
-            cases.append(case)
-    samples: dict[int, list[float]] = {number: [] for number in watches}
-    with other_programs() as load:
-        for _ in range(PASSES):  # over all the files, so that a slow moment is no one file's loss
-            for number in random.sample(list(watches), len(watches)):
-                if not samples[number] or samples[number][0] < ONE_PASS_SECONDS:
-                    samples[number] += _warm_samples(watches[number])
-    for number, found in samples.items():
-        cases[number]["seconds"] = statistics.median_low(found)
-    json.dump({"cases": cases, "load": load}, sys.stdout)
+                yield engine, worker
+            finally:
+                worker.stop()
+
+    def _ask(self, worker: Worker, pair: Pair, stored: Stored | None) -> Outcome:
+        (number, engine), timeout = pair, max(self.deadline - time.monotonic(), 1)
+        table, query = str(self.dataset.path), self.queries[number]
+        try:
+            return worker.ask(TimeQuery(engine, self.threads, table, query, stored, timeout))
+        except Died as death:
+            if time.monotonic() > self.deadline:
+                raise UserError(
+                    f"The queries take {display(engine)} too long to time within the budget. "
+                    "Raise --budget, or take a part of the table with --rows."
+                ) from None
+            status, output = death.args
+            said = "".join(f" ({line})" for line in output.strip().splitlines()[-1:])
+            raise UserError(
+                f"{display(engine)} ended with status {status} while it ran the queries{said}. If memory "
+                "ran out, take a part of the table with --rows; or choose other engines with --engine."
+            ) from None
 
 
-def _warm_samples(watch: Stopwatch) -> list[float]:
-    """After another file's, a quick query takes several calls to come back to its own speed."""
-    first = watch.timeit(1)
-    if first >= THREE_CALLS_SECONDS:
-        return [first]
-    calls = max(3, min(MOST_SAMPLES, int(SAMPLING_SECONDS / first)))
-    return [first, *(watch.timeit(1) for _ in range(calls - 1))][calls // 3 :]
+def _time(request: TimeQuery, caller: Caller) -> Outcome:
+    dataset, query = Dataset(Path(request.table), {}, verify=False), request.query
+    reference = Reference(query, dataset, engine=request.engine, threads=request.threads)
 
+    def attempt() -> Outcome:
+        if not request.stored:
+            reference.summary()
+            return Outcome()
+        with open_session(
+            request.engine, query, Target(dataset, request.stored, request.threads)
+        ) as operation:
+            reference.check(operation.answer(operation.call()))
+            return time_operation(operation, SimpleNamespace(**SAMPLING | {"least_samples": 1}))
 
-# In every engine, opening the files is part of a query, and a reference uses no statistics.
-def _polars(file: dict[str, Any], threads: int) -> Runner:
-    import polars as pl
+    settle_allocator()
+    with watchdog(request.timeout):
+        return outcome_of(attempt)
 
-    scan = (
-        partial(
-            pl.scan_parquet, hive_partitioning=file["hive"], use_statistics=not file["reference"]
-        )
-        if file["format"] == "parquet"
-        else partial(pl.scan_csv, try_parse_dates=True)
-    )
-
-    def run(query: dict[str, Any]) -> tuple[pa.Table, Callable[[], object]]:
-        def call() -> pl.DataFrame:
-            return pl.SQLContext(t=scan(file["paths"], glob=False)).execute(query["sql"]).collect()
-
-        return call().to_arrow(), call
-
-    return run
-
-
-def _duckdb(file: dict[str, Any], threads: int) -> Runner:
-    connection, patterns = _confined(file, threads)
-    # Not through a view, which adds a sixth to a quick query.
-    reader = f"read_{file['format']}({patterns}, hive_partitioning={file['hive']})"
-    return lambda query: _fetching(lambda: connection, reader.join(query["pieces"]))
-
-
-def _pyarrow(file: dict[str, Any], threads: int) -> Runner:
-    """pyarrow has no SQL. DuckDB hands it the columns and the filter, and does what is left."""
-    import pyarrow.dataset
-
-    connection, _ = _confined(file, threads)
-    hive = "hive" if file["hive"] else None
-    files = partial(
-        pyarrow.dataset.dataset, file["paths"], format=file["format"], partitioning=hive
-    )
-    return lambda query: _fetching(lambda: connection.register("t", files()), query["sql"])
-
-
-def _confined(file: dict[str, Any], threads: int) -> tuple[Any, str]:
-    """A connection that reads no other file, whatever got past the parser; and the files in SQL."""
-    connection = sql.connect(threads=threads, enable_external_file_cache=False)
-    if file["reference"]:
-        connection.execute("SET disabled_optimizers = 'filter_pushdown,statistics_propagation'")
-    patterns = f"[{', '.join(sql.file(Path(path)) for path in file['paths'])}]"
-    connection.execute(f"SET allowed_paths = {patterns} || ?", [file["paths"]])
-    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
-    return connection, patterns
-
-
-def _fetching(connected: Callable[[], Any], text: str) -> tuple[pa.Table, Callable[[], object]]:
-    """A few rows come quicker as tuples, though times with zones would need pytz."""
-    answer = connected().sql(text).to_arrow_table()
-    if len(answer) <= FEW_ROWS and "tz=" not in str(answer.schema):
-        return answer, lambda: connected().execute(text).fetchall()
-    return answer, lambda: connected().sql(text).to_arrow_table()
-
-
-RUNNERS = {"polars": _polars, "duckdb": _duckdb, "pyarrow": _pyarrow}
 
 if __name__ == "__main__":
-    main()
+    serve({TimeQuery: _time})

@@ -1,20 +1,24 @@
 """Whole files that are written and timed, and what that has cost so far."""
 
 import statistics
-import time
 import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from ..data.dataset import Dataset
-from ..files import size_of, sync
+from ..layouts.layout import Stored
 from ..layouts.order import Order
 from ..layouts.parquet import Parquet, WriterDefaults
 from ..measure.estimates import typical
-from .bench import Bench, Pair, Stored, Times
-from .packing import size_with
+from ..storage.files import size_of, sync
+from ..storage.location import Location
+from .column_encodings import Clock, size_with
+from .timer import ONE_PASS_SECONDS, PASSES, Pair, Timer, Times
+
+TRIAL_WRITE_ROWS = 32_768
+# In each pass a query's session is opened, its answer is checked, and it is sampled for a while.
+PASS_SECONDS, PASS_CALLS = 0.06, 3
 
 
 @dataclass
@@ -27,19 +31,15 @@ class Trial:
     rounds: list[Times] = field(default_factory=list)
 
     @property
-    def path(self) -> Path:
-        return Path(self.stored.paths[0])
-
-    @property
     def order(self) -> Order:
         return self.layout.order if self.layout else None
 
     @property
     def round_seconds(self) -> float:
-        """About what it adds to a round: each query is checked once, and then sampled."""
+        """About what it adds to a round."""
         return sum(
-            (max(7 * s, min(25 * s, 0.08)) if s < 0.04 else 3 * s if s < 0.25 else 2 * s) + 0.05
-            for s in self.rounds[0].values()
+            (PASS_SECONDS + PASS_CALLS * seconds) * (1 if seconds > ONE_PASS_SECONDS else PASSES)
+            for seconds in self.rounds[0].values()
         )
 
     def seconds(self, pair: Pair) -> list[float]:
@@ -53,37 +53,34 @@ class Trial:
 
 @dataclass
 class Trials:
-    dataset: Dataset
-    bench: Bench
+    timer: Timer
+    clock: Clock
     builders: int
     plain_write_seconds: float = field(init=False)  # for a file that needs no sorting
 
     def __post_init__(self) -> None:
-        sample = self.dataset.sample(32_768)
-        started = time.perf_counter()
+        sample, started = self.dataset.sample(TRIAL_WRITE_ROWS), self.clock()
         size_with(Parquet(), sample)
-        self.plain_write_seconds = (time.perf_counter() - started) * self.dataset.rows / len(sample)
+        self.plain_write_seconds = (self.clock() - started) * self.dataset.rows / len(sample)
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.timer.dataset
 
     def write(
         self, label: str, layout: Parquet | WriterDefaults, like: Trial | None = None
     ) -> Trial:
         """`like` has the rows in the layout's order already, which saves sorting them."""
-        path = self.bench.scratch / f"{uuid.uuid4().hex}.parquet"
-        started = time.perf_counter()
-        declared = layout.declaring_order() if isinstance(layout, Parquet) else layout
-        if like and isinstance(declared, Parquet):
-            replace(declared, order=None).write(path, replace(self.dataset, path=like.path))
+        to, started = Location.of(self.timer.scratch / f"{uuid.uuid4().hex}.parquet"), self.clock()
+        candidate = layout if isinstance(layout, Parquet) else None
+        if candidate and like:
+            rows = replace(self.dataset, path=like.stored.path)
+            replace(candidate.declaring_order(), order=None).write(rows, to)
         else:
-            declared.write(path, self.dataset)
-        seconds = time.perf_counter() - started
-        sync(path)  # now, and not in the background while something is timed
-        return Trial(
-            label,
-            Stored.at(path),
-            size_of(path),
-            layout if isinstance(layout, Parquet) else None,
-            seconds,
-        )
+            (candidate.declaring_order() if candidate else layout).write(self.dataset, to)
+        seconds = self.clock() - started
+        sync(to.path)  # now, and not in the background while something is timed
+        return Trial(label, layout.at(to), size_of(to.path), candidate, seconds)
 
     def write_all(self, layouts: dict[str, Parquet], like: Trial | None = None) -> list[Trial]:
         with ThreadPoolExecutor(self.builders) as pool:
@@ -91,7 +88,7 @@ class Trials:
 
     def time(self, trials: Sequence[Trial]) -> list[Trial]:
         """Give each a round, and return those whose answers are right."""
-        times = self.bench.round({trial.label: trial.stored for trial in trials})
+        times = self.timer.round({trial.label: trial.stored for trial in trials})
         for trial in trials:
             trial.rounds = [*trial.rounds, times[trial.label]] if trial.label in times else []
         return [trial for trial in trials if trial.rounds]

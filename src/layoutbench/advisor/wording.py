@@ -6,26 +6,27 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from ..engines.workload import TableScan
 from ..errors import UserError
-from ..inspection.pruning import prune
-from ..inspection.ranges import scales
-from ..layouts.footer import column_bytes
 from ..layouts.parquet import Parquet
-from ..reporting.names import display
+from ..libraries import display
+from ..measure.verdicts import direction
+from ..parquet.filter_parser import parse_filter
+from ..parquet.footer import column_bytes
+from ..parquet.pruning import groups_left
 from ..units import format_bytes, format_ratio, format_seconds
 from .advice import AS_PLAIN_PARQUET, Advice, Contender, Measured, Timing
 from .trials import Trial
-from .workload import Scan
 
 ENCODINGS = {"plain": "plain", "delta": "delta", "split": "byte-stream split"}
 
 
 def change(speedup: Measured) -> str:
-    if speedup.low <= 1 <= speedup.high:
-        return f"no clear change ({format_ratio(speedup.value)} the speed)"
-    if speedup.value > 1:
-        return f"{format_ratio(speedup.value)} faster"
-    return f"{format_ratio(1 / speedup.value)} slower"
+    return {
+        "more": f"{format_ratio(speedup.value)} faster",
+        "less": f"{format_ratio(1 / speedup.value)} slower",
+        None: f"no clear change ({format_ratio(speedup.value)} the speed)",
+    }[direction(speedup.low, speedup.high)]
 
 
 def resized(before: int, after: int) -> str:
@@ -53,7 +54,7 @@ def extremes(advice: Advice) -> list[str]:
 
     best, worst = advice.best, advice.worst
     return [
-        f"Best gain: {'' if best.speedup.low > 1 else 'none. Nearest is '}{case(best)}.",
+        f"Best gain: {'' if direction(best.speedup.low, best.speedup.high) == 'more' else 'none. Nearest is '}{case(best)}.",
         f"Worst slowdown: {'' if worst.speedup.value < 1 else 'none. Nearest is '}{case(worst)}.",
     ]
 
@@ -96,32 +97,31 @@ def describe(layout: Parquet) -> str:
     return "; ".join(parts) + "."
 
 
-def reasons(before: Trial, after: Trial, scans: list[list[Scan]]) -> Iterator[str]:
+def reasons(before: Trial, after: Trial, scans: list[list[TableScan]]) -> Iterator[str]:
     """From the two files' footers."""
     if before.stored.format != "parquet":
         yield "A query reads only its own columns of Parquet, and must parse all of a CSV file."
-    comparable = before.stored.format == "parquet" and len(before.stored.paths) == 1
+    comparable = before.stored.format == "parquet" and not before.stored.is_folder
     for number, (scan, *others) in enumerate(scans, 1):
-        if not others and (now := _left_to_read(after.path, scan)):
-            then = comparable and _left_to_read(before.path, scan)
+        if not others and (now := _left_to_read(after.stored.path, scan)):
+            then = comparable and _left_to_read(before.stored.path, scan)
             yield f"Query {number} has {now} to read{f', against {then}' if then else ''}."
     if comparable:
-        old, new = (column_bytes(pq.read_metadata(trial.path)) for trial in (before, after))
+        old, new = (column_bytes(pq.read_metadata(trial.stored.path)) for trial in (before, after))
         moves = sorted((new[path] - old[path], path) for path in new if path in old)
         for word, (moved, path) in zip(("shrinks", "grows"), moves[:1] + moves[-1:], strict=False):
             if abs(moved) > 0.02 * before.bytes and (moved < 0) == (word == "shrinks"):
                 yield f"{path} {word} most: from {format_bytes(old[path])} to {format_bytes(new[path])}."
 
 
-def _left_to_read(path: Path, scan: Scan) -> str | None:
+def _left_to_read(path: Path, scan: TableScan) -> str | None:
     file = pq.ParquetFile(path)
     footer = file.metadata
-    kept = set(range(footer.num_row_groups))
-    for test in scan.tests:
-        try:
-            kept &= set(prune(test.sql, footer, scales(file)).kept)
-        except UserError:  # an engine may yet make a range of it, so the count would be a guess
-            return None
+    try:
+        where = tuple(parse_filter(tree.sql("duckdb")) for _, tree in scan.filters)
+        kept = groups_left(where, file) if where else range(footer.num_row_groups)
+    except UserError:  # an engine may yet make a range of it, so the count would be a guess
+        return None
     places = [
         n
         for n, leaf in enumerate(footer.schema)

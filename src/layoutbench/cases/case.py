@@ -2,23 +2,24 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from ..data.dataset import Dataset
 from ..data.variants import Variant
-from ..engines import load_engine
+from ..engines import open_session, require_reader
 from ..engines.answers import Reference
 from ..engines.operation import Operation, Target
-from ..engines.queries import Edit, Query, Write
-from ..files import files_in, sync
+from ..engines.queries import Edit, Query, ReadGuessing, Scan, Write
 from ..layouts.databases import Database
-from ..layouts.layout import Layout
-from ..layouts.parquet import Parquet
+from ..layouts.layout import Layout, Stored
+from ..libraries import display
 from ..measure import page_cache
+from ..measure.outcomes import Details
+from ..storage.files import files_in, sync
+from ..storage.location import Location
 from .facts import Fact
 
 
@@ -49,7 +50,7 @@ class Case:
     def on(self, dataset: Dataset) -> "BoundCase":
         for variant in self.variants:
             dataset = variant.of(dataset)
-        return BoundCase(self, dataset, self.query.bind(dataset))
+        return BoundCase(self, dataset, self.query.bind(dataset), self.layout.bind(dataset))
 
 
 @dataclass(frozen=True)
@@ -66,62 +67,64 @@ class BoundCase:
     case: Case
     dataset: Dataset
     query: Query
+    layout: Layout
 
     @property
     def reads_a_file(self) -> bool:
         return not isinstance(self.query, Write)
 
     @cached_property
-    def file(self) -> Path:
-        return self.case.layout.store(self.dataset)
+    def stored(self) -> Stored:
+        return self.layout.store(self.dataset)
 
     @property
-    def details(self) -> dict[str, Any]:
+    def details(self) -> Details:
         """Which table the case really ran on."""
-        generated = {"generated": self.dataset.generated} if self.dataset.generated else {}
-        return {"rows": self.dataset.rows, **generated}
+        details = Details(rows=self.dataset.rows)
+        if self.dataset.generated:
+            details["generated"] = self.dataset.generated
+        return details
 
-    def needs(self) -> Iterator[Need]:
-        table, layout = self.dataset.path, self.case.layout
+    def needs(self, threads: int) -> Iterator[Need]:
+        table, layout = self.dataset.path, self.layout
         if self.reads_a_file:
-            who = f"Writing {type(layout).__name__}, {layout.library}"
-            yield Need((table, layout.file_name(self.dataset)), who, lambda case: case.file)
+            who = f"Writing {display(layout.format)}, {layout.library}"
+            yield Need((table, layout.file_name(self.dataset)), who, lambda case: case.stored)
         if not isinstance(self.query, Fact):
-            key = table, self._reference.name
-            yield Need(key, "The reference answer", lambda case: case._reference.summary())
+            key = table, self._reference(threads).name
+            yield Need(key, "The reference answer", lambda case: case._reference(threads).summary())
 
     @contextmanager
     def open(self, threads: int, scratch: Path) -> Iterator[Operation]:
         assert self.case.engine
-        threads = self.case.threads(threads)
-        adapter = load_engine(self.case.engine, threads)
-        path = self._path(scratch)
-        layout = self.case.layout
-        if isinstance(layout, Parquet):
-            layout = layout.bind(self.dataset)
-        with ExitStack() as closing:
-            target = Target(self.dataset, layout, path, threads, scratch, closing)
-            operation = adapter(self.query, target)
-            if self.case.conditions.cold:
-                operation = replace(operation, reset=lambda: page_cache.evict(path))
-            yield operation
+        require_reader(self.case.engine, self.layout.at(Location.of(scratch)))
+        query, stored = self.query, self._own_copy(scratch) or self.stored
+        if isinstance(query, Scan):
+            query = type(query)(
+                *query.columns, where=query.where + self.layout.implied(query.where)
+            )
+        stored = replace(stored, typed=not isinstance(query, ReadGuessing))
+        target = Target(self.dataset, stored, self.case.threads(threads), self.layout)
+        with open_session(self.case.engine, query, target) as operation:
+            cold = replace(operation, reset=lambda: page_cache.evict(stored.location.path))
+            yield cold if self.case.conditions.cold else operation
 
     def check(self, operation: Operation, result: object) -> None:
-        self._reference.check(operation.answer(result))
+        self._reference().check(operation.answer(result))
 
-    @property
-    def _reference(self) -> Reference:
-        return Reference(self.query, self.dataset, isinstance(self.case.layout, Database))
+    def _reference(self, threads: int = 1) -> Reference:
+        in_database = isinstance(self.layout, Database)
+        return Reference(self.query, self.dataset, in_database, self.case.engine, threads)
 
-    def _path(self, scratch: Path) -> Path:
+    def _own_copy(self, scratch: Path) -> Stored | None:
         if not isinstance(self.query, Write | Edit):
-            return self.file
-        own = scratch / f"table{self.case.layout.suffix}"
+            return None
+        own = Location.of(scratch / f"table{self.layout.suffix}")
         if isinstance(self.query, Edit):
-            if self.file.is_file():
-                shutil.copyfile(self.file, own)
+            if (original := self.stored.location.path).is_file():
+                shutil.copyfile(original, own.path)
             else:  # a folder may hold its own path
-                self.case.layout.write(own, self.dataset)
-            for file in files_in(own):
+                self.layout.write(self.dataset, own)
+            for file in files_in(own.path):
                 sync(file)  # or the first commit would pay for the copy
-        return own
+        return self.layout.at(own)

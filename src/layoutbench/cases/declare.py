@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, ParamSpec, TypeVar
 
 from ..data.variants import Variant
-from ..engines import ENGINES
 from ..engines.queries import Query, ReadGuessing
 from ..layouts.layout import Layout
+from ..libraries import ENGINES
 from .case import Case, Conditions
 from .facts import Fact
 

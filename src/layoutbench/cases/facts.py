@@ -2,45 +2,46 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import pyarrow.parquet as pq
 
 from ..data.dataset import Dataset
-from ..data.filters import Filter
+from ..data.filters import bind_filter
 from ..data.profile import quantile, rank
 from ..data.roles import Role
 from ..engines.answers import Reference
 from ..engines.queries import Count, Query
-from ..files import files_in, size_of
-from ..layouts.folders import Folder
-from ..layouts.footer import codec_of, group_ranges, may_match, rows_left
-from ..layouts.layout import Layout
-from ..layouts.pages import data_pages
-from ..layouts.partitioned import Partitioned
+from ..layouts.layout import Layout, Stored
+from ..layouts.table_formats import TableFormat
+from ..measure.outcomes import Details
+from ..parquet.footer import codec_of
+from ..parquet.pages import data_pages
+from ..parquet.predicates import Filter
+from ..parquet.pruning import may_match, read_ranges, rows_left
+from ..storage.files import files_in, size_of
+from ..storage.location import Location
 
-# A value, and details for the report. Those are published, so they hold none of the table's values.
-Reading = tuple[int, dict[str, Any]]
+Reading = tuple[int, Details]
 
 
 class Fact(Query, ABC):
     unit: ClassVar[str] = "bytes"
 
     @abstractmethod
-    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading: ...
+    def read(self, stored: Stored, layout: Layout, dataset: Dataset) -> Reading: ...
 
 
 @dataclass(frozen=True)
 class FileBytes(Fact):
-    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
-        return size_of(path), {"files": len(files_in(path))}
+    def read(self, stored: Stored, layout: Layout, dataset: Dataset) -> Reading:
+        return size_of(stored.location.path), {"files": len(files_in(stored.location.path))}
 
 
 @dataclass(frozen=True)
 class FooterBytes(Fact):
-    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
-        return pq.read_metadata(path).serialized_size, {}
+    def read(self, stored: Stored, layout: Layout, dataset: Dataset) -> Reading:
+        return pq.read_metadata(stored.path).serialized_size, {}
 
 
 @dataclass(frozen=True)
@@ -49,15 +50,15 @@ class Groups(Fact):
 
     unit = "groups"
 
-    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
-        footer = pq.read_metadata(path)
+    def read(self, stored: Stored, layout: Layout, dataset: Dataset) -> Reading:
+        footer = pq.read_metadata(stored.path)
         chunks = list(map(footer.row_group(0).column, range(footer.num_columns)))
         return footer.num_row_groups, {
             "codec": codec_of(footer),
             "group_rows": footer.row_group(0).num_rows,
             "chunks": len(chunks),
             "format_version": footer.format_version,
-            "page_version": next(data_pages(path, chunks[0])).version,
+            "page_version": next(data_pages(stored.path, chunks[0])).version,
             "page_index": any(chunk.has_column_index for chunk in chunks),
             "bloom_filter": any(chunk.bloom_filter_offset for chunk in chunks),
         }
@@ -69,9 +70,9 @@ class Pages(Fact):
 
     unit = "pages"
 
-    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
-        chunk = pq.read_metadata(path).row_group(0).column(0)
-        pages = list(data_pages(path, chunk))
+    def read(self, stored: Stored, layout: Layout, dataset: Dataset) -> Reading:
+        chunk = pq.read_metadata(stored.path).row_group(0).column(0)
+        pages = list(data_pages(stored.path, chunk))
         return len(pages), {
             "values": chunk.num_values,
             "page_values": pages[0].values,
@@ -84,7 +85,7 @@ class Filtered(Fact):
     where: Filter  # on one column
 
     def bind(self, dataset: Dataset) -> Self:
-        return replace(self, where=tuple(condition.bind(dataset) for condition in self.where))
+        return replace(self, where=bind_filter(self.where, dataset))
 
 
 class GroupsToRead(Filtered):
@@ -92,24 +93,30 @@ class GroupsToRead(Filtered):
 
     unit = "row groups"
 
-    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
-        column, asked = self.where[0].column, [condition.value for condition in self.where]
-        ranges = group_ranges(pq.read_metadata(path), column)
-        kept = [may_match(found, self.where) for found in ranges]
+    def read(self, stored: Stored, layout: Layout, dataset: Dataset) -> Reading:
+        column, file = self.where[0].column, pq.ParquetFile(stored.path)
+        columns = read_ranges(self.where, file)
+        kept = may_match(self.where, columns).tolist()
         if column != dataset.roles.get(Role.TIME):
             return sum(kept), {}
+        position = [leaf.path for leaf in file.schema].index(column)
+        found = (file.metadata.row_group(n).column(position).statistics for n in range(len(kept)))
         unknown = quantile(dataset, column, 0), quantile(dataset, column, 1)
-        least, greatest = zip(*(found or unknown for found in ranges), strict=True)
-        times = {"asked": asked, "least": list(least), "greatest": list(greatest)}
-        return sum(kept), {"kept": kept} | {k: rank(dataset, column, v) for k, v in times.items()}
+        ends = [(s.min, s.max) if s and s.has_min_max else unknown for s in found]
+        asked = [predicate.value for predicate in self.where]
+        ranks = [
+            rank(dataset, column, list(values)) for values in (asked, *zip(*ends, strict=True))
+        ]
+        return sum(kept), {"kept": kept, "asked": ranks[0], "least": ranks[1], "greatest": ranks[2]}
 
 
 class FilesToOpen(Filtered):
     unit = "files"
 
-    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
-        assert isinstance(layout, Folder)
-        return layout.files_to_open(path, self.where), {}
+    def read(self, stored: Stored, layout: Layout, dataset: Dataset) -> Reading:
+        if isinstance(layout, TableFormat):
+            return layout.files_to_open(stored.path, self.where), {}
+        return len(files_in(stored.location.path)), {}  # only its own footer can rule a file out
 
 
 class RowsLeft(Filtered):
@@ -117,10 +124,6 @@ class RowsLeft(Filtered):
 
     unit = "rows"
 
-    def read(self, path: Path, layout: Layout, dataset: Dataset) -> Reading:
-        assert isinstance(layout, Partitioned)
-        files = layout.files(path, dataset)
-        left = sum(
-            rows_left(pq.read_metadata(name, filesystem=files), self.where) for name in layout.names
-        )
+    def read(self, stored: Stored, layout: Layout, dataset: Dataset) -> Reading:
+        left = sum(rows_left(self.where, Location(url).open_parquet()) for url in stored.sources)
         return left, {"answer": Reference(Count(where=self.where), dataset).summary()["rows"]}

@@ -18,19 +18,15 @@ def memory_needed(case: BoundCase) -> int:
 
 
 def memory_to_write(case: BoundCase) -> int:
-    layout, table = case.case.layout, case.dataset.memory_bytes()
+    layout, table = case.layout, case.dataset.memory_bytes()
     if isinstance(layout, Avro) or layout == WriterDefaults("pandas"):
         return COPIES * table
-    group = (
-        layout.bind(case.dataset).group_rows / case.dataset.rows
-        if isinstance(layout, Parquet)
-        else 0
-    )
+    group = layout.group_rows / case.dataset.rows if isinstance(layout, Parquet) else 0
     return int(min(table, in_memory_bytes()) * 1.5 + table * min(group, 1) * 1.5)
 
 
 def _held(case: BoundCase) -> int:
-    query, layout, engine, dataset = case.query, case.case.layout, case.case.engine, case.dataset
+    query, layout, engine, dataset = case.query, case.layout, case.case.engine, case.dataset
     if isinstance(query, Write | Compact) or (
         isinstance(query, Edit) and not isinstance(layout, Database)
     ):

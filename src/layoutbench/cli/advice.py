@@ -10,8 +10,8 @@ from dataclasses import asdict
 from ..advisor import wording
 from ..advisor.advice import Advice
 from ..inspection.tables import Table
+from ..libraries import display
 from ..naming import printable
-from ..reporting.names import display
 from ..units import format_bytes, format_seconds
 from .tables import aligned
 

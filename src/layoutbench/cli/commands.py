@@ -8,9 +8,11 @@ from typing import Annotated
 
 import typer
 
-from .. import __version__, api
+from .. import api
 from ..data.sources import DEFAULT_DATA
+from ..measure.verdicts import ROUGHLY
 from ..units import format_bytes
+from ..version import VERSION
 from .arguments import (
     HERE,
     Category,
@@ -42,7 +44,7 @@ class Format(StrEnum):
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(__version__)
+        print(VERSION)
         raise typer.Exit
 
 
@@ -160,7 +162,7 @@ def report(
 @app.command()
 def export(format: Format = Format.csv, workspace: Workspace = HERE) -> None:
     """Print every saved result, one row a case."""
-    from ..reporting.export import write_csv, write_json
+    from ..results.export import write_csv, write_json
 
     write = write_json if format is Format.json else write_csv
     write(api.export(workspace=workspace), sys.stdout)
@@ -172,7 +174,7 @@ def compare(
     b: Annotated[str, typer.Argument(metavar="B", help="Likewise. Ratios are B over A.")],
     threshold: Annotated[
         float, typer.Option(metavar="RATIO", help="Exit 1 past this slowdown, on one machine.")
-    ] = api.DEFAULT_THRESHOLD,
+    ] = ROUGHLY,
     every_case: Annotated[bool, typer.Option("--all", help="List unchanged cases too.")] = False,
     json: Annotated[bool, typer.Option("--json", help="Print every case as JSON.")] = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="For a CI summary.")] = False,

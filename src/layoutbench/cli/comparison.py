@@ -10,7 +10,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from ..reporting.comparison import EVERY, Change, Comparison
+from ..results.comparison import EVERY, Change, Comparison
 from ..units import format_value
 
 HEADINGS = ("Case", "A", "B", "B/A", "Interval", "Verdict")

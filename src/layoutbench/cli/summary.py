@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.table import Table
 
 from ..api import RunResult
+from ..libraries import display
 from ..reporting.findings import answer_all
 from ..reporting.grid import NotRun, SuiteResults
-from ..reporting.names import display
 
 MESSAGE_LINES, LISTED_CASES = 6, 50
 

@@ -1,1 +1,1 @@
-"""Dask clusters and object storage. `setup` imports only the standard library."""
+"""Dask clusters."""

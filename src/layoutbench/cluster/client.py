@@ -10,10 +10,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from .. import __version__
 from ..errors import UserError
+from ..libraries import require_installed
 from ..units import format_bytes
-from ..versions import install_hint, library_version
+from ..version import VERSION
 from .setup import Setup
 
 CONNECT_SECONDS = 5
@@ -83,8 +83,7 @@ def spread(client: Any, work: Callable[[Any], Any], tasks: list[Any]) -> Iterato
 
 @cache
 def _connect(scheduler: str | None, local_workers: int) -> Any:
-    if not library_version("dask"):
-        raise UserError(f"{install_hint('dask')}.")
+    require_installed("dask", UserError)
     from distributed import Client, LocalCluster
 
     if not scheduler:
@@ -121,6 +120,6 @@ def _connect(scheduler: str | None, local_workers: int) -> Any:
     if any(found != versions() for found in client.run(versions).values()):
         raise UserError(
             f"A worker has other versions of layoutbench, Dask, pyarrow or pandas than this machine. "
-            f"Install layoutbench {__version__} with its cluster extra on each, from the same lock file."
+            f"Install layoutbench {VERSION} with its cluster extra on each, from the same lock file."
         )
     return client

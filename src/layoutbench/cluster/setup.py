@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import UserError
+from ..storage.s3 import split_url
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,3 @@ class Setup:
     def kind(self) -> str:
         """For a run's identity."""
         return "-scheduler" * bool(self.scheduler) + "-s3" * bool(self.storage)
-
-
-def split_url(url: str) -> tuple[str, str]:
-    """The bucket and the prefix. A bad URL isn't repeated, as it may hold a key."""
-    found = re.fullmatch(r"s3://([A-Za-z0-9][\w.-]*)(?:/([^?]*))?", url)
-    if not found or {".", ".."} & set((found[2] or "").split("/")):
-        raise UserError(
-            "Write the S3 location as s3://BUCKET/PREFIX. Keys, the region and the endpoint go in "
-            "the environment: AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION, AWS_ENDPOINT_URL."
-        )
-    return found[1], (found[2] or "").strip("/")

@@ -28,8 +28,20 @@ class Stream:
     schema: pa.Schema
     read: Callable[[list[str]], Iterable[pa.RecordBatch]]  # these columns, from the start
 
+    @classmethod
+    def of(cls, table: pa.Table) -> "Stream":
+        return cls(table.schema, lambda columns: table.select(columns).to_batches())
+
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         return iter(self.read(list(columns or self.schema.names)))
+
+
+def cast(rows: Rows, schema: pa.Schema) -> Rows:
+    def read(columns: list[str]) -> Iterator[pa.RecordBatch]:
+        wanted = pa.schema(map(schema.field, columns), schema.metadata)
+        return (batch.cast(wanted) for batch in rows.batches(columns))
+
+    return rows if schema == rows.schema else Stream(schema, read)
 
 
 def rows_a_batch(some: pa.Table | pa.RecordBatch) -> int:
@@ -63,7 +75,7 @@ def regrouped(batches: Iterable[pa.RecordBatch], rows: int | None = None) -> Ite
         yield pa.Table.from_batches(held)
 
 
-def ahead(items: Iterable[T]) -> Iterator[T]:
+def prefetch(items: Iterable[T]) -> Iterator[T]:
     """Make each item while the one before is in use. pyarrow's writer leaves the other cores idle."""
     rest = iter(items)
     with ThreadPoolExecutor(1) as pool:

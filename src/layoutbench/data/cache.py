@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
-from ..files import atomic, files_in, remove, sync, write_text
+from ..storage.files import atomic, files_in, remove, sync, write_text
 
 
 def derived(

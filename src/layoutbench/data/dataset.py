@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from ..cluster.setup import Setup
 from ..errors import Unsupported, UserError
 from ..naming import printable
-from .batches import ahead, regrouped
+from .batches import prefetch, regrouped
 from .cache import derived
 from .kinds import is_time
 from .roles import Role
@@ -136,5 +136,5 @@ class Dataset:
 def write_table(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
     """Write a prepared table. It is never timed, so these settings only make it quick to read."""
     with pq.ParquetWriter(path, schema, compression="zstd") as writer:
-        for group in ahead(regrouped(batches)):
+        for group in prefetch(regrouped(batches)):
             writer.write_table(group)

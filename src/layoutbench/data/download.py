@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from socksio import SOCKSError
 
-from .. import __version__
 from ..errors import UserError
-from ..files import atomic, require_space, sync, write_text
+from ..storage.files import atomic, require_space, sync, write_text
+from ..version import VERSION
 
 HOST = "https://d37ci6vzurychx.cloudfront.net"
 MIRROR_VARIABLE = "LAYOUTBENCH_TLC_MIRROR"
@@ -107,7 +107,7 @@ def _request(url: str, name: str, target: Path, progress: Callable[[float], None
 
 
 def _client() -> httpx.Client:
-    headers = {"User-Agent": f"layoutbench/{__version__}"}
+    headers = {"User-Agent": f"layoutbench/{VERSION}"}
     try:
         return httpx.Client(headers=headers, timeout=TIMEOUT, follow_redirects=True)
     except (ValueError, httpx.InvalidURL):  # whose text may hold the proxy's password

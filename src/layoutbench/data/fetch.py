@@ -7,16 +7,16 @@ from pathlib import Path
 import pyarrow as pa
 
 from ..errors import UserError
-from ..files import require_space, size_of
 from ..naming import short_hash
 from ..progress import Progress
-from ..workspace import Workspace
+from ..storage.files import require_space, size_of
+from ..storage.workspace import Workspace
 from . import synthetic
 from .batches import head
 from .cache import derived
-from .casting import choose_roles, named_roles
 from .dataset import Dataset, write_table
 from .options import CsvOptions, Options
+from .role_inference import choose_roles, named_roles
 from .roles import Role
 from .sources import Source, Synthetic, Tlc, UserTable
 from .tlc import fetch_tlc, trip_roles

@@ -1,17 +1,15 @@
 """Filters, whose values may be left for the dataset to choose."""
 
-import operator
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
-from .. import sql
 from ..errors import Unsupported
+from ..parquet.predicates import Filter, Predicate
 from . import profile
 from .dataset import Dataset
 
-OPERATORS = {"=": operator.eq, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 # Not the median, which lies on a boundary whenever the number of row groups is even.
 MIDDLE = 0.45
 
@@ -54,56 +52,33 @@ class TypicalKey(Pick):
         return profile.typical_key(dataset, column)
 
 
-class Condition(NamedTuple):
-    """In the shape that pyarrow and pandas take as a filter. A null satisfies none."""
+def bind_filter(where: Filter, dataset: Dataset) -> Filter:
+    """With this dataset's column names and values."""
 
-    column: str
-    operator: Literal["=", ">=", "<", "<="]
-    value: Any
+    def bound(role: str, operator: str, value: Any) -> Predicate:
+        column, source = dataset.column(role), dataset.filters_from or dataset
+        picked = value.value(source, column) if isinstance(value, Pick) else value
+        return Predicate(column, operator, picked)
 
-    def bind(self, dataset: Dataset) -> "Condition":
-        column = dataset.column(self.column)
-        value = (
-            self.value.value(dataset.filters_from or dataset, column)
-            if isinstance(self.value, Pick)
-            else self.value
-        )
-        return Condition(column, self.operator, value)
-
-    @property
-    def sql(self) -> str:
-        return f"{sql.name(self.column)} {self.operator} {sql.literal(self.value)}"
-
-    def test(self, column: Any) -> Any:
-        """Apply the condition to an engine's expression or series for the column."""
-        return OPERATORS[self.operator](column, self.value)
-
-    def allows(self, least: Any, greatest: Any) -> bool:
-        """Whether values in this range could satisfy it."""
-        if self.operator == "=":
-            return least <= self.value <= greatest
-        return self.test(least) or self.test(greatest)
-
-
-Filter = tuple[Condition, ...]  # all must hold
+    return tuple(bound(*predicate) for predicate in where)
 
 
 def one_day(column: str) -> Filter:
-    return Condition(column, ">=", MiddleDay()), Condition(column, "<", MiddleDay(end=True))
+    return Predicate(column, ">=", MiddleDay()), Predicate(column, "<", MiddleDay(end=True))
 
 
 def one_value(column: str) -> Filter:
-    return (Condition(column, "=", TypicalKey()),)
+    return (Predicate(column, "=", TypicalKey()),)
 
 
 def one_row(column: str) -> Filter:
     """For a column whose values are all different."""
-    return (Condition(column, "=", Quantile(MIDDLE)),)
+    return (Predicate(column, "=", Quantile(MIDDLE)),)
 
 
 def share_of(column: str, share: float) -> Filter:
     """A range that holds this share of the rows."""
     start = MIDDLE * (1 - share)
-    return Condition(column, ">=", Quantile(start)), Condition(
+    return Predicate(column, ">=", Quantile(start)), Predicate(
         column, "<=", Quantile(start + share)
     )

@@ -56,6 +56,11 @@ def leaf_kinds(kind: pa.DataType) -> Iterator[pa.DataType]:
         yield kind
 
 
+def by_lower_name(schema: pa.Schema) -> dict[str, pa.Field]:
+    """Columns match whatever their case, as in SQL."""
+    return {field.name.lower(): field for field in schema}
+
+
 def field_names(fields: Iterable[pa.Field]) -> Iterator[str]:
     """At every level."""
     for field in fields:

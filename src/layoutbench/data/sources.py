@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 
 from ..errors import UserError
-from ..files import real_path
+from ..libraries import library_version
 from ..naming import short_hash
-from ..permissions import Permissions
 from ..progress import Progress
-from ..versions import library_version
-from ..workspace import Workspace
+from ..storage.files import real_path
+from ..storage.permissions import Permissions
+from ..storage.workspace import Workspace
 from .intake.listing import File, checksum, list_files
 from .intake.table_logs import find_table, names_on_disk
 from .options import Options
@@ -146,7 +146,7 @@ def find_source(
     if isinstance(data, str) and data.startswith("s3://"):
         if not library_version("pyarrow"):
             raise UserError("Reading s3:// needs pyarrow. Install it beside asv.")
-        from ..cluster.s3 import download
+        from .s3_mirror import download
 
         with workspace.exclusive():
             data = download(data, workspace, progress)

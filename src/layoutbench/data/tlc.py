@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..errors import UserError
-from ..files import require_space, size_of, write_text
 from ..naming import short_hash
 from ..progress import Progress
-from ..workspace import Workspace
+from ..storage.files import require_space, size_of, write_text
+from ..storage.workspace import Workspace
 from .batches import BATCH_ROWS
 from .cache import derived
 from .dataset import Dataset, write_table

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..naming import short_hash
-from .batches import head
+from .batches import cast, head
 from .dataset import Dataset, write_table
 from .kinds import without_views
 from .profile import usual_times
@@ -19,6 +19,7 @@ from .roles import Role
 
 # Raise it when a change to a variant, here or in `generated`, would give other rows.
 VARIANTS_VERSION = 1
+SCATTERING = 2_654_435_761  # Knuth's multiplier. Being odd, it never maps two rows to one id
 
 
 class Variant(ABC):
@@ -64,7 +65,7 @@ class WithoutViews(Variant):
     def of(self, dataset: Dataset) -> Dataset:
         if (plain := without_views(dataset.schema)) == dataset.schema:
             return dataset
-        return self._stored(dataset, lambda: (batch.cast(plain) for batch in dataset.batches()))
+        return self._stored(dataset, cast(dataset, plain).batches)
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,7 @@ class UniqueKey(Variant):
         def with_ids() -> Iterator[pa.RecordBatch]:
             key, first = dataset.column(Role.KEY), 0
             for batch in dataset.batches():
-                # Multiplying by an odd number never maps two rows to one id.
-                ids = np.arange(first, first + len(batch)) * 2_654_435_761 % (1 << 32)
+                ids = np.arange(first, first + len(batch)) * SCATTERING % (1 << 32)
                 yield batch.set_column(batch.schema.get_field_index(key), key, pa.array(ids))
                 first += len(batch)
 

@@ -1,24 +1,35 @@
-"""Queries, and one adapter an engine. An adapter is imported only where it is used."""
+"""Queries, answers, and an adapter for each engine, which is imported only where it is used."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from .operation import Adapter
+import pyarrow as pa
 
-ENGINES = ("pyarrow", "polars", "duckdb", "pandas", "sqlite", "deltalake", "pyiceberg", "dask")
-
-
-def load_engine(name: str, threads: int) -> "Adapter":
-    limit_threads(threads)
-    return import_module(f"{__name__}.{name}_engine").operation
+from ..errors import Unsupported
+from ..layouts.layout import Stored
+from ..libraries import ENGINES, display, require_installed
+from .operation import Operation, Target
+from .queries import Query
 
 
-def limit_threads(threads: int) -> None:
-    """Thread pools are global, so a process keeps to one number of threads."""
-    import pyarrow as pa
+def require_reader(engine: str, stored: Stored) -> None:
+    """So that nothing is ever read as something else."""
+    row = ENGINES[engine]
+    if stored.format not in row.reads.split():
+        raise Unsupported(f"{row.label} has no reader of its own for {display(stored.format)}")
+    if stored.location.is_remote and not row.remote:
+        raise Unsupported(f"{row.label} has no reader of its own for S3")
+    require_installed(engine)
 
-    os.environ["POLARS_MAX_THREADS"] = str(threads)  # read when Polars is imported
-    pa.set_cpu_count(threads)
-    pa.set_io_thread_count(threads)
+
+@contextmanager
+def open_session(engine: str, query: Query, target: Target) -> Iterator[Operation]:
+    require_reader(engine, target.stored)
+    # Thread pools are global, so a process keeps to one number of threads.
+    os.environ["POLARS_MAX_THREADS"] = str(target.threads)  # read when Polars is imported
+    pa.set_cpu_count(target.threads)
+    pa.set_io_thread_count(target.threads)
+    with target.closing:
+        yield import_module(f"{__name__}.{engine}_engine").operation(query, target)

@@ -1,16 +1,9 @@
-"""Checking an answer against a reference that no adapter had a hand in.
-
-Answers are compared as summaries: a row count and a digest for rows, a number for each mean.
-"""
+"""Reference answers, in which no adapter had a hand. Only users' SQL needs an engine for its own."""
 
 import itertools
-import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
-from numbers import Real
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,11 +11,14 @@ import pyarrow.compute as pc
 from ..data.dataset import Dataset
 from ..data.digest import digest
 from ..data.kinds import is_text, value_type
-from ..errors import WrongAnswer
+from ..errors import Unsupported, WrongAnswer
 from ..layouts.databases import ROW_NUMBER, numbered
+from ..layouts.layout import Stored
+from ..libraries import display, library_version
 from ..naming import short_hash
-from ..versions import library_version
-from .operation import Answer
+from ..storage.location import Location
+from . import open_session
+from .operation import Answer, Target
 from .queries import (
     AddColumn,
     Append,
@@ -39,15 +35,14 @@ from .queries import (
     Query,
     Read,
     Scan,
+    Sql,
     Write,
 )
+from .summaries import SINGLE_TOLERANCE, TOLERANCE, Summary, approximately, require_same
 
-Summary = dict[str, Any]
-# Engines add floats in different orders. That moves a mean of a billion rows by far less.
-TOLERANCE = 1e-9
-SINGLE_TOLERANCE = 1e-4  # for 32-bit floats, which some engines also add in 32 bits
-# Raise it when a change here or to `digest` would give other summaries.
-ANSWERS_VERSION = 1
+# Raise it when a change here, to `summaries` or to `digest` would give other summaries.
+ANSWERS_VERSION = 2
+VARYING = "It samples, is random, depends on the rows' order, or filters a column that holds NaN"
 
 
 @dataclass(frozen=True)
@@ -55,11 +50,14 @@ class Reference:
     query: Query
     dataset: Dataset
     in_database: bool = False  # where rows carry their numbers
+    engine: str | None = None
+    threads: int = 1
 
     @property
     def name(self) -> str:
+        own = self.engine if isinstance(self.query, Sql) else self.in_database
         # Digests are DuckDB's hashes, which may change with its version.
-        return f"answer-{short_hash(ANSWERS_VERSION, self.query, self.in_database, library_version('duckdb'))}"
+        return f"answer-{short_hash(ANSWERS_VERSION, self.query, own, library_version('duckdb'))}"
 
     def summary(self) -> Summary:
         return self.dataset.remember(self.name, self._compute)
@@ -67,33 +65,63 @@ class Reference:
     def check(self, answer: Answer) -> None:
         expected = self.summary()
         try:
-            found = self._summarise(answer)
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+            require_same(self._summarise(answer), expected, self._tolerance)
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
             raise WrongAnswer("The answer's columns or types differ from the reference") from error
-        if found.keys() != expected.keys():
-            raise WrongAnswer("The answer's groups differ from the reference")
-        if found.get("rows") != expected.get("rows"):
-            raise WrongAnswer(f"The answer has {found['rows']} rows, not {expected['rows']}")
-        columns = self.query.columns if isinstance(self.query, Scan) else ()
-        single = columns and self.dataset.schema.field(columns[-1]).type == pa.float32()
-        tolerance = SINGLE_TOLERANCE if single else TOLERANCE
-        if not all(_same(found[key], value, tolerance) for key, value in expected.items()):
-            raise WrongAnswer("The answer's values differ from the reference")
+
+    @property
+    def _tolerance(self) -> float:
+        schema = self.dataset.schema
+        averaged = self.query.columns[-1:] if isinstance(self.query, Scan) else schema.names
+        single = any(schema.field(name).type == pa.float32() for name in averaged)
+        return SINGLE_TOLERANCE if single else TOLERANCE
+
+    def _by_engine(self, query: Sql) -> Summary:
+        """Dialects differ, so the engine answers for itself, on the prepared table and without
+        statistics. If it can't, or answers otherwise with them, it sits the query out."""
+        assert self.engine
+        prepared, label = Stored("parquet", Location.of(self.dataset.path)), display(self.engine)
+
+        def answer(statistics: bool) -> Summary:
+            asked, target = (
+                replace(query, statistics=statistics),
+                Target(self.dataset, prepared, self.threads),
+            )
+            with open_session(str(self.engine), asked, target) as operation:
+                return self._summarise(operation.answer(operation.call()))
+
+        try:
+            require_same(answer(True), reference := answer(False), self._tolerance)
+        except WrongAnswer:
+            raise Unsupported(f"{label}’s answer to the query varies", VARYING) from None
+        except (KeyboardInterrupt, MemoryError, Unsupported):
+            raise
+        except BaseException as error:  # a Polars panic is no Exception
+            said = (str(error).strip() or type(error).__name__).splitlines()[0][:300].rstrip(".!")
+            if "Referenced column" in said:
+                said += f". The table has: {', '.join(self.dataset.schema.names[:40])}"
+            raise Unsupported(f"{label} can't run the query", said) from error
+        return reference
 
     def _compute(self) -> Summary:
         dataset = self.dataset
         match query := self.query:
+            case Sql():
+                return self._by_engine(query)
             case Mean():
-                return {"mean": _mean_of_last(_matching(query, dataset))}
+                return self._summarise(_mean_of_last(_matching(query, dataset)))
             case Epoch():
-                return {"rows": dataset.rows, "mean": _mean_of_last(_matching(query, dataset))}
+                return self._summarise((dataset.rows, _mean_of_last(_matching(query, dataset))))
             case MeanBy():
-                return _means(_matching(query, dataset))
+                return self._summarise(_means(_matching(query, dataset)))
             case MeanByMonth():
-                return _means(
-                    table.set_column(0, "", pc.floor_temporal(_in_utc(table[0]), unit="month"))
+                months = (
+                    table.set_column(
+                        0, "", pc.floor_temporal(_in_microseconds(table[0]), unit="month")
+                    )
                     for table in _matching(query, dataset)
                 )
+                return self._summarise(_means(months))
             case Read():
                 return digest(_matching(query, dataset))
             case Write() | Compact():
@@ -133,21 +161,26 @@ class Reference:
     def _summarise(self, answer: Answer) -> Summary:
         schema = self.dataset.schema
         match query := self.query:
-            case Mean():
-                return {"mean": float(answer) if isinstance(answer, Real) else answer}
             case CountRows() | Count():
                 return {"rows": answer}
+            case Sql():
+                return approximately(_settled(answer, query))
+            case Mean():
+                return approximately(pa.table({"mean": pa.array([answer]).cast(pa.float64())}))
             case Epoch():
-                return dict(zip(("rows", "mean"), answer, strict=True))  # type: ignore[arg-type]
+                rows, mean = answer  # type: ignore[misc]
+                return approximately(
+                    pa.table({"rows": [rows], "mean": pa.array([mean], pa.float64())})
+                )
             case MeanBy((group, _)) | MeanByMonth((group, _)):
-                groups = schema.field(group).type
-                if isinstance(query, MeanByMonth):
-                    groups = pa.timestamp("us")
-                table = _conform(answer, pa.schema([("group", groups), ("mean", pa.float64())]))
-                means = dict(zip(_labels(table[0]), table[1].to_pylist(), strict=True))
-                if len(means) != len(table):
-                    raise WrongAnswer("The answer holds a group twice")
-                return means
+                kind = (
+                    pa.timestamp("us")
+                    if isinstance(query, MeanByMonth)
+                    else schema.field(group).type
+                )
+                return approximately(
+                    _conform(answer, pa.schema({"group": kind, "mean": pa.float64()}))
+                )
             case Read():
                 schema = pa.schema(map(schema.field, query.columns))
             case _ if self.in_database or isinstance(query, Insert):
@@ -177,7 +210,8 @@ def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     )
 
 
-def _in_utc(times: pa.ChunkedArray) -> pa.ChunkedArray:
+def _in_microseconds(times: pa.ChunkedArray) -> pa.ChunkedArray:
+    """In UTC."""
     return times.cast(pa.timestamp("us"), safe=False)
 
 
@@ -197,31 +231,36 @@ def _looked_up(dataset: Dataset) -> Iterator[pa.RecordBatch]:
         yield batch.take(pa.array(places, pa.int64()))
 
 
+def _settled(answer: pa.Table, query: Sql) -> pa.Table:
+    """Its times in one unit, since engines go by the file's."""
+    columns = {
+        f"#{number}": _in_microseconds(column) if pa.types.is_timestamp(column.type) else column
+        for number, (name, column) in enumerate(
+            zip(answer.schema.names, answer.columns, strict=True), 1
+        )
+        if query.settled is None or {f"#{number}", name.lower()} & {*query.settled}
+    }
+    return pa.table(columns or {"#0": pa.nulls(len(answer))})
+
+
 def _mean_of_last(tables: Iterable[pa.Table]) -> float | None:
     one_group = (pa.table([pa.nulls(len(table)), table.columns[-1]], ["", ""]) for table in tables)
-    return next(iter(_means(one_group).values()), None)
+    return next(iter(_means(one_group)[1].to_pylist()), None)
 
 
-def _means(tables: Iterable[pa.Table]) -> Summary:
+def _means(tables: Iterable[pa.Table]) -> pa.Table:
     """The mean of the second column for each value of the first."""
-    sums: dict[str, list[float]] = defaultdict(list)
-    counts: dict[str, int] = defaultdict(int)
-    for table in tables:
+
+    def partial_sums(table: pa.Table) -> pa.Table:
         numbers = table[1].cast(pa.float64(), safe=False)  # integers could overflow
-        groups = pa.table({"group": table[0], "x": numbers}).group_by("group")
-        parts = groups.aggregate([("x", "sum"), ("x", "count")])
-        for label, part in zip(_labels(parts["group"]), parts.to_pylist(), strict=True):
-            sums[label].append(part["x_sum"] or 0)
-            counts[label] += part["x_count"]
-    return {label: math.fsum(sums[label]) / n if n else None for label, n in counts.items()}
+        groups = pa.table({"group": _cast(table[0], table[0].type), "x": numbers}).group_by("group")
+        return groups.aggregate([("x", "sum"), ("x", "count")])
 
-
-def _labels(groups: pa.ChunkedArray) -> list[str]:
-    return [repr(text) for text in groups.cast(pa.string()).to_pylist()]
-
-
-def _same(found: Any, expected: Any, tolerance: float) -> bool:
-    if isinstance(expected, float) and isinstance(found, float):
-        both_nan = math.isnan(expected) and math.isnan(found)
-        return both_nan or math.isclose(found, expected, rel_tol=tolerance, abs_tol=tolerance**2)
-    return found == expected
+    parts = pa.concat_tables(map(partial_sums, tables)).group_by("group")
+    sums = parts.aggregate([("x_sum", "sum"), ("x_count", "sum")])
+    return pa.table(
+        {
+            "group": sums["group"],
+            "mean": pc.divide(sums["x_sum_sum"], sums["x_count_sum"].cast(pa.float64())),
+        }
+    )

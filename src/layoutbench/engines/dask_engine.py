@@ -13,16 +13,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.fs
-import pyarrow.parquet as pq
 from fsspec.implementations.arrow import ArrowFSWrapper
 
 from ..cluster.client import connect, workers_of
 from ..data.kinds import value_type
 from ..errors import Failed, Unsupported, WrongAnswer
-from ..layouts.footer import rows_left
-from ..layouts.partitioned import Partitioned
-from ..layouts.text import Csv, csv_reader
-from ..measure.clock import bytes_read_so_far
+from ..layouts.text import csv_reader
+from ..parquet.pruning import rows_left
+from ..resources import bytes_read_so_far
+from ..storage.location import Location
 from .operation import Operation, Target, cannot
 from .queries import Count, Query
 
@@ -30,14 +29,15 @@ _handed: list[tuple[int, int]] = []  # on a worker: the rows and columns of each
 
 
 def operation(query: Query, target: Target) -> Operation:
-    if not (isinstance(query, Count) and isinstance(layout := target.layout, Partitioned)):
-        raise cannot("Dask", query, target)
+    if not (isinstance(query, Count) and target.stored.files):
+        raise cannot(query, target)
     setup = target.dataset.cluster
     client = connect(setup)
     workers = list(workers_of(client))
     if (query.workers or 0) > setup.shape["workers"]:
         raise Unsupported(f"The cluster has fewer than {query.workers} workers")
-    chosen, files = workers[: query.workers], layout.files(target.path, target.dataset)
+    filesystem, folder = target.stored.location.resolve()
+    chosen, files = workers[: query.workers], pyarrow.fs.SubTreeFileSystem(folder, filesystem)
 
     def require_same_cluster() -> None:
         if list(workers_of(client)) != workers or len(workers) != setup.shape["workers"]:
@@ -46,7 +46,7 @@ def operation(query: Query, target: Target) -> Operation:
             )
 
     def call() -> int:
-        frame = _frame(query, layout, files, target)
+        frame = _frame(query, files, target)
         if query.reads != "automatic":
             frame = frame.map_partitions(_noted, meta=frame._meta)
         if query.where:
@@ -65,7 +65,7 @@ def operation(query: Query, target: Target) -> Operation:
             require_same_cluster()
             raise
 
-    def evidence() -> dict[str, Any]:
+    def evidence() -> tuple[dict[str, int], int | None]:
         """From one more call, off the clock."""
         require_same_cluster()
         before = client.run(_take_notes)
@@ -76,25 +76,24 @@ def operation(query: Query, target: Target) -> Operation:
         handed = [found for worker in chosen for found in after[worker][1]]
         details = {"workers": len(chosen)}
         if query.reads != "automatic":
-            details |= _require_label(query, layout, files, target, handed)
+            details |= _require_label(query, target, handed)
         # The counter misses what comes through a socket.
-        return {"details": details, "bytes_read": None if setup.storage else read or None}
+        return details, None if setup.storage else read or None
 
     require_same_cluster()
     return Operation(checked_call, elsewhere=evidence)
 
 
-def _frame(query: Count, layout: Partitioned, files: pyarrow.fs.FileSystem, target: Target) -> Any:
-    if isinstance(layout.part, Csv):
+def _frame(query: Count, files: pyarrow.fs.FileSystem, target: Target) -> Any:
+    names = list(target.stored.files)
+    if target.stored.format == "csv":
         empty = target.dataset.schema.empty_table()
         meta = _pandas(empty.cast(pa.schema(f.with_type(value_type(f.type)) for f in empty.schema)))
-        return dd.from_map(
-            partial(_read_csv, files, csv_reader(target.dataset)), layout.names, meta=meta
-        )
+        return dd.from_map(partial(_read_csv, files, csv_reader(target.dataset)), names, meta=meta)
     if query.reads == "automatic":  # only on pyarrow's own file systems does it push filters down
         return dd.read_parquet(files.base_path, filesystem=files.base_fs, dtype_backend="pyarrow")
     return dd.read_parquet(
-        layout.names,
+        names,
         filesystem=ArrowFSWrapper(files),
         columns=query.inputs if query.reads in ("columns", "both") else None,
         filters=list(map(tuple, query.where)) if query.reads in ("pushdown", "both") else None,
@@ -104,20 +103,14 @@ def _frame(query: Count, layout: Partitioned, files: pyarrow.fs.FileSystem, targ
     )
 
 
-def _require_label(
-    query: Count,
-    layout: Partitioned,
-    files: pyarrow.fs.FileSystem,
-    target: Target,
-    handed: list[tuple[int, int]],
-) -> dict[str, int]:
+def _require_label(query: Count, target: Target, handed: list[tuple[int, int]]) -> dict[str, int]:
     dataset, pushed = target.dataset, query.reads in ("pushdown", "both")
     rows, widths = sum(rows for rows, _ in handed), {columns for _, columns in handed}
     columns = len(query.inputs) if query.reads in ("columns", "both") else len(dataset.schema)
     if pushed:
         possible = sum(
-            bool(rows_left(pq.read_metadata(name, filesystem=files), query.where))
-            for name in layout.names
+            bool(rows_left(query.where, Location(url).open_parquet()))
+            for url in target.stored.sources
         )
         right = len(handed) <= max(possible, 1) and rows < dataset.rows
     else:

@@ -5,7 +5,6 @@ import pyarrow.dataset
 import pyarrow.parquet as pq
 
 from ..errors import Unsupported
-from ..layouts.table_formats import Delta
 from .operation import Operation, Target, cannot
 from .pyarrow_engine import mean
 from .queries import Append, Mean, Query
@@ -15,13 +14,13 @@ def operation(query: Query, target: Target) -> Operation:
     def files() -> pyarrow.dataset.Dataset:
         return deltalake.DeltaTable(target.path).to_pyarrow_dataset()
 
-    match query, target.layout:
-        case Mean(columns, where), Delta():
+    match query:
+        case Mean(columns, where):
             test = pq.filters_to_expression(list(where)) if where else None
             return Operation(
                 lambda: mean(files().to_table(list(columns), test)[0]), lambda found: found.as_py()
             )
-        case Append(), Delta():
+        case Append():
             if {"[", "]"} & set(str(target.path)):
                 raise Unsupported("deltalake can't append where a folder's name has a bracket")
             table, rows = deltalake.DeltaTable(target.path), Append.rows(target.dataset)
@@ -29,4 +28,4 @@ def operation(query: Query, target: Target) -> Operation:
                 lambda: deltalake.write_deltalake(table, rows, mode="append"),
                 lambda _: files().to_table(),
             )
-    raise cannot("deltalake", query, target)
+    raise cannot(query, target)

@@ -1,5 +1,7 @@
 """DuckDB, on files and on a database of its own."""
 
+from collections.abc import Callable
+
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -7,12 +9,12 @@ import pyarrow.parquet as pq
 from .. import sql
 from ..data.profile import first_column_with
 from ..errors import Unsupported
-from ..files import remove
 from ..layouts.databases import ROW_NUMBER, Database, connect_duckdb, load_duckdb, numbered
-from ..layouts.folders import PART, ByMonth, Folder
-from ..layouts.layout import split_codec
-from ..layouts.parquet import Parquet, ParquetData
-from ..layouts.text import Csv, JsonLines
+from ..layouts.folders import Folder
+from ..layouts.layout import Stored, split_codec
+from ..layouts.parquet import Parquet
+from ..layouts.text import Csv
+from ..storage.files import files_in, partial_in, remove
 from .database_edits import edit
 from .operation import Operation, Target, cannot, looking_up, writing
 from .queries import (
@@ -25,8 +27,8 @@ from .queries import (
     MeanBy,
     MeanByMonth,
     Query,
-    ReadGuessing,
     Scan,
+    Sql,
     Write,
 )
 
@@ -34,30 +36,36 @@ from .queries import (
 FIXED_LEVELS = {(Parquet, "gzip"): 6, (Parquet, "brotli"): 11, (Csv, "zstd"): 3}
 # Batches are DuckDB's unit of parallel work on an Arrow table.
 WRITE_BATCH_ROWS = 16_384
+FEW_ROWS = 100
 
 
 def operation(query: Query, target: Target) -> Operation:
     match query, target.layout:
+        case Sql(), _:
+            connection = connect(target)
+            # Not through a view, which adds a sixth to a quick query.
+            statement = _source(connection, target).join(query.around_table)
+            return sql_operation(query, target, connection, lambda: statement)
         case Scan() | CountRows(), _:
             return _selecting(query, target)
         case Write(), (Csv() | Parquet()) as layout:
-            connection = _connect(target)
+            connection = connect(target)
             connection.register("t", _in_batches(target.dataset.table()))
             statement = f"COPY t TO {sql.literal(target.path)} ({_copy_options(layout)})"
             return writing(target, lambda: connection.execute(statement))
         case Compact(), Folder():
-            return _compacting(query, target)
+            return _compacting(target)
         case Write(), Database("duckdb"):
             return _loading(target)
         case Lookup(), Database("duckdb"):
             _require_microseconds(target)
-            connection = _connect(target)
+            connection = connect(target)
             (lookup,) = connection.extract_statements(f"FROM t WHERE {ROW_NUMBER} = ?")
             return looking_up(target, connection.execute, lookup)
         case Edit(), Database("duckdb"):
             if isinstance(query, Insert):
                 _require_microseconds(target)
-            connection = _connect(target, read_only=False)
+            connection = connect(target, read_only=False)
             return edit(
                 query,
                 target,
@@ -65,11 +73,33 @@ def operation(query: Query, target: Target) -> Operation:
                 prepare=lambda text: connection.extract_statements(text)[0],
                 committed=lambda select: connection.cursor().sql(select).to_arrow_table(),
             )
-    raise cannot("DuckDB", query, target)
+    raise cannot(query, target)
 
 
-def _connect(target: Target, *, read_only: bool = True) -> duckdb.DuckDBPyConnection:
-    if isinstance(target.layout, Database):
+def sql_operation(
+    query: Sql, target: Target, connection: duckdb.DuckDBPyConnection, statement: Callable[[], str]
+) -> Operation:
+    """The connection reads no other file, whatever got past the parser."""
+    if not query.statistics:
+        connection.execute("SET disabled_optimizers = 'filter_pushdown,statistics_propagation'")
+    root = target.stored.location.path
+    paths = [root / name for name in target.stored.files] or files_in(root)
+    connection.execute(
+        f"SET allowed_paths = {_patterns(target.stored)} || ?", [list(map(str, paths))]
+    )
+    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+
+    def as_arrow() -> pa.Table:
+        return connection.sql(statement()).to_arrow_table()
+
+    # A few rows come quicker as tuples, though times with zones would need pytz.
+    if len(answer := as_arrow()) <= FEW_ROWS and "tz=" not in str(answer.schema):
+        return Operation(lambda: connection.execute(statement()).fetchall(), lambda _: answer)
+    return Operation(as_arrow)
+
+
+def connect(target: Target, *, read_only: bool = True) -> duckdb.DuckDBPyConnection:
+    if target.stored.format == "duckdb":
         connection = connect_duckdb(target.path, threads=target.threads, read_only=read_only)
     else:  # like the other engines, it gets a file's bytes from the operating system at every query
         connection = sql.connect(threads=target.threads, enable_external_file_cache=False)
@@ -85,18 +115,18 @@ def _require_microseconds(target: Target) -> None:
 
 
 def _selecting(query: Scan | CountRows, target: Target) -> Operation:
-    connection = _connect(target)
-    statement = _select(query, _source(connection, query, target), target)
+    connection = connect(target)
+    statement = _select(query, _source(connection, target))
     if isinstance(query, Mean | CountRows):
         return Operation(lambda: connection.execute(statement).fetchall(), lambda rows: rows[0][0])
     return Operation(lambda: connection.sql(statement).to_arrow_table())
 
 
-def _select(query: Scan | CountRows, source: str, target: Target) -> str:
+def _select(query: Scan | CountRows, source: str) -> str:
     if isinstance(query, CountRows):
         return f"SELECT count(*) FROM {source}"
     names = list(map(sql.name, query.columns))
-    tests = [condition.sql for condition in target.where(query)]
+    tests = [predicate.sql for predicate in query.where]
     rows = f"FROM {source} WHERE {' AND '.join(tests)}" if tests else f"FROM {source}"
     match query:
         case Mean():
@@ -108,35 +138,33 @@ def _select(query: Scan | CountRows, source: str, target: Target) -> str:
     return f"SELECT {', '.join(names)} {rows}"
 
 
-def _source(connection: duckdb.DuckDBPyConnection, query: Query, target: Target) -> str:
-    file, prepared = sql.file(target.path), sql.read_parquet(target.dataset.path)
-    described = connection.sql(f"DESCRIBE FROM {prepared}").fetchall()
-    types = ", ".join(f"{sql.literal(name)}: {sql.literal(kind)}" for name, kind, *_ in described)
-    match target.layout:
-        case Database("duckdb"):
-            return "t"
-        case ByMonth():
-            return f"read_parquet({file} || '/*/*.parquet', hive_partitioning=true)"
-        case Folder():
-            return f"read_parquet({file} || '/*.parquet', hive_partitioning=false)"
-        case ParquetData():
-            return sql.read_parquet(target.path)
-        case Csv() if isinstance(query, ReadGuessing):
-            return f"read_csv({file}, hive_partitioning=false)"
-        case Csv():
-            return (
-                f"read_csv({file}, columns={{{types}}}, auto_detect=false, header=true, "
-                "allow_quoted_nulls=false, hive_partitioning=false)"
-            )
-        case JsonLines():
-            return f"read_ndjson({file}, columns={{{types}}}, hive_partitioning=false)"
-    raise cannot("DuckDB", query, target)
+def _source(connection: duckdb.DuckDBPyConnection, target: Target) -> str:
+    stored = target.stored
+    if stored.format == "duckdb":
+        return "t"
+    options = f"{_patterns(stored)}, hive_partitioning={bool(stored.partitioning)}"
+    if stored.format != "parquet" and stored.typed:
+        described = connection.sql(f"DESCRIBE FROM {sql.read_parquet(target.dataset.path)}")
+        types = (
+            f"{sql.literal(name)}: {sql.literal(kind)}" for name, kind, *_ in described.fetchall()
+        )
+        options += f", columns={{{', '.join(types)}}}"
+        if stored.format == "csv":
+            options += ", auto_detect=false, header=true, allow_quoted_nulls=false"
+    return f"read_{stored.format.replace('jsonl', 'ndjson')}({options})"
 
 
-def _compacting(query: Compact, target: Target) -> Operation:
-    connection, path = _connect(target), target.scratch / "compacted.parquet"
-    rows = _source(connection, query, target)
-    statement = f"COPY (FROM {rows}) TO {sql.literal(path)} ({_copy_options(PART)})"
+def _patterns(stored: Stored) -> str:
+    root = stored.location.path
+    below = "/*" * (1 + len(stored.partitioning)) if stored.is_folder else ""
+    return f"[{', '.join(sql.file(root / name) for name in stored.files) or sql.file(root, below)}]"
+
+
+def _compacting(target: Target) -> Operation:
+    connection = connect(target)
+    path = target.closing.enter_context(partial_in(target.stored.location.path.parent))
+    rows, options = _source(connection, target), _copy_options(Parquet())
+    statement = f"COPY (FROM {rows}) TO {sql.literal(path)} ({options})"
     return Operation(
         lambda: connection.execute(statement),
         lambda _: pq.ParquetFile(path).read(),
@@ -172,7 +200,7 @@ def _loading(target: Target) -> Operation:
         nonlocal connection
         connection.close()
         remove(target.path)
-        connection = _connect(target, read_only=False)
+        connection = connect(target, read_only=False)
 
     return Operation(
         lambda: load_duckdb(connection, table),

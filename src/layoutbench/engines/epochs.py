@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ..layouts.text import Csv, csv_reader
+from ..layouts.text import csv_reader
 from .operation import Operation, Target
 from .queries import Epoch
 
@@ -33,7 +33,7 @@ def shuffled_batches(
     query: Epoch, target: Target, random: np.random.Generator
 ) -> Iterator[pa.RecordBatch]:
     """Parquet gives its row groups in any order, and each is shuffled. CSV must be read whole."""
-    if isinstance(target.layout, Csv):
+    if target.stored.format == "csv":
         parts = iter([csv_reader(target.dataset, query.columns)(target.path)])
     else:
         file = pq.ParquetFile(target.path)

@@ -11,10 +11,9 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from ..files import atomic, commit, sync
-from ..layouts.folders import PART
 from ..layouts.parquet import Parquet
 from ..layouts.text import Csv, csv_reader
+from ..storage.files import atomic, commit, sync
 from .operation import Operation, Target
 from .queries import AddColumn, Append, Delete, Edit, Insert
 
@@ -58,7 +57,7 @@ def edit(query: Edit, layout: Csv | Parquet, target: Target) -> Operation:
         return table.slice(dataset.rows).add_column(0, "number", numbers)
 
     def restore() -> None:
-        sync(Path(shutil.copyfile(layout.store(dataset), path)))
+        sync(Path(shutil.copyfile(layout.store(dataset).path, path)))
 
     def without_row(table: pa.Table) -> pa.Table:
         row = Delete.row_number(dataset.rows)
@@ -73,9 +72,9 @@ def edit(query: Edit, layout: Csv | Parquet, target: Target) -> Operation:
 
 
 def new_file(target: Target) -> Operation:
-    rows = Append.rows(target.dataset)
-    paths = (target.path / f"added-{number}.parquet" for number in itertools.count())
+    rows, folder = Append.rows(target.dataset), target.stored.location.path
+    paths = (folder / f"added-{number}.parquet" for number in itertools.count())
     return Operation(
-        lambda: write(next(paths), PART, rows),
-        lambda _: pq.read_table(target.path, partitioning=None),
+        lambda: write(next(paths), Parquet(), rows),
+        lambda _: pq.read_table(folder, partitioning=None),
     )

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,14 +11,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..data.dataset import Dataset
-from ..data.filters import Filter
 from ..errors import Unsupported
-from ..files import remove
-from ..layouts.folders import ByMonth
-from ..layouts.layout import Layout
+from ..layouts.layout import Layout, Stored
 from ..layouts.parquet import Parquet
 from ..layouts.text import csv_reader
-from .queries import Lookup, Query, Scan
+from ..libraries import display
+from ..storage.files import remove
+from .queries import Lookup, Query
 
 Answer: TypeAlias = pa.Table | float | tuple[int, float | None] | None
 
@@ -26,17 +25,14 @@ Answer: TypeAlias = pa.Table | float | tuple[int, float | None] | None
 @dataclass(frozen=True)
 class Target:
     dataset: Dataset
-    layout: Layout
-    path: Path  # the stored file; for a query that writes, a path of its own
+    stored: Stored  # for a query that writes, at a place of its own
     threads: int
-    scratch: Path  # an empty folder
-    closing: ExitStack  # for connections: Windows can't delete a file that is open
+    layout: Layout | None = None  # for a query that writes
+    closing: ExitStack = field(default_factory=ExitStack)  # when the session ends
 
-    def where(self, query: Scan) -> Filter:
-        """The query's filter, and what it implies for the layout's folders."""
-        if isinstance(self.layout, ByMonth):
-            return query.where + self.layout.folders_for(query.where, self.dataset)
-        return query.where
+    @property
+    def path(self) -> Path:
+        return self.stored.path
 
 
 @dataclass(frozen=True)
@@ -46,18 +42,15 @@ class Operation:
     call: Callable[[], Any]
     answer: Callable[[Any], Answer] = lambda result: result  # from what `call` returned
     reset: Callable[[], object] | None = None  # before each call
-    # Where other processes do the work: checks that they did it as asked, and gives their counters.
-    elsewhere: Callable[[], dict[str, Any]] | None = None
+    # Where other processes do the work: checks that they did it as asked, and gives the details
+    # and the bytes that they read.
+    elsewhere: Callable[[], tuple[dict[str, int], int | None]] | None = None
 
 
-Adapter = Callable[[Query, Target], Operation]
-
-
-def cannot(engine: str, query: Query, target: Target) -> Unsupported:
-    kind = type(target.layout).__name__
-    if isinstance(query, Scan):
-        return Unsupported(f"{engine} has no reader of its own for {kind}")
-    return Unsupported(f"{engine} has no {type(query).__name__} query on {kind}")
+def cannot(query: Query, target: Target) -> Unsupported:
+    return Unsupported(
+        f"The engine has no {type(query).__name__} query on {display(target.stored.format)}"
+    )
 
 
 def writing(target: Target, write: Callable[[], object]) -> Operation:
@@ -65,7 +58,7 @@ def writing(target: Target, write: Callable[[], object]) -> Operation:
 
     def read_back(_: object) -> pa.Table:
         if isinstance(target.layout, Parquet):
-            target.layout.require(target.path)
+            target.layout.require(target.stored.location)
             return pq.ParquetFile(target.path).read()
         return csv_reader(target.dataset)(target.path)
 

@@ -10,10 +10,9 @@ from ..data.dataset import Dataset
 from ..data.kinds import value_type
 from ..data.profile import has_empty_text
 from ..errors import Unsupported
-from ..layouts.binary import Feather, Orc
 from ..layouts.layout import split_codec
-from ..layouts.parquet import Parquet, ParquetData
-from ..layouts.text import Csv, JsonLines
+from ..layouts.parquet import Parquet
+from ..layouts.text import Csv
 from .operation import Operation, Target, cannot, writing
 from .queries import CountRows, Mean, MeanBy, Query, Read, ReadGuessing, Scan, Write
 
@@ -24,7 +23,7 @@ NO_INDEX = {"ignore_metadata": True}  # a table that pandas wrote has the same c
 def operation(query: Query, target: Target) -> Operation:
     pd.set_option("mode.max_threads", target.threads)
     match query, target.layout:
-        case ReadGuessing(), Csv():
+        case ReadGuessing(), _:
             return Operation(lambda: pd.read_csv(target.path, **ARROW), _table)
         case Mean((column,)), _:
             read = _measure_reader(query, target)
@@ -41,7 +40,7 @@ def operation(query: Query, target: Target) -> Operation:
             return Operation(lambda: len(pd.read_parquet(target.path, columns=[])))
         case Write(), (Csv() | Parquet()) as layout:
             return _writing(target, layout)
-    raise cannot("pandas", query, target)
+    raise cannot(query, target)
 
 
 def _measure_reader(query: Scan, target: Target) -> Callable[[], pd.DataFrame]:
@@ -53,11 +52,11 @@ def _measure_reader(query: Scan, target: Target) -> Callable[[], pd.DataFrame]:
 
 
 def _reader(query: Scan, target: Target) -> Callable[[], pd.DataFrame]:
-    columns, where = list(query.columns), list(target.where(query))
-    if isinstance(target.layout, ParquetData):
+    columns, where = list(query.columns), list(query.where)
+    if target.stored.format == "parquet":
         return partial(
             pd.read_parquet,
-            target.path,
+            target.stored.sources,
             columns=columns,
             filters=where or None,
             to_pandas_kwargs=NO_INDEX,
@@ -79,18 +78,16 @@ def _source(query: Scan, target: Target) -> Callable[[], pd.DataFrame]:
     types = {
         name: pd.ArrowDtype(value_type(target.dataset.schema.field(name).type)) for name in inputs
     }
-    match target.layout:
-        case Csv():
+    match target.stored.format:
+        case "csv":
             _require_no_empty_text(target.dataset, inputs)
             nulls = {"keep_default_na": False, "na_values": [""]}
             return partial(pd.read_csv, path, usecols=inputs, dtype=types, **nulls, **ARROW)
-        case JsonLines():  # it has no way to read only some columns
+        case "jsonl":  # it has no way to read only some columns
             return lambda: pd.read_json(path, lines=True, **ARROW)[inputs].astype(types)
-        case Orc():
+        case "orc":
             return partial(pd.read_orc, path, columns=inputs, dtype_backend="pyarrow")
-        case Feather():
-            return partial(pd.read_feather, path, columns=inputs, dtype_backend="pyarrow")
-    raise cannot("pandas", query, target)
+    return partial(pd.read_feather, path, columns=inputs, dtype_backend="pyarrow")
 
 
 def _writing(target: Target, layout: Csv | Parquet) -> Operation:

@@ -6,13 +6,11 @@ from typing import Any
 
 import polars as pl
 
-from ..layouts.binary import Avro, Feather
-from ..layouts.folders import ByMonth
 from ..layouts.layout import split_codec
-from ..layouts.parquet import Parquet, ParquetData
-from ..layouts.text import Csv, JsonLines
+from ..layouts.parquet import Parquet
+from ..layouts.text import Csv
 from .operation import Operation, Target, cannot, writing
-from .queries import CountRows, Mean, MeanBy, Query, Read, ReadGuessing, Scan, Write
+from .queries import CountRows, Mean, MeanBy, Query, Read, ReadGuessing, Scan, Sql, Write
 
 # Polars has a fast parser for formats of fixed width. Given only the type, it reads
 # a whole taxi CSV three times more slowly.
@@ -20,11 +18,16 @@ TIME_FORMAT = "%Y-%m-%d %H:%M:%S.%6f"
 
 
 def operation(query: Query, target: Target) -> Operation:
-    path = target.path
     match query, target.layout:
-        case ReadGuessing(), Csv():
+        case Sql(), _:
+            scan = _source(target, target.dataset.schema.names, statistics=query.statistics)
             return Operation(
-                lambda: pl.scan_csv(path, try_parse_dates=True, glob=False).collect(),
+                lambda: pl.SQLContext(t=scan()).execute(query.text).collect(), pl.DataFrame.to_arrow
+            )
+        case ReadGuessing(), _:
+            scan = _source(target, query.inputs)
+            return Operation(
+                lambda: scan().collect(),
                 lambda frame: frame.cast({pl.Int128: pl.Decimal(38, 0)}).to_arrow(),
             )
         case Mean(), _:
@@ -39,17 +42,15 @@ def operation(query: Query, target: Target) -> Operation:
             scan = _scanner(query, target)
             return Operation(lambda: scan().collect(), pl.DataFrame.to_arrow)
         case CountRows(), Parquet():
-            return Operation(
-                lambda: pl.scan_parquet(path, glob=False).select(pl.len()).collect(),
-                pl.DataFrame.item,
-            )
+            scan = _source(target, [])
+            return Operation(lambda: scan().select(pl.len()).collect(), pl.DataFrame.item)
         case Write(), (Csv() | Parquet()) as layout:
             return _writing(target, layout)
-    raise cannot("Polars", query, target)
+    raise cannot(query, target)
 
 
 def _scanner(query: Scan, target: Target) -> Callable[[], pl.LazyFrame]:
-    source, where = _source(query, target), target.where(query)
+    source, where = _source(target, query.inputs), query.where
     columns = list(map(_literally, query.columns))
     if where:
         return lambda: (
@@ -64,30 +65,34 @@ def _literally(name: str) -> str:
     return f"^{pl.escape_regex(name)}$" if is_pattern else name
 
 
-def _source(query: Scan, target: Target) -> Callable[[], pl.LazyFrame]:
-    path = target.path
+def _source(
+    target: Target, inputs: list[str], *, statistics: bool = True
+) -> Callable[[], pl.LazyFrame]:
+    stored, path = target.stored, target.stored.sources
     schema = pl.scan_parquet(target.dataset.path, glob=False).collect_schema()
-    match target.layout:
-        case ParquetData():
-            hive = isinstance(target.layout, ByMonth)
-            return lambda: pl.scan_parquet(path, glob=False, hive_partitioning=hive)
-        case Csv():
+    match stored.format:
+        case "parquet":
+            hive = bool(stored.partitioning)
+            return lambda: pl.scan_parquet(
+                path, glob=False, hive_partitioning=hive, use_statistics=statistics
+            )
+        case "csv" if not stored.typed:
+            return lambda: pl.scan_csv(path, try_parse_dates=True, glob=False)
+        case "csv":
             times = [name for name, kind in schema.items() if kind == pl.Datetime("us")]
             types = dict(schema) | dict.fromkeys(times, pl.String)
             # By position: Polars doesn't unescape the quotes in a header.
             return lambda: pl.scan_csv(
                 path, schema=types, has_header=False, skip_rows=1, glob=False
             ).with_columns(pl.col(times).str.to_datetime(TIME_FORMAT, time_unit="us", cache=False))
-        case JsonLines():
-            needed = {name: schema[name] for name in query.inputs}
+        case "jsonl":
+            needed = {name: schema[name] for name in inputs}
             as_text = {name: _decimals_as_text(kind) for name, kind in needed.items()}
-            pattern = glob.escape(str(path))
+            pattern = glob.escape(str(stored.path))
             return lambda: pl.scan_ndjson(pattern, schema=as_text).cast(needed)  # type: ignore[arg-type]
-        case Avro():
-            return lambda: pl.read_avro(path, columns=query.inputs).lazy()
-        case Feather():
-            return lambda: pl.scan_ipc(path, glob=False, hive_partitioning=False)
-    raise cannot("Polars", query, target)
+        case "avro":
+            return lambda: pl.read_avro(stored.path, columns=inputs).lazy()
+    return lambda: pl.scan_ipc(path, glob=False, hive_partitioning=False)
 
 
 def _decimals_as_text(kind: Any) -> Any:

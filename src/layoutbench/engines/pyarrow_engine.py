@@ -11,10 +11,9 @@ import pyarrow.json
 import pyarrow.orc
 import pyarrow.parquet as pq
 
-from ..layouts.binary import Feather, Orc
-from ..layouts.folders import ByMonth, Folder
-from ..layouts.parquet import Parquet, ParquetData
-from ..layouts.text import Csv, JsonLines, csv_reader
+from ..layouts.folders import Folder
+from ..layouts.parquet import Parquet
+from ..layouts.text import Csv, csv_reader
 from . import file_edits
 from .epochs import epoch
 from .operation import Operation, Target, cannot, writing
@@ -29,13 +28,16 @@ from .queries import (
     Read,
     ReadGuessing,
     Scan,
+    Sql,
     Write,
 )
 
 
 def operation(query: Query, target: Target) -> Operation:
     match query, target.layout:
-        case ReadGuessing(), Csv():
+        case Sql(), _:
+            return _through_duckdb(query, target)
+        case ReadGuessing(), _:
             nulls = pyarrow.csv.ConvertOptions(strings_can_be_null=True)
             return Operation(lambda: pyarrow.csv.read_csv(target.path, convert_options=nulls))
         case Mean(), _:
@@ -57,7 +59,25 @@ def operation(query: Query, target: Target) -> Operation:
             return file_edits.new_file(target)
         case Edit(), (Csv() | Parquet()) as layout:
             return file_edits.edit(query, layout, target)
-    raise cannot("pyarrow", query, target)
+    raise cannot(query, target)
+
+
+def _through_duckdb(query: Sql, target: Target) -> Operation:
+    """pyarrow has no SQL. DuckDB hands it the columns and the filter, and does what is left."""
+    import pyarrow.dataset
+
+    from .duckdb_engine import connect, sql_operation
+
+    stored, connection = target.stored, connect(target)
+    hive = "hive" if stored.partitioning else None
+
+    def statement() -> str:
+        connection.register(
+            "t", pyarrow.dataset.dataset(stored.sources, format=stored.format, partitioning=hive)
+        )
+        return query.text
+
+    return sql_operation(query, target, connection, statement)
 
 
 def mean(numbers: pa.ChunkedArray) -> pa.Scalar:
@@ -75,22 +95,21 @@ def _unrounded(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _scanner(query: Scan, target: Target) -> Callable[[], pa.Table]:
-    path, schema, inputs = target.path, target.dataset.schema, query.inputs
-    columns, filters = list(query.columns), list(target.where(query)) or None
-    if isinstance(target.layout, ParquetData):
-        hive = "hive" if isinstance(target.layout, ByMonth) else None
-        return lambda: pq.read_table(path, columns=columns, filters=filters, partitioning=hive)
+    stored, schema, inputs = target.stored, target.dataset.schema, query.inputs
+    columns, filters = list(query.columns), list(query.where) or None
+    if stored.format == "parquet":
+        hive, sources = "hive" if stored.partitioning else None, stored.sources
+        return lambda: pq.read_table(sources, columns=columns, filters=filters, partitioning=hive)
+    path = stored.path
     json_options = pyarrow.json.ParseOptions(
         pa.schema(map(schema.field, inputs)), unexpected_field_behavior="ignore"
     )
-    readers: dict[type, Callable[[], pa.Table]] = {
-        Csv: partial(csv_reader(target.dataset, inputs), path),
-        JsonLines: lambda: pyarrow.json.read_json(path, parse_options=json_options),
-        Orc: lambda: pyarrow.orc.read_table(path, inputs),
-        Feather: lambda: pyarrow.feather.read_table(path, inputs, memory_map=False),
-    }
-    if not (read := readers.get(type(target.layout))):
-        raise cannot("pyarrow", query, target)
+    read: Callable[[], pa.Table] = {
+        "csv": partial(csv_reader(target.dataset, inputs), path),
+        "jsonl": partial(pyarrow.json.read_json, path, parse_options=json_options),
+        "orc": partial(pyarrow.orc.read_table, path, inputs),
+        "feather": partial(pyarrow.feather.read_table, path, inputs, memory_map=False),
+    }[stored.format]
     if filters:
         return lambda: read().filter(pq.filters_to_expression(filters)).select(columns)
     return lambda: read().select(columns)

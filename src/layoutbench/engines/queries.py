@@ -6,14 +6,17 @@ from typing import ClassVar, Literal, Self
 import pyarrow as pa
 
 from ..data.dataset import Dataset
-from ..data.filters import Filter
+from ..data.filters import bind_filter
+from ..data.variants import SCATTERING
 from ..errors import Unsupported
+from ..parquet.predicates import Filter
 
 LOOKUP_ROWS = 128
+APPENDED_ROWS = 1_000
 
 
 class Query:
-    def bind(self, dataset: Dataset) -> Self:
+    def bind(self, dataset: Dataset) -> "Query":
         """The same query, with this dataset's column names and values."""
         return self
 
@@ -49,7 +52,7 @@ class Scan(Query):
                 [dataset.column(column)] if isinstance(column, str) else column.names(dataset)
             )
         ]
-        return type(self)(*columns, where=tuple(c.bind(dataset) for c in self.where))
+        return type(self)(*columns, where=bind_filter(self.where, dataset))
 
     @property
     def inputs(self) -> list[str]:
@@ -86,6 +89,19 @@ class MeanByMonth(Scan):
 
 
 @dataclass(frozen=True)
+class Sql(Query):
+    """A user's query on the table `t`, as `workload.Statement` binds it."""
+
+    text: str
+    around_table: tuple[str, ...]  # the text, cut where `t` stands
+    # With a LIMIT, any of several tied rows is right, so only these columns of the answer are
+    # settled: by name, or by position as in #1. None if all are.
+    settled: tuple[str, ...] | None
+    asked: float  # when: its answer may depend on that, so an earlier reference won't do
+    statistics: bool = True  # whether the engine may skip rows by them
+
+
+@dataclass(frozen=True)
 class CountRows(Query):
     """Opens a file: only its footer needs reading."""
 
@@ -102,7 +118,7 @@ class Count(Query):
     workers: int | None = None  # by default all
 
     def bind(self, dataset: Dataset) -> Self:
-        where = tuple(condition.bind(dataset) for condition in self.where)
+        where = bind_filter(self.where, dataset)
         return replace(self, distinct=self.distinct and dataset.column(self.distinct), where=where)
 
     @property
@@ -121,7 +137,7 @@ class Lookup(Query):
 
     @staticmethod
     def row_numbers(rows: int) -> list[int]:
-        return [n * 2_654_435_761 % rows for n in range(1, LOOKUP_ROWS + 1)]
+        return [n * SCATTERING % rows for n in range(1, LOOKUP_ROWS + 1)]
 
 
 @dataclass(frozen=True)
@@ -164,4 +180,4 @@ class Append(Edit):
 
     @staticmethod
     def rows(dataset: Dataset) -> pa.Table:
-        return pa.table(next(dataset.batches()).slice(0, 1_000))
+        return pa.table(next(dataset.batches()).slice(0, APPENDED_ROWS))

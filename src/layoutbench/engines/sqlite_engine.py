@@ -9,15 +9,14 @@ import pyarrow as pa
 from .. import sql
 from ..data.profile import first_column_with
 from ..errors import Unsupported
-from ..files import remove
 from ..layouts.databases import (
     ROW_NUMBER,
-    Database,
     connect_sqlite,
     load_sqlite,
     numbered,
     sqlite_rows,
 )
+from ..storage.files import remove
 from .database_edits import edit
 from .operation import Operation, Target, cannot, looking_up, rows_table
 from .queries import Edit, Lookup, MeanByMonth, Query, Scan, Write
@@ -27,25 +26,25 @@ def operation(query: Query, target: Target) -> Operation:
     with_nan = first_column_with(target.dataset, pa.types.is_floating, "isnan({})")
     if with_nan and (not isinstance(query, Scan) or with_nan in query.inputs):
         raise Unsupported(f"SQLite stores the NaN in {with_nan} as null")
-    match query, target.layout:
-        case MeanByMonth((time, column), ()), Database("sqlite"):
+    match query:
+        case MeanByMonth((time, column), ()):
             connection = _reader(target)
             statement = (
                 f"SELECT month || '-01', mean FROM (SELECT substr({sql.name(time)}, 1, 7) AS month,"
                 f" avg({sql.name(column)}) AS mean FROM t GROUP BY 1)"
             )
             return Operation(lambda: connection.execute(statement).fetchall(), rows_table)
-        case Lookup(), Database("sqlite"):
+        case Lookup():
             statement = f"SELECT * FROM t WHERE {ROW_NUMBER} = ?"
             return looking_up(target, _reader(target).execute, statement)
-        case Write(), Database("sqlite"):
+        case Write():
             return _loading(target)
-        case Edit(), Database("sqlite"):
+        case Edit():
             connection = _connect(target)
             connection.execute("PRAGMA journal_mode = WAL")  # as in DuckDB, a commit joins a log
             # The module keeps prepared statements by their text.
             return edit(query, target, connection.execute, str, partial(_committed, target))
-    raise cannot("SQLite", query, target)
+    raise cannot(query, target)
 
 
 def _connect(target: Target) -> sqlite3.Connection:

@@ -1,12 +1,9 @@
 """asv_runner's benchmark types, taught to run our cases.
 
-A stock benchmark with a `setup` is timed one call at a time, with the setup run before each, which
-doubles a microsecond lookup. These open the case once, check its answer, and then hand a stopwatch
-to asv's own sampler. They also leave an outcome, for what asv's protocol can't carry.
+Each opens its case once, checks the answer, and then measures. It also leaves an outcome, for what
+asv's protocol can't carry.
 """
 
-import json
-import math
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -27,16 +24,19 @@ from ..data.dataset import Dataset
 from ..data.roles import Role
 from ..data.variants import Head
 from ..engines.operation import Operation
-from ..engines.queries import ReadGuessing, Scan
+from ..engines.queries import ReadGuessing, Scan, Sql
 from ..errors import Unsupported
-from ..files import partial_in, size_of
 from ..layouts.databases import Database
 from ..layouts.text import Text
-from ..measure.clock import Stopwatch, settle_allocator
-from ..measure.load import other_programs
+from ..libraries import display
+from ..measure.clock import settle_allocator
 from ..measure.memory import peak_memory
+from ..measure.outcomes import Outcome, outcome_of
+from ..measure.sampling import time_operation
 from ..measure.watchdog import watchdog
-from .outcomes import OUTCOME_FILE, Outcome, outcome_of
+from ..storage.files import partial_in, size_of
+from ..typed_json import encode
+from .messages import OUTCOME_FILE
 
 # Enough to start an engine's threads and lazy imports, and too little to grow its heap.
 WARM_UP_ROWS = 1_000
@@ -61,10 +61,8 @@ class Cases(Benchmark):
         with watchdog(self._setting("timeout")):
             return outcome_of(self._measure)
 
-    def run(self, *labels: str) -> Any:
-        outcome = self.outcome()
-        Path(OUTCOME_FILE).write_text(json.dumps(outcome))
-        return outcome if "samples" in outcome else outcome.get("value", math.nan)
+    def run(self, *labels: str) -> None:
+        Path(OUTCOME_FILE).write_text(encode(self.outcome()))
 
     def measure(self, case: BoundCase, closing: ExitStack) -> Outcome:
         raise NotImplementedError
@@ -77,11 +75,11 @@ class Cases(Benchmark):
                 scratch.mkdir()
                 bound = case.on(other)
                 if isinstance(bound.query, Fact):
-                    bound.query.read(bound.file, case.layout, bound.dataset)
+                    bound.query.read(bound.stored, bound.layout, bound.dataset)
                 else:
                     self._checked(bound, closing, scratch)
 
-        who = f"On {type(case.layout).__name__}, {case.engine or 'pyarrow'}"
+        who = f"On {display(case.layout.format)}, {case.engine or 'pyarrow'}"
         with allowing_for_oddities(dataset, who, attempt), ExitStack() as closing:
             return self.measure(case.on(dataset), closing)
 
@@ -115,61 +113,32 @@ class Cases(Benchmark):
 class TimedCases(Cases, TimeBenchmark):
     def measure(self, case: BoundCase, closing: ExitStack) -> Outcome:
         operation = self._checked(case, closing, Path.cwd())
-        self._stopwatch = Stopwatch(operation.call, operation.reset)
-        with other_programs() as load:
-            timing = TimeBenchmark.run(self)
-            if timing["number"] == 1 and (least := self._setting("least_samples")):
-                timing["samples"] = self._filled(timing["samples"], least)
-        if operation.elsewhere:  # whose load is no other program's
-            found = operation.elsewhere()
-            return {
-                **timing,
-                **found,
-                "cpu_seconds": None,
-                "details": case.details | found["details"],
-            }
-        return {
-            **timing,
-            "cpu_seconds": self._stopwatch.cpu_seconds,
-            "bytes_read": _believable(self._stopwatch.bytes_read, case),
-            "load": load,
-            "details": case.details,
-        }
-
-    def _filled(self, samples: list[float], least: int) -> list[float]:
-        """A slow case's lone sample may have paid for fresh memory, so it gets a second. The call
-        with which asv calibrated serves, if there was one: it came after the warm-up."""
-        if len(samples) >= least:
-            return samples
-        while len(self._stopwatch.times) < least:
-            self._stopwatch.timeit(1)
-        return self._stopwatch.times[-least:]
-
-    def _get_timer(self) -> Stopwatch:
-        return self._stopwatch
+        outcome = time_operation(operation, *self._attr_sources)
+        if not operation.elsewhere and not _is_believable(outcome.bytes_read or 0, case):
+            outcome.bytes_read = None
+        return replace(outcome, details=case.details | outcome.details)
 
 
 class TrackedCases(Cases, TrackBenchmark):
     def measure(self, case: BoundCase, closing: ExitStack) -> Outcome:
         if isinstance(case.query, Fact):
-            value, details = case.query.read(case.file, case.case.layout, case.dataset)
-            return {"value": value, "exact": True, "details": case.details | details}
+            value, details = case.query.read(case.stored, case.layout, case.dataset)
+            return Outcome(value=value, exact=True, details=case.details | details)
         if isinstance(case.query, ReadGuessing):
             guess = try_guess(case, self._open(case, closing, Path.cwd()))
-            details = case.details | {"guess": guess}
-            return {"value": int(guess != "right"), "exact": True, "details": details}
+            return Outcome(
+                value=int(guess != "right"), exact=True, details=case.details | {"guess": guess}
+            )
         small = replace(case.case, variants=(*case.case.variants, Head(WARM_UP_ROWS)))
         self._open(small.on(self._dataset()), closing, Path.cwd()).call()
         operation = self._open(case, closing, Path.cwd())
         result, peak = peak_memory(operation.call)
         case.check(operation, result)
-        return {"value": peak, "details": case.details}
+        return Outcome(value=peak, details=case.details)
 
 
-def _believable(bytes_read: int, case: BoundCase) -> int | None:
+def _is_believable(bytes_read: int, case: BoundCase) -> bool:
     """Fewer bytes than any reader needs mean that the file was mapped, or that nothing counts."""
-    layout = case.case.layout
-    if not isinstance(case.query, Scan) or isinstance(layout, Database):
-        return None
-    least = size_of(case.file) if isinstance(layout, Text) else 1
-    return bytes_read if bytes_read >= least else None
+    if not isinstance(case.query, Scan | Sql) or isinstance(case.layout, Database):
+        return False
+    return bytes_read >= (size_of(case.stored.path) if isinstance(case.layout, Text) else 1)

@@ -10,8 +10,8 @@ from asv.environment import ExistingEnvironment, get_env_name
 from asv.repo import NoRepository
 
 from ..errors import UserError
+from ..libraries import library_versions
 from ..naming import short_hash
-from ..versions import library_versions
 from .installed import revision
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from .. import __version__
 from ..naming import short_hash
+from ..version import VERSION
 
 PACKAGE = Path(__file__).parents[1]
 # What a commit's results depend on.
@@ -38,7 +38,7 @@ def revision() -> Revision:
         commit, date = head.split()
         return Revision(commit, int(date) * 1000, uncommitted_changes(root))
     origin = json.loads(metadata.distribution("layoutbench").read_text("direct_url.json") or "{}")
-    commit = origin.get("vcs_info", {}).get("commit_id", f"v{__version__}")
+    commit = origin.get("vcs_info", {}).get("commit_id", f"v{VERSION}")
     return Revision(commit, int(time.time() * 1000))
 
 

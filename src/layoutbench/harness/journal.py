@@ -6,8 +6,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from ..files import write_text
-from .outcomes import Outcome
+from ..measure.outcomes import Outcome
+from ..storage.files import write_text
+from ..typed_json import decode, encode
 
 
 class Journal:
@@ -24,14 +25,14 @@ class Journal:
                 if case_id not in case_ids:
                     self._others.append(line)
                 elif resume:
-                    self.outcomes[case_id].append(outcome)
+                    self.outcomes[case_id].append(decode(Outcome, outcome))
                     resumed.append(line)
         self._write(self._others + resumed)
 
     def add(self, case_id: str, outcome: Outcome) -> None:
         self.outcomes[case_id].append(outcome)
         with self._path.open("a") as file:
-            print(json.dumps([case_id, outcome]), file=file)
+            print(encode([case_id, outcome]), file=file)
 
     def finish(self) -> None:
         if self._others:

@@ -8,11 +8,12 @@ from asv.commands.run import Run
 from asv.config import Config
 
 from ..errors import UserError
-from ..versions import install_hint, library_version
+from ..libraries import require_installed
 from . import plugin
 from .environments import InstalledRevision
 from .installed import suites_folder
-from .request import JOB, Job, Request
+from .plugin import JOB, Job
+from .request import Request
 from .results import Results
 
 
@@ -27,8 +28,8 @@ def launch(
     machine: str | None,
     timeout: float | None,
 ) -> Results:
-    if "cluster" in suites and not library_version("dask"):  # all its cases would be skipped
-        raise UserError(f"{install_hint('dask')}.")
+    if "cluster" in suites:  # or all its cases would be skipped
+        require_installed("dask", UserError)
     plugin.setup()
     conf = Config.from_json(
         {

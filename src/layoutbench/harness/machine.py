@@ -8,8 +8,8 @@ import sys
 from asv import util
 
 from ..errors import UserError
-from ..measure.cores import usable_cores
 from ..naming import slug
+from ..resources import usable_cores
 
 FILLER = re.compile(r"\((r|tm)\)|@.*|\b(cpu|processor|\d+-core|with radeon.*)\b", re.IGNORECASE)
 

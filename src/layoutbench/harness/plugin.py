@@ -6,7 +6,8 @@ asv.conf.json names this module, and asv calls `setup`.
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
@@ -20,16 +21,28 @@ from asv.machine import Machine
 from asv.runner import log_benchmark_result
 
 from ..errors import UserError
-from ..files import write_text
 from ..progress import line_by_line
+from ..storage.files import write_text
 from . import runner
 from .environments import CurrentEnvironment
 from .installed import uncommitted_changes
 from .machine import describe_machine
-from .request import JOB, Job, Request
+from .request import Request
 from .results import Results, short_filename
 
 stock_get_environments = environment.get_environments
+
+
+@dataclass
+class Job:
+    """One asv command. It is kept off asv's own objects, which `--parallel` pickles."""
+
+    request: Request
+    embedded: bool  # in `layoutbench run`, which does its own printing
+    results: Results | None = None
+
+
+JOB: ContextVar[Job] = ContextVar("job")
 
 
 @cache

@@ -2,13 +2,12 @@
 
 import platform
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import psutil
 from asv_runner.discovery import get_benchmark_from_name
@@ -19,64 +18,65 @@ from ..cases.facts import Fact
 from ..cases.needs import memory_needed, memory_to_write
 from ..cases.oddities import allowing_for_oddities
 from ..cluster.client import connect, shape_of
-from ..cluster.setup import Setup
 from ..data.dataset import TELLING_ROWS, Dataset
 from ..data.fetch import fetch_dataset
 from ..data.profile import has_days
 from ..data.roles import Role
-from ..data.sources import Source, Synthetic, UserTable
+from ..data.sources import Source, Synthetic, UserTable, parse_source
 from ..data.variants import Head, WithoutViews
+from ..engines import require_reader
 from ..engines.queries import ReadGuessing
 from ..errors import Unsupported
-from ..files import remove, require_space, size_of
 from ..layouts.folders import Folder
 from ..layouts.parquet import Parquet
 from ..layouts.partitioned import Partitioned, require_reach
-from ..measure.memory import available_memory
+from ..layouts.table_formats import TableFormat
+from ..libraries import library_versions, require_installed
+from ..measure.outcomes import Outcome, outcome_of
+from ..measure.worker import Caller
 from ..progress import Progress
+from ..resources import available_memory
+from ..results.records import DatasetRecord
+from ..storage.files import remove, require_space, size_of
+from ..storage.location import Location
+from ..storage.workspace import Workspace
 from ..units import format_bytes
-from ..versions import library_versions
-from ..workspace import Workspace
 from .benchmark_types import TrackedCases
-from .outcomes import Outcome, outcome_of
+from .messages import Prepare, Prepared
 
 SIZE_SAMPLE_ROWS = 16_384
 MAX_BUILDERS = 4
 
 
-def prepare(
-    source: Source,
-    workspace: Workspace,
-    suites: str,
-    case_ids: list[str],
-    threads: int,
-    quick: bool,
-    cluster: Setup,
-    progress: Progress,
-    tell: Callable[[str], object],
-) -> dict[str, Any]:
-    """Describe the run, and say for each case which process it needs or why it can't be run."""
+def prepare(request: Prepare, caller: Caller) -> Prepared:
+    source, workspace = (
+        parse_source(request.data, request.options),
+        Workspace(Path(request.workspace)),
+    )
+    threads, cluster, progress = request.threads, request.cluster, caller.progress
     if cluster.scheduler:  # before the data, which may take long
         connect(cluster)
     dataset = replace(fetch_dataset(source, workspace, progress), cluster=cluster)
     dataset.require_rows_to_measure()
     if isinstance(source.origin, UserTable) or source.options.roles:
-        tell(dataset.describe())
+        caller.send(tell=dataset.describe())
     described, dataset = _describe(source, dataset), WithoutViews().of(dataset)
     progress("Preparing files and reference answers", 0)
     bound: dict[str, BoundCase] = {}
     memory = available_memory()
 
     def plan(case_id: str) -> Outcome:
-        benchmark = get_benchmark_from_name(suites, case_id)
+        benchmark = get_benchmark_from_name(request.suites, case_id)
         case = benchmark.case(benchmark._current_params)
         # Peak memory needs a process to itself.
         alone = isinstance(benchmark, TrackedCases) and not isinstance(
             case.query, Fact | ReadGuessing
         )
-        if quick and (alone or not case.conditions.quick):
+        if request.quick and (alone or not case.conditions.quick):
             raise Unsupported("A quick run leaves out peak memory, cold caches and some slow cases")
-        case.layout.file_name(dataset)  # tells of a missing extra
+        require_installed(case.layout.library)
+        if case.engine:
+            require_reader(case.engine, case.layout.at(Location.of(workspace.derived)))
         with allowing_for_oddities(dataset, "Choosing the rows", case.on):
             found = case.on(dataset)
         if (needed := memory_needed(found)) > memory:
@@ -84,41 +84,34 @@ def prepare(
                 f"It needs about {format_bytes(needed)} of memory, more than was free"
             )
         bound[case_id] = found
-        return {"process": case_id if alone else f"{case.engine}-{case.threads(threads)}"}
+        return Outcome(process=case_id if alone else f"{case.engine}-{case.threads(threads)}")
 
-    plans = {case_id: outcome_of(partial(plan, case_id)) for case_id in case_ids}
-    if any(isinstance(case.case.layout, Partitioned) for case in bound.values()):
+    plans = {case_id: outcome_of(partial(plan, case_id)) for case_id in request.cases}
+    if any(isinstance(case.layout, Partitioned) for case in bound.values()):
         require_reach(dataset)
         cluster = replace(cluster, shape=shape_of(connect(cluster), cluster))
     _require_space(list(bound.values()), workspace)
     largest = max((memory_to_write(case) for case in bound.values()), default=0)
     builders = max(1, min(threads, MAX_BUILDERS, memory // (largest + 1)))
-    plans |= _build(dataset, bound, builders, progress)
-    return {
-        "plans": plans,
-        "settings": {
-            "table": str(dataset.path),
-            "roles": dataset.roles,
-            "threads": threads,
-            "cluster": asdict(cluster),
-        },
-        "cluster": cluster.shape,
-        "dataset": described,
-        "libraries": library_versions(),
-        "python": platform.python_version(),
-        "file_system": _file_system(dataset.path),
-        "method": METHOD_VERSION,
+    plans |= _build(dataset, bound, threads, builders, progress)
+    settings = {
+        "table": str(dataset.path),
+        "roles": dataset.roles,
+        "threads": threads,
+        "cluster": cluster,
     }
+    environment = library_versions(), platform.python_version(), _file_system(dataset.path)
+    return Prepared(plans, settings, cluster.shape, described, *environment, METHOD_VERSION)
 
 
 def _build(
-    dataset: Dataset, cases: dict[str, BoundCase], builders: int, progress: Progress
+    dataset: Dataset, cases: dict[str, BoundCase], threads: int, builders: int, progress: Progress
 ) -> dict[str, Outcome]:
     """Return the outcomes of the cases whose file or reference answer couldn't be had."""
     users: dict[object, list[str]] = defaultdict(list)
     needs: dict[object, tuple[Need, BoundCase]] = {}
     for case_id, case in cases.items():
-        for need in case.needs():
+        for need in case.needs(threads):
             users[need.key].append(case_id)
             needs.setdefault(need.key, (need, case))
 
@@ -126,7 +119,8 @@ def _build(
         with allowing_for_oddities(
             dataset, need.who, lambda other: need.build(case.case.on(other))
         ):
-            return {"built": future.result()}
+            future.result()
+        return Outcome()
 
     unusable: dict[str, Outcome] = {}
     with ThreadPoolExecutor(builders) as pool:
@@ -134,24 +128,24 @@ def _build(
         for done, future in enumerate(as_completed(keys), 1):
             progress("Preparing files and reference answers", done / len(keys))
             outcome = outcome_of(partial(finished, future, *needs[keys[future]]))
-            if outcome["status"] != "ok":
+            if outcome.status != "ok":
                 unusable |= dict.fromkeys(users[keys[future]], outcome)
     return unusable
 
 
 def _require_space(cases: list[BoundCase], workspace: Workspace) -> None:
     wanted = {
-        case.dataset.derived_path(case.case.layout.file_name(case.dataset)): case
+        case.dataset.derived_path(case.layout.file_name(case.dataset)): case
         for case in cases
         if case.reads_a_file
     }
-    sizes = {path: size_of(path) for path in wanted if path.exists()}
+    sizes: dict[Path, float] = {path: size_of(path) for path in wanted if path.exists()}
     missing = wanted.keys() - sizes.keys()
     for path in missing:
-        sizes[path] = outcome_of(partial(_estimate_size, wanted[path], workspace)).get("bytes", 0)
+        sizes[path] = outcome_of(partial(_estimate_size, wanted[path], workspace)).value or 0
     # Cases that change a file work on a copy.
     needed = sum(sizes[path] for path in missing) + max(sizes.values(), default=0)
-    require_space(workspace.derived, needed, "this run")
+    require_space(workspace.derived, int(needed), "this run")
 
 
 def _estimate_size(case: BoundCase, workspace: Workspace) -> Outcome:
@@ -159,30 +153,31 @@ def _estimate_size(case: BoundCase, workspace: Workspace) -> Outcome:
     layout, probe = case.case.layout, workspace.scratch / "probe"
     if isinstance(layout, Partitioned):
         if case.dataset.cluster.storage:
-            return {"bytes": 0}
+            return Outcome()
         layout = layout.part
+    if isinstance(layout, TableFormat):
+        layout = layout.over
     if isinstance(layout, Folder):  # so many files of so few rows would be all footer
         layout = Parquet(group_rows=case.dataset.rows // layout.files + 1)
     sample = Head(SIZE_SAMPLE_ROWS).of(case.dataset)
     remove(probe)
     probe.parent.mkdir(exist_ok=True)
-    layout.write(probe, sample)
-    return {"bytes": size_of(probe) * case.dataset.rows // sample.rows}
+    layout.bind(sample).write(sample, Location.of(probe))
+    return Outcome(value=size_of(probe) * case.dataset.rows // sample.rows)
 
 
-def _describe(source: Source, dataset: Dataset) -> dict[str, Any]:
-    return {
-        "id": source.id,
-        "label": source.origin.label
-        + (", first part" if source.options.rows == dataset.rows else ""),
-        "data": source.data,
-        "synthetic": isinstance(source.origin, Synthetic),
-        "content": dataset.path.stem,
-        "rows": dataset.rows,
-        "columns": {field.name: str(field.type) for field in dataset.schema},
-        "roles": dataset.roles,
-        "notes": list(_notes(source, dataset)),
-    }
+def _describe(source: Source, dataset: Dataset) -> DatasetRecord:
+    return DatasetRecord(
+        id=source.id,
+        label=source.origin.label + (", first part" if source.options.rows == dataset.rows else ""),
+        data=source.data,
+        synthetic=isinstance(source.origin, Synthetic),
+        content=dataset.path.stem,
+        rows=dataset.rows,
+        columns={field.name: str(field.type) for field in dataset.schema},
+        roles={str(role): name for role, name in dataset.roles.items()},
+        notes=list(_notes(source, dataset)),
+    )
 
 
 def _notes(source: Source, dataset: Dataset) -> Iterator[str]:

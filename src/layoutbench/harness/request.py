@@ -1,21 +1,16 @@
 """What a run is asked to do."""
 
 import os
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..cluster.setup import Setup
 from ..data.options import Options
 from ..data.sources import DEFAULT_DATA, Source, find_source
 from ..errors import UserError
-from ..measure.cores import require_threads, usable_cores
 from ..progress import Progress, silent
-from ..workspace import Workspace
-
-if TYPE_CHECKING:
-    from .results import Results
+from ..resources import require_threads, usable_cores
+from ..storage.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -55,15 +50,3 @@ class Request:
     @property
     def kind(self) -> str:
         return f"{'quick' if self.quick else 'full'}-{self.launcher}-{self.threads}threads{self.cluster.kind}"
-
-
-@dataclass
-class Job:
-    """One asv command. It is kept off asv's own objects, which `--parallel` pickles."""
-
-    request: Request
-    embedded: bool  # in `layoutbench run`, which does its own printing
-    results: "Results | None" = None
-
-
-JOB: ContextVar[Job] = ContextVar("job")

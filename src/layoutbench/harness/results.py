@@ -13,17 +13,17 @@ from asv.benchmarks import Benchmarks
 from asv.runner import BenchmarkResult
 
 from ..errors import UserError
-from ..files import remove
 from ..measure.control import drift
+from ..measure.outcomes import Outcome, other_cores
 from ..naming import short_hash
+from ..results.records import SUFFIX, CaseRecord, Machine, Noise, Run
+from ..storage.files import remove
 from ..typed_json import decode
 from .journal import Journal
-from .outcomes import Outcome
-from .records import SUFFIX, CaseRecord, DatasetRecord, Machine, Noise, Run
+from .messages import Prepared
 from .request import Request
 
 stock_filename = asv.results.get_filename
-# Load is counted in ticks of 10 ms, so less time than this tells nothing.
 LEAST_LOAD_SECONDS = 1.0
 
 
@@ -68,24 +68,24 @@ class Results(asv.results.Results):
         remove(superseded.with_suffix(SUFFIX))
         self.journal.finish()
 
-    def begin(self, request: Request, prepared: dict[str, Any], changes: str) -> None:
+    def begin(self, request: Request, prepared: Prepared, changes: str) -> None:
         run = Run(
             machine=decode(Machine, self.params),
             commit=self.commit_hash,
             changes=changes,
             date=self.date,
             finished="",
-            dataset=DatasetRecord(**prepared["dataset"]),
+            dataset=prepared.dataset,
             threads=request.threads,
             quick=request.quick,
             launcher=request.launcher,
-            python=prepared["python"],
-            libraries=prepared["libraries"],
-            file_system=prepared["file_system"],
-            method=prepared["method"],
+            python=prepared.python,
+            libraries=prepared.libraries,
+            file_system=prepared.file_system,
+            method=prepared.method,
             noise={},
             cases=[],
-            cluster=prepared.get("cluster") or {},
+            cluster=prepared.cluster,
         )
         # Suites on another file system join each other, and only then is a cluster told apart.
         if self.run and _conditions(self.run) != _conditions(run):
@@ -134,15 +134,15 @@ class Results(asv.results.Results):
                 record = _joined(records[record.key], record)
             records[record.key] = record
             self.measured.append(record)
-            if detail := outcomes[case_id][-1].get("detail"):
+            if detail := outcomes[case_id][-1].detail:
                 self.messages[record.title] = detail
             by_benchmark[record.name][int(case_id.rpartition("-")[2])] = record, outcomes[case_id]
         for name, by_index in by_benchmark.items():
             self._add_benchmark(
                 benchmarks[name] | {"version": str(self.run.method)}, by_index, append
             )
-        loads = [o["load"] for case in outcomes.values() for o in case if "load" in o]
-        noise = Noise(_other_cores(loads), drift(control))
+        every = (outcome for case in outcomes.values() for outcome in case)
+        noise = Noise(other_cores(every, LEAST_LOAD_SECONDS), drift(control))
         self.run.cases = list(records.values())
         renewed = set() if append else {record.key for record in self.measured}
         with_older_times = {
@@ -167,8 +167,8 @@ class Results(asv.results.Results):
         for index, (record, outcomes) in cases.items():
             values[index] = math.nan if record.status == "skipped" else record.value
             if record.round_samples:
-                samples[index] = [float(f"{s:.5g}") for o in outcomes for s in o["samples"]]
-                numbers[index] = outcomes[-1]["number"]
+                samples[index] = [float(f"{s:.5g}") for o in outcomes for s in o.samples]
+                numbers[index] = outcomes[-1].number
             if record.reason:
                 notes.append(f"{record.title} {record.status}: {record.reason}")
                 notes.append(self.messages.get(record.title, ""))
@@ -178,7 +178,7 @@ class Results(asv.results.Results):
             BenchmarkResult(
                 values, samples, numbers, int(failed), "\n".join(filter(None, notes)), None
             ),
-            duration=sum(o.get("cost", 0) for _, outcomes in cases.values() for o in outcomes),
+            duration=sum(o.cost for _, outcomes in cases.values() for o in outcomes),
             record_samples=True,
             append_samples=append,
             selected_idx=list(cases),
@@ -198,19 +198,19 @@ def _conditions(run: Run) -> tuple[object, ...]:
 
 def _record(case: CaseRecord, outcomes: list[Outcome]) -> CaseRecord:
     last = outcomes[-1]  # a case that goes wrong is not tried again
-    if last["status"] != "ok":
-        return replace(case, status=last["status"], reason=last["reason"])
-    if "samples" not in last:
-        exact, details = last.get("exact", False), last.get("details", {})
-        return replace(case, rounds=[last["value"]], exact=exact, details=details)
-    read, cpu = ([outcome[key] for outcome in outcomes] for key in ("bytes_read", "cpu_seconds"))
+    if last.status != "ok":
+        return replace(case, status=last.status, reason=last.reason)
+    if last.value is not None:
+        return replace(case, rounds=[last.value], exact=last.exact, details=last.details)
+    read = [outcome.bytes_read for outcome in outcomes if outcome.bytes_read is not None]
+    cpu = [outcome.cpu_seconds for outcome in outcomes if outcome.cpu_seconds is not None]
     return replace(
         case,
-        rounds=[statistics.median_low(outcome["samples"]) for outcome in outcomes],
-        round_samples=[len(outcome["samples"]) for outcome in outcomes],
-        cpu_seconds=None if None in cpu else statistics.median(cpu),
-        bytes_read=None if None in read else statistics.median_low(read),
-        details=last["details"],
+        rounds=[statistics.median_low(outcome.samples) for outcome in outcomes],
+        round_samples=[len(outcome.samples) for outcome in outcomes],
+        cpu_seconds=statistics.median(cpu) if len(cpu) == len(outcomes) else None,
+        bytes_read=statistics.median_low(read) if len(read) == len(outcomes) else None,
+        details=last.details,
     )
 
 
@@ -222,10 +222,3 @@ def _joined(earlier: CaseRecord, later: CaseRecord) -> CaseRecord:
         rounds=earlier.rounds + later.rounds,
         round_samples=earlier.round_samples + later.round_samples,
     )
-
-
-def _other_cores(loads: list[dict[str, float]]) -> float | None:
-    seconds = sum(load["seconds"] for load in loads)
-    if seconds < LEAST_LOAD_SECONDS:
-        return None
-    return max(0.0, sum(load["others"] for load in loads) / seconds)

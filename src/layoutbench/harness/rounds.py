@@ -7,12 +7,12 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 from ..measure.control import control_seconds
 from ..progress import Progress
 from .journal import Journal
 from .launcher import Launcher
+from .messages import Settings
 
 CONTROL_EVERY = 1.0
 # After the rounds that every case gets, these go to the cases that gain most for their cost.
@@ -27,7 +27,7 @@ class Rounds:
     launcher: Launcher
     journal: Journal
     processes: dict[str, str]  # cases with the same name here share a process in each round
-    settings: dict[str, Any]
+    settings: Settings
     progress: Progress
     control: list[float] = field(default_factory=list)
     _control_due = 0.0
@@ -49,7 +49,7 @@ class Rounds:
 
                 self._round([c for c in cases if self._healthy(c)], number, report)
         finally:
-            self.launcher.stop()
+            self.launcher.worker.stop()
 
     def _round(self, cases: list[str], number: int, report: Callable[[float], None]) -> None:
         order = random.Random(number).sample(cases, len(cases))
@@ -63,17 +63,17 @@ class Rounds:
                 self._watch_machine()
                 outcome = self.launcher.run(case_id, self.settings)
                 self.journal.add(case_id, outcome)
-                if outcome["status"] == "failed":
-                    self.launcher.stop()  # the engine may be left in any state
+                if outcome.status == "failed":
+                    self.launcher.worker.stop()  # the engine may be left in any state
                 done += 1
-            self.launcher.stop()
+            self.launcher.worker.stop()
 
     def _noisiest(self, cases: list[str], number: int) -> list[str]:
         outcomes = self.journal.outcomes
-        cost = {c: min(o["cost"] for o in outcomes[c]) for c in cases if self._healthy(c)}
+        cost = {c: min(o.cost for o in outcomes[c]) for c in cases if self._healthy(c)}
 
         def gain(case_id: str) -> float:
-            rounds = [statistics.median_low(outcome["samples"]) for outcome in outcomes[case_id]]
+            rounds = [statistics.median_low(outcome.samples) for outcome in outcomes[case_id]]
             spread = statistics.variance(map(math.log, rounds)) + LEAST_SPREAD**2
             return spread / (len(rounds) * (len(rounds) + 1)) / cost[case_id]
 
@@ -89,7 +89,7 @@ class Rounds:
         return len(self.journal.outcomes[case_id])
 
     def _healthy(self, case_id: str) -> bool:
-        return all(outcome["status"] == "ok" for outcome in self.journal.outcomes[case_id])
+        return all(outcome.status == "ok" for outcome in self.journal.outcomes[case_id])
 
     def _watch_machine(self) -> None:
         if time.monotonic() >= self._control_due:

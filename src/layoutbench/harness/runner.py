@@ -2,29 +2,23 @@
 
 import ast
 import itertools
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from asv.benchmarks import Benchmarks
 from asv.environment import Environment
 
+from ..errors import UserError
+from ..measure.worker import SAMPLING, Died
 from ..naming import short_hash
+from ..results.records import CaseRecord
 from .journal import Journal
-from .launcher import Isolated, Worker
-from .records import CaseRecord
+from .launcher import Launcher
+from .messages import Prepare, Prepared
 from .request import Request
 from .results import Results
 from .rounds import Rounds
 
-# Settings of asv's sampler. A process gives many short samples of a fast case and two of a slow
-# one: most noise lies between processes, so time is better spent on more of those.
-SAMPLING = {
-    "warmup_time": 0.01,
-    "sample_time": 0.001,
-    "repeat": (1, 25, 0.025),
-    "min_run_count": 1,
-    "least_samples": 2,
-}
 QUICK_SAMPLING = SAMPLING | {"warmup_time": 0.003, "repeat": (1, 5, 0.005), "least_samples": 1}
 STOCK_ROUNDS = 2
 TIMEOUT_FOR_A_MILLION_ROWS = 60.0
@@ -43,25 +37,18 @@ def run_benchmarks(
 ) -> Results:
     overrides = dict(extra_params or {})
     cases = _selected(benchmarks)
-    place = env, benchmarks.benchmark_dir, request.workspace.scratch
-    prepared = Worker(*place).prepare(
-        request.progress,
-        data=request.source.argument,
-        options=asdict(request.source.options),
-        workspace=str(request.workspace.root),
-        cases=list(cases),
-        threads=request.threads,
-        quick=request.quick,
-        cluster=asdict(replace(request.cluster, local_workers=request.threads)),
+    launcher = Launcher(
+        env, benchmarks.benchmark_dir, request.workspace.scratch, isolate=request.isolate
     )
+    prepared = _prepare(launcher, request, list(cases))
     results.begin(request, prepared, changes=getattr(env, "changes", ""))
 
-    name = short_hash(results.identity, prepared["dataset"]["content"])
+    name = short_hash(results.identity, prepared.dataset.content)
     journal = Journal(request.workspace.journals / f"{name}.jsonl", cases, resume=request.resume)
     if request.resume and not append_samples and not journal.outcomes:
         cases = {case_id: case for case_id, case in cases.items() if not results.has(case)}
-    plans = {case_id: prepared["plans"][case_id] for case_id in cases}
-    unusable = {case_id: [plan] for case_id, plan in plans.items() if plan["status"] != "ok"}
+    plans = {case_id: prepared.plans[case_id] for case_id in cases}
+    unusable = {case_id: [plan] for case_id, plan in plans.items() if plan.status != "ok"}
 
     fixed_rounds = overrides.pop("rounds", None)
     fixed_rounds = 1 if request.quick else fixed_rounds or (request.isolate and STOCK_ROUNDS)
@@ -73,12 +60,12 @@ def run_benchmarks(
         wanted[case_id] = sum(n <= count for n in run_rounds) if run_rounds else count
 
     sampling = QUICK_SAMPLING if request.quick else {} if request.isolate else SAMPLING
-    timeout = TIMEOUT_FOR_A_MILLION_ROWS * max(1, prepared["dataset"]["rows"] / 1e6)
+    timeout = TIMEOUT_FOR_A_MILLION_ROWS * max(1, prepared.dataset.rows / 1e6)
     rounds = Rounds(
-        Isolated(*place) if request.isolate else Worker(*place),
+        launcher,
         journal,
-        {case_id: plans[case_id]["process"] for case_id in wanted},
-        {"timeout": timeout, **sampling, **overrides, **prepared["settings"]},
+        {case_id: plans[case_id].process for case_id in wanted},
+        {"timeout": timeout, **sampling, **overrides, **prepared.settings},
         request.progress,
     )
     rounds.run(wanted, extra=not (fixed_rounds or run_rounds))
@@ -87,6 +74,21 @@ def run_benchmarks(
     results.add(benchmarks, cases, outcomes, rounds.control, append=append_samples)
     results.journal = journal
     return results
+
+
+def _prepare(launcher: Launcher, request: Request, cases: list[str]) -> Prepared:
+    source, cluster = request.source, replace(request.cluster, local_workers=request.threads)
+    table = source.argument, source.options, str(request.workspace.root)
+    message = Prepare(launcher.suites, cases, *table, request.threads, request.quick, cluster)
+    try:
+        return launcher.worker.ask(message, request.progress)
+    except Died as death:
+        raise UserError(
+            "Preparing the data ended with status {}. If memory ran out, choose less data or "
+            "--threads 1.\n{}".format(*death.args)
+        ) from None
+    finally:
+        launcher.worker.stop()
 
 
 def _selected(benchmarks: Benchmarks) -> dict[str, CaseRecord]:

@@ -8,11 +8,11 @@ import pyarrow.parquet as pq
 
 from ..data.intake.parquet_file import MAGIC, open_parquet
 from ..errors import UserError
-from ..layouts.pages import Page, chunk_start, read_pages
-from .ranges import Scale, scales
+from ..parquet.pages import Page, chunk_start, read_pages
+from ..parquet.scales import Scale, scales
 
 if TYPE_CHECKING:
-    from .pruning import Pruning
+    from .filtering import Pruning
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,9 @@ def inspect_file(path: Path, where: str | None, with_pages: bool) -> Inspection:
         total = sum(group.bytes for group in row_groups)
         pruning = None
         if where is not None:
-            from .pruning import prune  # late: the SQL parser takes a while to import
+            from .filtering import prune  # late: the SQL parser takes a while to import
 
-            pruning = prune(where, footer, leaves)
+            pruning = prune(where, parquet)
         return Inspection(
             file=path.name,
             bytes=path.stat().st_size,

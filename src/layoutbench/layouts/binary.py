@@ -1,13 +1,14 @@
 """Parquet's binary rivals: Avro, ORC and Feather."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from ..data.dataset import Dataset
 from ..errors import Unsupported
+from ..libraries import display
+from ..storage.location import Location
 from .layout import Codec, Layout, split_codec
 
 ORC_STRIPE_BYTES = 8 << 20  # about the size of our Parquet row groups
@@ -19,8 +20,9 @@ class Binary(Layout):
 
     def _option(self, options: dict[Codec, Any]) -> Any:
         if self.codec not in options:
-            name = type(self).__name__
-            raise Unsupported(f"{self.library} can't write {name} with {self.codec}")
+            raise Unsupported(
+                f"{self.library} can't write {display(self.format)} with {self.codec}"
+            )
         return options[self.codec]
 
 
@@ -29,19 +31,19 @@ class Avro(Binary):
     def library(self) -> str:
         return "polars"
 
-    def write(self, path: Path, dataset: Dataset) -> None:
+    def write(self, dataset: Dataset, to: Location) -> None:
         import polars as pl
 
         compression = self._option({"none": "uncompressed", "snappy": "snappy"})
-        pl.read_parquet(dataset.path, glob=False).write_avro(path, compression, name="row")
+        pl.read_parquet(dataset.path, glob=False).write_avro(to.path, compression, name="row")
 
 
 class Orc(Binary):
-    def write(self, path: Path, dataset: Dataset) -> None:
+    def write(self, dataset: Dataset, to: Location) -> None:
         import pyarrow.orc
 
         with pyarrow.orc.ORCWriter(
-            path,
+            to.path,
             compression=self._option(
                 {"none": "uncompressed", "snappy": "snappy", "zstd-3": "zstd"}
             ),
@@ -55,12 +57,12 @@ class Orc(Binary):
 
 
 class Feather(Binary):
-    def write(self, path: Path, dataset: Dataset) -> None:
+    def write(self, dataset: Dataset, to: Location) -> None:
         name, level = split_codec(self.codec)
         self._option(dict.fromkeys(["none", "lz4", f"zstd-{level}"]))
         options = pa.ipc.IpcWriteOptions(
             compression=None if name == "none" else pa.Codec(name, level)
         )
-        with pa.ipc.new_file(path, dataset.schema, options=options) as writer:
+        with pa.ipc.new_file(to.path, dataset.schema, options=options) as writer:
             for batch in dataset.batches():
                 writer.write_batch(batch)

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from .. import sql
 from ..data.dataset import Dataset
+from ..storage.location import Location
 from .layout import Layout
 
 if TYPE_CHECKING:
@@ -32,15 +33,15 @@ class Database(Layout):
         return self.engine
 
     @property
-    def suffix(self) -> str:
-        return f".{self.engine}"
+    def format(self) -> str:
+        return self.engine
 
-    def write(self, path: Path, dataset: Dataset) -> None:
+    def write(self, dataset: Dataset, to: Location) -> None:
         if self.engine == "sqlite":
-            with closing(connect_sqlite(path)) as connection:
+            with closing(connect_sqlite(to.path)) as connection:
                 load_sqlite(connection, dataset.schema, sqlite_rows(numbered(dataset)))
         else:
-            with connect_duckdb(path) as duckdb:
+            with connect_duckdb(to.path) as duckdb:
                 load_duckdb(duckdb, numbered(dataset))
 
 

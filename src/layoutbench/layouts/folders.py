@@ -1,88 +1,107 @@
-"""A table as a folder of Parquet files."""
+"""A table as a folder of files, each in a layout of its own."""
 
 import itertools
 import math
-from dataclasses import dataclass
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..data.batches import regrouped
+from ..data.batches import Stream, regrouped
 from ..data.dataset import Dataset
-from ..data.filters import Condition, Filter
 from ..data.profile import quantile
-from ..data.roles import Role
 from ..errors import Unsupported
-from ..files import files_in
+from ..parquet.predicates import Filter, Predicate
+from ..storage.location import Location
+from .layout import Layout, Stored
 from .order import Order, SortedBy
-from .parquet import Parquet, ParquetData
+from .parquet import Parquet
 from .sorting import ordered
+from .text import Csv
 
-PART = Parquet()  # how each file is written
+LEAST_FILE_ROWS = 10  # or rounding would give far fewer files
 MAX_YEARS = 200
 MONTH = "layoutbench_month"
+Part = tuple[str, Iterable[pa.RecordBatch]]  # a file's name without its suffix, and its rows
 
 
 @dataclass(frozen=True)
-class Folder(ParquetData):
+class Split(Layout):
+    part: Csv | Parquet = field(default=Parquet(), kw_only=True)
+
+    @abstractmethod
+    def parts(self, dataset: Dataset, scratch: Path) -> Iterator[Part]: ...
+
+    @property
+    def format(self) -> str:
+        return self.part.format
+
+    def at(self, location: Location) -> Stored:
+        return Stored(self.format, location, is_folder=True)
+
+    def write(self, dataset: Dataset, to: Location) -> None:
+        for name, batches in self.parts(dataset, to.path.parent):
+            rows = Stream(dataset.schema, lambda _: batches)  # noqa: B023  (it is read at once)
+            self.part.bind(dataset).write(rows, to / f"{name}{self.part.suffix}")
+
+
+@dataclass(frozen=True)
+class Folder(Split):
     """Files of equal numbers of rows."""
 
     files: int
     order: Order = None
 
-    def write(self, path: Path, dataset: Dataset) -> None:
-        if dataset.rows < 10 * self.files:  # or rounding would give far fewer
-            raise Unsupported(f"The table is too short to split into {self.files} files")
-        path.mkdir()
-        order = self.order and self.order.renamed(dataset.column)
-        parts = regrouped(
-            ordered(dataset, order, path.parent), math.ceil(dataset.rows / self.files)
-        )
-        for number, part in enumerate(parts):
-            PART.write_batches(path / f"{number:06}.parquet", dataset.schema, part.to_batches())
+    def bind(self, dataset: Dataset) -> Self:
+        return replace(self, order=self.order and self.order.renamed(dataset.column))
 
-    def files_to_open(self, path: Path, where: Filter) -> int:
-        """Only its own footer can rule a file out."""
-        return len(files_in(path))
+    def parts(self, dataset: Dataset, scratch: Path) -> Iterator[Part]:
+        if dataset.rows < LEAST_FILE_ROWS * self.files:
+            raise Unsupported(f"The table is too short to split into {self.files} files")
+        tables = regrouped(
+            ordered(dataset, self.order, scratch), math.ceil(dataset.rows / self.files)
+        )
+        return ((f"{number:06}", table.to_batches()) for number, table in enumerate(tables))
 
 
 @dataclass(frozen=True)
-class ByMonth(ParquetData):
+class ByMonth(Split):
     """A file for each month, in folders named as Hive names them."""
 
-    def write(self, path: Path, dataset: Dataset) -> None:
-        time = dataset.time_column()
-        first, last = (quantile(dataset, time, share) for share in (0.001, 0.999))
+    time: str = ""  # by default, the column in the time role
+
+    def bind(self, dataset: Dataset) -> Self:
+        return replace(self, time=self.time or dataset.time_column())
+
+    def at(self, location: Location) -> Stored:
+        return replace(super().at(location), partitioning=(MONTH,))
+
+    def implied(self, where: Filter) -> Filter:
+        return tuple(
+            Predicate(MONTH, ">=" if p.operator == ">=" else "<=", _month(p.value))
+            for p in where
+            if p.column == self.time and p.operator != "="
+        )
+
+    def parts(self, dataset: Dataset, scratch: Path) -> Iterator[Part]:
+        first, last = (quantile(dataset, self.time, share) for share in (0.001, 0.999))
         if last.year - first.year > MAX_YEARS:
             raise Unsupported(f"The table spans over {MAX_YEARS} years, too many to split by month")
 
-        def pieces(batch: pa.RecordBatch) -> list[tuple[str, pa.RecordBatch]]:
-            runs = pc.run_end_encode(
-                pc.add(pc.multiply(pc.year(batch[time]), 12), pc.month(batch[time]))
-            )
-            ends = runs.run_ends.to_pylist()
-            slices = (
-                batch.slice(start, end - start) for start, end in itertools.pairwise([0, *ends])
-            )
-            return [(_month(piece[time][0].as_py()), piece) for piece in slices]
+        def pieces(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+            months = pc.add(pc.multiply(pc.year(batch[self.time]), 12), pc.month(batch[self.time]))
+            ends = pc.run_end_encode(months).run_ends.to_pylist()
+            return (batch[start:end] for start, end in itertools.pairwise([0, *ends]))
 
         by_time = itertools.chain.from_iterable(
-            map(pieces, ordered(dataset, SortedBy(time), path.parent))
+            map(pieces, ordered(dataset, SortedBy(self.time), scratch))
         )
-        for month, group in itertools.groupby(by_time, key=lambda piece: piece[0]):
-            (folder := path / f"{MONTH}={month}").mkdir(parents=True)
-            PART.write_batches(
-                folder / "part.parquet", dataset.schema, (piece for _, piece in group)
-            )
-
-    @staticmethod
-    def folders_for(where: Filter, dataset: Dataset) -> Filter:
-        """No engine works out the folders from a filter on the time, so each is told them."""
-        return tuple(
-            Condition(MONTH, ">=" if c.operator == ">=" else "<=", _month(c.value))
-            for c in where
-            if c.column == dataset.column(Role.TIME) and c.operator != "="
+        return itertools.groupby(
+            by_time, lambda piece: f"{MONTH}={_month(piece[self.time][0].as_py())}/part"
         )
 
 

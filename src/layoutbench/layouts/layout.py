@@ -1,13 +1,16 @@
 """A layout is a frozen value that says how a dataset is stored. Each format has a subclass."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from ..data.dataset import Dataset
 from ..errors import Unsupported
+from ..libraries import display, require_installed
 from ..naming import short_hash
-from ..versions import install_hint, library_version
+from ..parquet.predicates import Filter
+from ..storage.location import Location
 
 # Raise it when a change to this package would write other bytes for the same layout.
 FILES_VERSION = 2
@@ -15,11 +18,48 @@ FILES_VERSION = 2
 Codec = str  # a name, and a level where the codec has levels: "snappy", "zstd-3"
 
 
+@dataclass(frozen=True)
+class Stored:
+    """Where a table's files are, and how to open them."""
+
+    format: str  # as the registry names it
+    location: Location
+    is_folder: bool = False  # of plain files. A table format has a log instead
+    files: tuple[str, ...] = ()  # in the folder, unless the reader is to list it
+    partitioning: tuple[str, ...] = ()  # the keys in the names of its folders
+    typed: bool = True  # whether a reader of text is told the types
+
+    @property
+    def sources(self) -> str | list[str]:
+        """As most readers take it."""
+        return [(self.location / name).url for name in self.files] or self.location.url
+
+    @property
+    def path(self) -> Path:
+        """For a reader that takes no folder."""
+        if self.is_folder:
+            raise Unsupported(f"The engine reads {display(self.format)} only as one file")
+        return self.location.path
+
+
 class Layout(ABC):
     movable: ClassVar[bool] = True  # whether its files hold no paths
 
     @abstractmethod
-    def write(self, path: Path, dataset: Dataset) -> None: ...
+    def write(self, dataset: Dataset, to: Location) -> None:
+        """It needs a bound layout."""
+
+    def bind(self, dataset: Dataset) -> Self:
+        """With this dataset's columns in place of roles."""
+        return self
+
+    def implied(self, where: Filter) -> Filter:
+        """What a filter means for the keys of its partitions, which no engine works out."""
+        return ()
+
+    @property
+    def format(self) -> str:
+        return type(self).__name__.lower()
 
     @property
     def library(self) -> str:
@@ -28,20 +68,24 @@ class Layout(ABC):
 
     @property
     def suffix(self) -> str:
-        return f".{type(self).__name__.lower()}"
+        return f".{self.format}"
 
-    def store(self, dataset: Dataset) -> Path:
-        """The dataset's file in this layout, built at first use."""
-        return dataset.derive(
-            self.file_name(dataset), lambda path: self.write(path, dataset), movable=self.movable
+    def at(self, location: Location) -> Stored:
+        return Stored(self.format, location)
+
+    def store(self, dataset: Dataset) -> Stored:
+        """The dataset in this layout, written at first use."""
+        bound = self.bind(dataset)
+        path = dataset.derive(
+            self.file_name(dataset),
+            lambda path: bound.write(dataset, Location.of(path)),
+            movable=self.movable,
         )
+        return bound.at(Location.of(path))
 
     def file_name(self, dataset: Dataset) -> str:
-        version = library_version(self.library)
-        if not version:
-            raise Unsupported(install_hint(self.library))
-        details = short_hash(FILES_VERSION, self, dataset.roles, self.movable or dataset.path)
-        return f"{self.library}-{version}-{details}{self.suffix}"
+        details = short_hash(FILES_VERSION, self.bind(dataset), self.movable or dataset.path)
+        return f"{self.library}-{require_installed(self.library)}-{details}{self.suffix}"
 
 
 def split_codec(codec: Codec) -> tuple[str, int | None]:

@@ -5,16 +5,17 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .. import sql
-from ..data.batches import ahead, regrouped
+from ..data.batches import Rows, prefetch, regrouped
 from ..data.dataset import Dataset
 from ..errors import Unsupported
-from .footer import codec_of, leaf_types
+from ..parquet.footer import codec_of, leaf_types
+from ..storage.location import Location
 from .layout import Codec, Layout, split_codec
 from .order import Order, SortedBy, SortKey
 from .sorting import IN_MEMORY_BYTES, ordered
@@ -32,14 +33,6 @@ BLOOM_FALSE_POSITIVES = 0.01
 PYARROW_GROUP_ROWS = 1 << 20
 
 
-class ParquetData(Layout):
-    """Any layout that engines read as Parquet."""
-
-    @property
-    def suffix(self) -> str:
-        return ".parquet"
-
-
 @dataclass(frozen=True)
 class ColumnLayout:
     """Settings of a column's own."""
@@ -50,7 +43,7 @@ class ColumnLayout:
 
 
 @dataclass(frozen=True)
-class Parquet(ParquetData):
+class Parquet(Layout):
     codec: Codec = "zstd-3"
     order: Order = None
     group_rows: int = 131_072
@@ -76,7 +69,7 @@ class Parquet(ParquetData):
         plain = itertools.takewhile(lambda key: isinstance(key, str), keys)
         return replace(self, sorting_columns=tuple(SortKey(str(key)) for key in plain))
 
-    def bind(self, dataset: Dataset) -> "Parquet":
+    def bind(self, dataset: Dataset) -> Self:
         """With columns in place of roles, and rows in place of a number of groups."""
         return replace(
             self,
@@ -86,15 +79,16 @@ class Parquet(ParquetData):
             bloom_filters=tuple(map(dataset.column, self.bloom_filters)),
         )
 
-    def write(self, path: Path, dataset: Dataset) -> None:
-        bound = self.bind(dataset)
-        bound.write_batches(path, dataset.schema, ahead(ordered(dataset, bound.order, path.parent)))
-        bound.require(path)
+    def write(self, rows: Rows, to: Location) -> None:
+        scratch = Path() if to.is_remote else to.path.parent
+        with to.create() as sink:
+            self.write_batches(sink, rows.schema, prefetch(ordered(rows, self.order, scratch)))
+        self.require(to)
 
     def write_batches(
         self, sink: Path | pa.NativeFile, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
     ) -> None:
-        """In the order given. Like the methods below, it needs a bound layout."""
+        """In the order given."""
         with pq.ParquetWriter(sink, schema, **self.pyarrow_options(schema)) as writer:
             for group in regrouped(batches, self.group_rows):
                 writer.write_table(group, row_group_size=self.group_rows)
@@ -130,13 +124,14 @@ class Parquet(ParquetData):
             options |= self._column_options(leaf_types(schema))
         return options
 
-    def require(self, path: Path) -> None:
+    def require(self, written: Location) -> None:
         """Writers don't always do as they are asked, and no file may stand under a false label."""
-        footer = pq.read_metadata(path)
+        with written.open_parquet() as file:
+            footer = file.metadata
         groups = math.ceil(footer.num_rows / self.group_rows)
         if footer.num_row_groups != groups:
             raise Unsupported(f"The writer made {footer.num_row_groups} row groups, not {groups}")
-        if not self.columns and codec_of(footer) != split_codec(self.codec)[0]:
+        if groups and not self.columns and codec_of(footer) != split_codec(self.codec)[0]:
             raise Unsupported(f"The writer used the codec {codec_of(footer)}, not {self.codec}")
 
     def _column_options(self, types: dict[str, str]) -> dict[str, Any]:
@@ -179,7 +174,7 @@ def _encoding(encoding: Encoding, physical_type: str) -> str:
 
 
 @dataclass(frozen=True)
-class WriterDefaults(ParquetData):
+class WriterDefaults(Layout):
     """What a library writes when it is given no options."""
 
     writer: Literal["pyarrow", "polars", "duckdb", "pandas"]
@@ -188,12 +183,17 @@ class WriterDefaults(ParquetData):
     def library(self) -> str:
         return self.writer
 
-    def write(self, path: Path, dataset: Dataset) -> None:
+    @property
+    def format(self) -> str:
+        return "parquet"
+
+    def write(self, dataset: Dataset, to: Location) -> None:
+        path = to.path
         match self.writer:
             case "pyarrow":
                 # `write_table` would need the whole table, and splits it in the same way.
                 with pq.ParquetWriter(path, dataset.schema) as writer:
-                    for group in regrouped(ahead(dataset.batches()), PYARROW_GROUP_ROWS):
+                    for group in regrouped(prefetch(dataset.batches()), PYARROW_GROUP_ROWS):
                         writer.write_table(group)
             case "pandas":
                 import pandas as pd

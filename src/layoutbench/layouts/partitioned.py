@@ -5,78 +5,70 @@ import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.csv
 import pyarrow.fs
-import pyarrow.parquet as pq
 
-from ..cluster import s3
 from ..cluster.client import all_see, connect, spread
+from ..data.batches import Stream
 from ..data.dataset import Dataset
 from ..errors import UserError
-from ..files import remove
 from ..naming import short_hash
-from .layout import Layout
+from ..storage import s3
+from ..storage.files import remove
+from ..storage.location import Location
+from .layout import Layout, Stored
 from .parquet import Parquet
 from .text import Csv
-
-Place = tuple[pyarrow.fs.FileSystem, str]
 
 
 @dataclass(frozen=True)
 class Partitioned(Layout):
-    """Equal runs of rows, in the source's order."""
+    """Equal runs of rows, in the source's order. With object storage, the workspace holds only an
+    empty folder in their place."""
 
     part: Csv | Parquet
     partitions: int = 16
 
     @property
+    def format(self) -> str:
+        return self.part.format
+
+    @property
     def library(self) -> str:
         return "dask"
 
-    @property
-    def names(self) -> list[str]:
-        return [f"{number:04}{self.part.suffix}" for number in range(self.partitions)]
+    def at(self, location: Location) -> Stored:
+        names = tuple(f"{number:04}{self.part.suffix}" for number in range(self.partitions))
+        return Stored(self.format, location, is_folder=True, files=names)
 
     def file_name(self, dataset: Dataset) -> str:
-        """With object storage, the workspace holds only an empty folder of this name."""
-        storage = dataset.cluster.storage
-        return (
-            f"{short_hash(storage)}-{super().file_name(dataset)}"
-            if storage
-            else super().file_name(dataset)
-        )
+        return f"{short_hash(dataset.cluster.storage)}-{super().file_name(dataset)}"
 
-    def store(self, dataset: Dataset) -> Path:
-        path = dataset.derived_path(self.file_name(dataset))
-        if dataset.cluster.storage and dataset.verify:
-            with s3.explained(dataset.cluster.storage):
-                if not all(
-                    file.is_file for file in self.files(path, dataset).get_file_info(self.names)
-                ):
-                    remove(path)
-        return super().store(dataset)
+    def store(self, dataset: Dataset) -> Stored:
+        if not (remote := self._remote(dataset)):
+            return super().store(dataset)
+        if dataset.verify:
+            with s3.explained(remote.location.url):
+                filesystem, folder = remote.location.resolve()
+                found = filesystem.get_file_info([f"{folder}/{name}" for name in remote.files])
+            if not all(file.is_file for file in found):
+                remove(dataset.derived_path(self.file_name(dataset)))
+        super().store(dataset)
+        return remote
 
-    def files(self, path: Path, dataset: Dataset) -> pyarrow.fs.FileSystem:
-        """A file system that holds just `names`."""
+    def write(self, dataset: Dataset, to: Location) -> None:
+        to.path.mkdir()
+        client, stored = connect(dataset.cluster), self._remote(dataset) or self.at(to)
+        source = Location.of(dataset.path) if all_see(client, dataset.path) else _uploaded(dataset)
+        cuts = [dataset.rows * n // self.partitions for n in range(self.partitions + 1)]
+        tasks = zip(map(Location, stored.sources), itertools.pairwise(cuts), strict=True)
+        list(spread(client, partial(_write_run, self.part, source), list(tasks)))
+
+    def _remote(self, dataset: Dataset) -> Stored | None:
         if not dataset.cluster.storage:
-            return pyarrow.fs.SubTreeFileSystem(str(path), pyarrow.fs.LocalFileSystem())
-        filesystem, folder = s3.open_url(own_folder(dataset))
-        return pyarrow.fs.SubTreeFileSystem(f"{folder}/{self.file_name(dataset)}", filesystem)
-
-    def write(self, path: Path, dataset: Dataset) -> None:
-        path.mkdir()
-        client, cuts = (
-            connect(dataset.cluster),
-            [dataset.rows * n // self.partitions for n in range(self.partitions + 1)],
-        )
-        source: Place = pyarrow.fs.LocalFileSystem(), str(dataset.path)
-        if not all_see(client, dataset.path):
-            source = _uploaded(dataset)
-        write = partial(_write_partition, self.part, source, self.files(path, dataset))
-        list(spread(client, write, list(zip(self.names, itertools.pairwise(cuts), strict=True))))
+            return None
+        return self.at(Location(own_folder(dataset)) / self.file_name(dataset))
 
 
 def own_folder(dataset: Dataset) -> str:
@@ -98,37 +90,30 @@ def require_reach(dataset: Dataset) -> None:
         )
 
 
-def _uploaded(dataset: Dataset) -> Place:
+def _uploaded(dataset: Dataset) -> Location:
     """The prepared table, compressed and once, for workers that can't see it here."""
-    filesystem, folder = s3.open_url(own_folder(dataset))
-    target = f"{folder}/{dataset.path.name}"
-    if filesystem.get_file_info(target).size != dataset.path.stat().st_size:
-        pyarrow.fs.copy_files(str(dataset.path), target, destination_filesystem=filesystem)
-    return filesystem, target
+    copy = Location(own_folder(dataset)) / dataset.path.name
+    filesystem, path = copy.resolve()
+    if filesystem.get_file_info(path).size != dataset.path.stat().st_size:
+        pyarrow.fs.copy_files(str(dataset.path), path, destination_filesystem=filesystem)
+    return copy
 
 
-def _write_partition(
-    part: Csv | Parquet,
-    source: Place,
-    target: pyarrow.fs.FileSystem,
-    task: tuple[str, tuple[int, int]],
+def _write_run(
+    part: Csv | Parquet, source: Location, task: tuple[Location, tuple[int, int]]
 ) -> None:
     """On a worker."""
-    name, (start, end) = task
-    with (
-        pq.ParquetFile(source[1], filesystem=source[0]) as file,
-        target.open_output_stream(name) as sink,
-    ):
+    to, (start, end) = task
 
-        def batches() -> Iterator[pa.RecordBatch]:
-            first = 0
-            for group in range(file.num_row_groups):
-                rows = file.metadata.row_group(group).num_rows
-                if first < end and first + rows > start:
-                    skip = max(start - first, 0)
-                    yield from (
-                        file.read_row_group(group).slice(skip, end - first - skip).to_batches()
-                    )
-                first += rows
+    def batches(columns: list[str]) -> Iterator[pa.RecordBatch]:
+        first = 0
+        for group in range(file.num_row_groups):
+            rows = file.metadata.row_group(group).num_rows
+            if first < end and first + rows > start:
+                yield from file.read_row_group(group)[
+                    max(start - first, 0) : end - first
+                ].to_batches()
+            first += rows
 
-        part.write_batches(sink, file.schema_arrow, batches())
+    with source.open_parquet() as file:
+        part.write(Stream(file.schema_arrow, batches), to)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -15,12 +16,15 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from .. import sql
-from ..data.batches import Rows, Stream, ahead, regrouped, rows_a_batch
+from ..data.batches import BATCH_ROWS, Rows, Stream, cast, prefetch, regrouped, rows_a_batch
 from ..data.digest import raw
 from ..data.kinds import is_number, is_text, is_time, value_type, without_views
-from ..files import partial_in, require_space
-from ..measure.memory import available_memory
+from ..resources import available_memory
+from ..storage.files import partial_in, require_space
 from .order import Z_BITS, Bands, Order, Shuffled, SortedBy, Sorting, SortKey, ZOrder
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 IN_MEMORY_BYTES = 1_600_000_000
 MEMORY_SHARE = 0.2  # of what there is: keys, batches on their way and the writer need the rest
@@ -49,22 +53,29 @@ def can_sort(kind: pa.DataType) -> bool:
 def ordered(rows: Rows, order: Order, scratch: Path) -> Iterator[pa.RecordBatch]:
     """`order` names columns, and not roles. What doesn't fit in memory passes through `scratch`."""
     if order is None:
-        yield from rows.batches()
-        return
-    plain = without_views(rows.schema)
-    if plain != rows.schema:
-        cast = Stream(
-            plain,
-            lambda names: (b.cast(pa.schema(map(plain.field, names))) for b in rows.batches(names)),
-        )
-        yield from (batch.cast(rows.schema) for batch in _sorted(cast, order, scratch))
-    else:
-        yield from _sorted(rows, order, scratch)
+        return rows.batches()
+    plain = cast(rows, without_views(rows.schema))
+    return cast(
+        Stream(plain.schema, lambda _: _sorted(plain, order, scratch)), rows.schema
+    ).batches()
 
 
-def in_order(table: pa.Table, order: Order, scratch: Path) -> pa.Table:
-    rows = Stream(table.schema, lambda columns: table.select(columns).to_batches())
-    return pa.Table.from_batches(ordered(rows, order, scratch), table.schema)
+def sort_indices(
+    table: pa.Table, order: Sorting, connection: "DuckDBPyConnection", stands_for: int = 0
+) -> pa.Array:
+    """In a sample that stands for so many rows, a band takes the same share as it would of them."""
+    if not len(table):
+        return pa.array([], pa.int64())
+    with connection.cursor() as cursor:
+        cursor.register("keys", pa.concat_tables(_keys(table.to_batches(BATCH_ROWS), order)))
+        ranked = _ranked(order, len(table), stands_for or len(table))
+        query = f"SELECT n FROM {ranked} ORDER BY {_sort_terms(order)}"
+        return cursor.sql(query).to_arrow_table()[0].combine_chunks()
+
+
+def sample_in_order(sample: pa.Table, order: Order, table_rows: int) -> pa.Table:
+    plain = sample.cast(without_views(sample.schema))
+    return plain.take(sort_indices(plain, order, sql.shared(), table_rows)) if order else plain
 
 
 def is_sorted(rows: Rows, keys: Sequence[SortKey]) -> bool:
@@ -100,16 +111,9 @@ def _sorted(rows: Rows, order: Sorting, scratch: Path) -> Iterator[pa.RecordBatc
                 yield from _through_disk(rows, order, max(bucket_rows, 1), folder)
                 return
         table = _in_one_chunk(held, rows.schema)
-        yield from _taken(table, sort_indices(table, order, folder))
-
-
-def sort_indices(table: pa.Table, order: Sorting, scratch: Path) -> pa.Array:
-    if not len(table):
-        return pa.array([], pa.int64())
-    with sql.connect_spilling(scratch) as connection:
-        connection.register("keys", pa.concat_tables(_keys(table.to_batches(1 << 17), order)))
-        query = f"SELECT n FROM {_ranked(order, len(table))} ORDER BY {_sort_terms(order)}"
-        return connection.sql(query).to_arrow_table()[0].combine_chunks()
+        with sql.connect_spilling(folder) as connection:
+            indices = sort_indices(table, order, connection)
+        yield from _taken(table, indices)
 
 
 def _through_disk(
@@ -125,7 +129,7 @@ def _through_disk(
         sinks = (stack.enter_context(pa.OSFile(str(path), "wb")) for path in paths)
         buckets = [stack.enter_context(pa.ipc.new_stream(s, schema, options=LZ4)) for s in sinks]
         file = stack.enter_context(places.open("rb"))
-        for batch in ahead(rows.batches()):
+        for batch in prefetch(rows.batches()):
             place = np.fromfile(file, np.int64, len(batch))
             numbers = (place // bucket_rows).astype(np.uint8)
             placed = pa.record_batch([*batch.columns, place], schema=schema)
@@ -158,13 +162,13 @@ def _places(rows: Rows, order: Sorting, folder: Path) -> tuple[int, Path]:
     first = next(tables)
     with pq.ParquetWriter(keys, first.schema, compression="lz4", use_dictionary=False) as writer:
         writer.write_table(first)
-        for table in ahead(tables):
+        for table in prefetch(tables):
             writer.write_table(table)
     count = pq.read_metadata(keys).num_rows
     with sql.connect_spilling(folder) as connection, places.open("wb") as file:
         connection.execute(f"CREATE VIEW keys AS FROM {sql.read_parquet(keys)}")
         place = f"row_number() OVER (ORDER BY {_sort_terms(order)}) - 1"
-        query = f"SELECT {place} FROM {_ranked(order, count)} ORDER BY n"
+        query = f"SELECT {place} FROM {_ranked(order, count, count)} ORDER BY n"
         for batch in connection.sql(query).to_arrow_reader(1 << 20):
             batch[0].to_numpy().tofile(file)
     keys.unlink()
@@ -185,14 +189,19 @@ def _keys(batches: Iterable[pa.RecordBatch | pa.Table], order: Sorting) -> Itera
         first += len(batch)
 
 
-def _ranked(order: Sorting, rows: int) -> str:
+def _ranked(order: Sorting, rows: int, stands_for: int) -> str:
     """The keys, with bands or ranks in place of values. Ranks make skew harmless to Z-order."""
     source = "keys"
     for n, key in enumerate(order.keys if isinstance(order, SortedBy) else order.columns):
         if isinstance(order, ZOrder):
             value = f"(rank() OVER (ORDER BY k{n} NULLS LAST) - 1) * {1 << Z_BITS} // {rows}"
         elif isinstance(key, Bands):
-            value = f"(row_number() OVER (ORDER BY {_first_keys(n + 1)}) - 1) // {key.rows}"
+            place = f"row_number() OVER (ORDER BY {_first_keys(n + 1)}) - 1"
+            value = (
+                f"({place}) // {key.rows}"
+                if rows == stands_for
+                else f"({place}) * {stands_for} // {rows} // {key.rows}"
+            )
         else:
             continue
         source = f"(SELECT * REPLACE ({value} AS k{n}) FROM {source})"

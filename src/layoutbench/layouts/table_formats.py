@@ -1,27 +1,41 @@
 """Delta Lake and Iceberg tables over the very files of a plain folder. Both are extras."""
 
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pyarrow.parquet as pq
 
 from ..data.dataset import Dataset
-from ..data.filters import Filter
+from ..parquet.predicates import Filter
+from ..storage.location import Location
 from .folders import Folder
+from .layout import Layout
 
 ICEBERG_TABLE = "default.t"
 
 
-class Delta(Folder):
+@dataclass(frozen=True)
+class TableFormat(Layout):
+    over: Folder
+
+    def bind(self, dataset: Dataset) -> Self:
+        return replace(self, over=self.over.bind(dataset))
+
+    def files_to_open(self, path: Path, where: Filter) -> int:
+        raise NotImplementedError
+
+
+class Delta(TableFormat):
     @property
     def library(self) -> str:
         return "deltalake"
 
-    def write(self, path: Path, dataset: Dataset) -> None:
+    def write(self, dataset: Dataset, to: Location) -> None:
         import deltalake
 
-        super().write(path, dataset)
-        deltalake.convert_to_deltalake(path)
+        self.over.write(dataset, to)
+        deltalake.convert_to_deltalake(to.path)
 
     def files_to_open(self, path: Path, where: Filter) -> int:
         import deltalake
@@ -30,24 +44,25 @@ class Delta(Folder):
         return len(list(files.get_fragments(pq.filters_to_expression(list(where)))))
 
 
-class Iceberg(Folder):
+class Iceberg(TableFormat):
     movable = False
 
     @property
     def library(self) -> str:
         return "pyiceberg"
 
-    def write(self, path: Path, dataset: Dataset) -> None:
-        super().write(path, dataset)
-        files = sorted(map(str, path.iterdir()))
-        with open_catalogue(path) as catalogue:
+    def write(self, dataset: Dataset, to: Location) -> None:
+        self.over.write(dataset, to)
+        files = sorted(map(str, to.path.iterdir()))
+        with open_catalogue(to.path) as catalogue:
             catalogue.create_namespace("default")
             catalogue.create_table(ICEBERG_TABLE, dataset.schema).add_files(files)
 
     def files_to_open(self, path: Path, where: Filter) -> int:
         with open_catalogue(path) as catalogue:
-            table = catalogue.load_table(ICEBERG_TABLE)
-        return len(list(table.scan(iceberg_filter(where)).plan_files()))
+            return len(
+                list(catalogue.load_table(ICEBERG_TABLE).scan(iceberg_filter(where)).plan_files())
+            )
 
 
 def open_catalogue(path: Path) -> Any:

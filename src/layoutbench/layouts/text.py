@@ -1,19 +1,20 @@
 """Formats of text, a row to a line: CSV and JSON Lines."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv
 import zstandard
 
+from ..data.batches import Rows
 from ..data.dataset import Dataset
 from ..data.kinds import value_type
 from ..data.profile import has_line_breaks
+from ..storage.location import Location
 from .layout import Codec, Layout, split_codec
 
 
@@ -25,36 +26,39 @@ class Text(Layout):
     def suffix(self) -> str:
         return super().suffix + ("" if self.codec == "none" else ".zst")
 
-    def _open(self, path: Path) -> IO[bytes]:
+    def _compressing(self, sink: Any) -> Any:
         # pyarrow's own compressed stream takes no level.
-        if level := split_codec(self.codec)[1]:
-            return zstandard.open(path, "wb", zstandard.ZstdCompressor(level))
-        return path.open("wb")
+        level = split_codec(self.codec)[1]
+        return zstandard.ZstdCompressor(level).stream_writer(sink) if level else sink
 
 
 class Csv(Text):
-    def write(self, path: Path, dataset: Dataset) -> None:
-        self.write_batches(path, dataset.schema, dataset.batches())
+    def write(self, rows: Rows, to: Location) -> None:
+        self.write_batches(to.create(), rows.schema, rows.batches())
 
     def write_batches(
         self, target: Path | pa.NativeFile, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
     ) -> None:
-        opened = self._open(target) if isinstance(target, Path) else nullcontext(target)
-        with opened as sink, pyarrow.csv.CSVWriter(sink, schema) as writer:
+        file = target.open("wb") if isinstance(target, Path) else target
+        with self._compressing(file) as sink, pyarrow.csv.CSVWriter(sink, schema) as writer:
             for batch in batches:
                 writer.write_batch(batch)
 
 
 class JsonLines(Text):
     @property
+    def format(self) -> str:
+        return "jsonl"
+
+    @property
     def library(self) -> str:
         return "polars"
 
-    def write(self, path: Path, dataset: Dataset) -> None:
+    def write(self, rows: Rows, to: Location) -> None:
         import polars as pl
 
-        with self._open(path) as sink:
-            for batch in dataset.batches():
+        with self._compressing(to.path.open("wb")) as sink:
+            for batch in rows.batches():
                 pl.DataFrame(batch).write_ndjson(sink)
 
 

@@ -1,1 +1,1 @@
-"""The clock, counters, the page cache and statistics."""
+"""The worker, the clock, sampling, statistics, and the one rule for "faster"."""

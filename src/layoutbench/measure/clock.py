@@ -4,9 +4,8 @@ import time
 import timeit
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 
-IO_COUNTERS = Path("/proc/self/io")
+from ..resources import bytes_read_so_far
 
 
 class Stopwatch:
@@ -16,7 +15,7 @@ class Stopwatch:
         self._timer = timeit.Timer(call)
         self._reset = reset
         self.times: list[float] = []  # a call's, from each `timeit`
-        self._calls = 0
+        self.calls = 0
         self._cpu_seconds = 0.0
         self._bytes_read = 0
 
@@ -32,12 +31,12 @@ class Stopwatch:
     @property
     def cpu_seconds(self) -> float:
         """For each call, over all threads."""
-        return self._cpu_seconds / self._calls
+        return self._cpu_seconds / self.calls
 
     @property
     def bytes_read(self) -> int:
         """For each call, through read calls: mapped files don't count. 0 without a counter."""
-        return round(self._bytes_read / self._calls)
+        return round(self._bytes_read / self.calls)
 
     def _counted(self, number: int) -> float:
         read, counter_bytes = bytes_read_so_far()
@@ -45,16 +44,8 @@ class Stopwatch:
         seconds = self._timer.timeit(number)
         self._cpu_seconds += time.process_time() - cpu
         self._bytes_read += bytes_read_so_far()[0] - read - counter_bytes
-        self._calls += number
+        self.calls += number
         return seconds
-
-
-def bytes_read_so_far() -> tuple[int, int]:
-    """The counter, and what reading it will have added to it."""
-    if not IO_COUNTERS.exists():
-        return 0, 0
-    text = IO_COUNTERS.read_bytes()
-    return int(text.split()[1]), len(text)
 
 
 @cache

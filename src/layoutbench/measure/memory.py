@@ -1,19 +1,12 @@
-"""The memory that one call needs, and the memory that there is."""
+"""The memory that one call needs."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-import psutil
-
 from ..errors import Unsupported
-from .cgroups import memory_limits
 
 T = TypeVar("T")
-
-
-def available_memory() -> int:
-    return min([psutil.virtual_memory().available, *memory_limits()])
 
 
 def peak_memory(call: Callable[[], T]) -> tuple[T, int]:

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from ..errors import Unsupported
-from ..files import files_in
+from ..storage.files import files_in
 
 
 def evict(path: Path) -> None:

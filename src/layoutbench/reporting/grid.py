@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from ..harness.records import CaseRecord, Details, Run
 from ..measure.estimates import Estimate
+from ..measure.outcomes import Details
+from ..results.records import CaseRecord, Run
 
 Labels = tuple[str, ...]
 

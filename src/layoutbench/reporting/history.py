@@ -3,8 +3,8 @@
 import itertools
 from dataclasses import dataclass
 
-from ..harness.records import Run
-from .comparison import EVERY, Change, Difference, compare_runs
+from ..results.comparison import EVERY, Change, Difference, compare_runs
+from ..results.records import Run
 from .views import View
 
 # A step is a change that is still past this ratio after allowing for the number of cases.

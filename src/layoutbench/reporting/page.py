@@ -10,16 +10,18 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from .. import __version__, units
-from ..files import write_text
-from ..harness.saved import Saved
+from .. import units
+from ..libraries import display
 from ..measure.estimates import CONFIDENCE
-from . import export, side_by_side
+from ..results import export
+from ..results.saved import Saved
+from ..storage.files import write_text
+from ..version import VERSION
+from . import side_by_side
 from .charts import Chart, Trend
 from .charts.drawing import draw
 from .findings import SOURCES, Answered, answer_all
 from .history import History, history_of
-from .names import display
 from .templating import templates
 from .views import View, gather
 
@@ -120,5 +122,5 @@ def _templates() -> jinja2.Environment:
     environment.filters.update(
         svg=svg, display=display, value=units.format_value, ratio=units.format_ratio
     )
-    environment.globals.update(version=__version__, sources=SOURCES, confidence=CONFIDENCE)
+    environment.globals.update(version=VERSION, sources=SOURCES, confidence=CONFIDENCE)
     return environment

@@ -3,8 +3,8 @@
 import itertools
 from collections import defaultdict
 
-from ..harness.records import CaseKey, Run
-from .comparison import MARGIN
+from ..results.comparison import MARGIN
+from ..results.records import CaseKey, Run
 
 # A benchmark, the axis that varies, and the labels of its other axes.
 Contest = tuple[str, str, str, tuple[tuple[str, str], ...]]

@@ -5,10 +5,10 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from ..harness.records import CaseKey, CaseRecord
 from ..measure.estimates import Estimate, geometric_mean
+from ..results.comparison import compare_runs
+from ..results.records import CaseKey, CaseRecord
 from .charts import Bars
-from .comparison import compare_runs
 from .grid import Grid
 from .rankings import clear_wins, contests, reversed_contests
 from .views import View

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..harness.records import Run
+from ..results.records import Run
 
 
 @dataclass

@@ -1,1 +1,1 @@
-"""Plans, and applying one to a user's table without loss."""
+"""Applying a plan to a user's table without loss."""

@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..data.batches import Rows, rows_a_batch
+from ..data.kinds import by_lower_name
 from ..errors import UserError
-from ..layouts.footer import leaf_types
 from ..layouts.order import Order, SortedBy, SortKey
 from ..layouts.parquet import ColumnLayout, Encoding, Parquet, encodable
 from ..layouts.sorting import can_sort, is_sorted
+from ..parquet.footer import leaf_types
 from .declarations import has_utc_times, sort_keys
 
 
@@ -24,7 +25,7 @@ def layout_for(
     constant: Collection[str],
 ) -> Parquet:
     """`constant` columns may be missing from the rows, being in the names of their folders."""
-    absent = {name.lower() for name in constant} - {name.lower() for name in rows.schema.names}
+    absent = {name.lower() for name in constant} - by_lower_name(rows.schema).keys()
     layout = _fitted(plan, rows.schema, absent) if plan else _like_the_input(rows, footers)
     layout = replace(layout, utc_times=any(map(has_utc_times, footers)))
     if layout.order:
@@ -82,7 +83,7 @@ def _fitted(plan: Parquet, schema: pa.Schema, absent: set[str]) -> Parquet:
 
 
 def _fitted_order(order: Order, schema: pa.Schema, absent: set[str]) -> Order:
-    fields = {field.name.lower(): field for field in schema}
+    fields = by_lower_name(schema)
 
     def sort_column(name: str) -> str:
         if not (field := fields.get(name.lower())):

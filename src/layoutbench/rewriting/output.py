@@ -10,8 +10,8 @@ import filelock
 
 from ..data.intake.listing import File
 from ..errors import UserError
-from ..files import PARTIAL, files_in, partial_name, remove
-from ..permissions import Permissions
+from ..storage.files import PARTIAL, files_in, partial_name, remove
+from ..storage.permissions import Permissions
 
 PART = "part-0.parquet"
 # What Finder and Explorer leave in folders that they show.

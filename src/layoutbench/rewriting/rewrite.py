@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from ..cluster.client import all_see, connect, spread
 from ..cluster.setup import Setup
-from ..data.batches import Rows, ahead
+from ..data.batches import Rows, cast
 from ..data.intake.listing import File, hive_values
 from ..data.intake.metadata import described
 from ..data.intake.pandas_index import has_labels, with_stored_index
@@ -24,10 +24,10 @@ from ..data.options import CsvOptions
 from ..data.sources import UserTable
 from ..data.unify import turned_to_text
 from ..errors import UserError
-from ..files import files_in, partial_in, require_space, size_of, sync
 from ..layouts.parquet import Parquet
-from ..layouts.sorting import ordered
 from ..progress import Progress, silent
+from ..storage.files import files_in, partial_in, require_space, size_of, sync
+from ..storage.location import Location
 from .declarations import with_geometries
 from .fitting import layout_for
 from .output import PART, Output
@@ -133,7 +133,7 @@ class _Job:
         return rows
 
     def open(self, files: list[File]) -> list[Rows]:
-        parts: list[Rows] = [*open_files(files, self.csv, self.scratch)]
+        parts = open_files(files, self.csv, self.scratch)
         require_one_metadata(files, [part.schema for part in parts])
         require_keepable(files, [part.schema for part in parts])
         return parts
@@ -180,12 +180,10 @@ class _Job:
             layout = layout_for(
                 rows, self.plan, footers, {*constant, *hive_values(self.data.absolute())}
             )
-            declared = with_geometries(schema, footers)
             with ThreadPoolExecutor(1) as pool:
                 expected = pool.submit(fingerprint, rows)
                 progress("Sorting and writing" if layout.order else "Writing", 0)
-                batches = (b.cast(declared) for b in ordered(rows, layout.order, self.scratch))
-                layout.write_batches(target, declared, ahead(batches))
+                layout.write(cast(rows, with_geometries(schema, footers)), Location.of(target))
             progress("Verifying", 0)
             verify_rows(target, rows, expected.result(), self.data)
             verify_footer(target, sources, self.data)

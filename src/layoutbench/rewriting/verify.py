@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..data.batches import Rows, ahead
+from ..data.batches import Rows, prefetch
 from ..data.digest import digest
 from ..data.intake.listing import File
 from ..data.intake.metadata import lasting
@@ -14,8 +14,8 @@ from ..data.intake.parquet_file import read_parquet
 from ..data.kinds import is_text, mapped
 from ..data.unify import turned_to_text
 from ..errors import UserError
-from ..layouts.footer import empty_footer
 from ..layouts.sorting import is_sorted
+from ..parquet.footer import empty_footer
 from .declarations import first_loss, has_utc_times, sort_keys, with_geometries
 
 
@@ -92,7 +92,7 @@ def verify_rows(written: Path, rows: Rows, expected: dict[str, int], name: Path)
             raise _lost(name, f"the order of the categories of {before.name}")
     if not _holds(found.schema.metadata, rows.schema.metadata):
         raise _lost(name, "its metadata")
-    batches = (batch.cast(rows.schema) for batch in ahead(found.batches()))
+    batches = (batch.cast(rows.schema) for batch in prefetch(found.batches()))
     if digest(batches, bitwise=True) != expected:
         raise UserError(
             f"The rewritten rows differ from those of {name}, so nothing was kept. "

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ... import sql
 from ...errors import UserError
-from ..batches import Stream, ahead
+from ..batches import Stream, prefetch
 from ..options import CsvOptions
 from . import csv_shape, spellings
 from .csv_shape import MAX_LINE_BYTES, Shape
@@ -98,7 +98,7 @@ class _Csv:
             elif self.types[n] == "DOUBLE":
                 plain[n] += r" AND x NOT SIMILAR TO '.*\.\d+0'"
         tests = [f"x IS NOT NULL AND try({test}) IS NOT true" for test in plain.values()]
-        for batch in ahead(scan(self.source(), list(plain), self.scratch)) if plain else ():
+        for batch in prefetch(scan(self.source(), list(plain), self.scratch)) if plain else ():
             odd = evaluate(tests, batch.columns)
             doubtful.update(n for n, rows in zip(plain, odd, strict=True) if rows.true_count)
             if self.abandoned:

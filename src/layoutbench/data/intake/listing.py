@@ -14,7 +14,7 @@ from typing import Literal
 from urllib.parse import unquote
 
 from ...errors import UserError
-from ...files import real_path
+from ...storage.files import real_path
 from .table_logs import names_on_disk, require_no_log
 
 Format = Literal["parquet", "orc", "feather", "csv", "jsonl"]

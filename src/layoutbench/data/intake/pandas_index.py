@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..batches import Rows, Stream
+from ..kinds import by_lower_name
 
 COUNTING = {"kind": "range", "name": None, "start": 0, "step": 1}
 
@@ -23,9 +24,8 @@ def with_stored_index(rows: Rows) -> Rows:
     """With the labels in a column, as pandas stores any other index."""
     if not (index := _range_index(rows.schema)):
         return rows
-    taken = {name.lower() for name in rows.schema.names}
     name = index["name"]
-    if not isinstance(name, str) or name.lower() in taken:
+    if not isinstance(name, str) or name.lower() in by_lower_name(rows.schema):
         name = "__index_level_0__"
     pandas = rows.schema.pandas_metadata
     column = {

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...errors import UserError
-from ..batches import Stream, rows_a_batch
+from ..batches import Rows, Stream, cast, rows_a_batch
 from ..kinds import leaf_arrays, leaf_kinds, mapped
 
 MAGIC, ENCRYPTED_MAGIC = b"PAR1", b"PARE"
@@ -50,7 +50,7 @@ def open_parquet(path: Path) -> pq.ParquetFile:
     return parquet
 
 
-def read_parquet(path: Path) -> Stream:
+def read_parquet(path: Path) -> Rows:
     with open_parquet(path) as file:
         footer = file.metadata
     if footer.num_row_groups * footer.num_columns > MAX_CHUNKS:
@@ -60,19 +60,18 @@ def read_parquet(path: Path) -> Stream:
         )
     unit = _int96_unit(path, footer)
     with _reader(path, unit) as file:
-        schema = _with_instants(file.schema_arrow, footer)
+        schema = file.schema_arrow
 
     def read(columns: list[str]) -> Iterator[pa.RecordBatch]:
-        wanted = pa.schema(map(schema.field, columns))
         with _reader(path, unit) as file:
             for first in file.iter_batches(256, columns=columns):
-                for batch in file.iter_batches(rows_a_batch(first), columns=columns):
-                    yield batch.select(columns).cast(wanted)
+                yield from file.iter_batches(rows_a_batch(first), columns=columns)
                 return
 
     # Where a file holds Arrow's schema, pyarrow leaves out the footer's other keys.
     notes = {k: v for k, v in (footer.metadata or {}).items() if k != b"ARROW:schema"}
-    return Stream(schema.with_metadata(notes | (schema.metadata or {})), read)
+    schema = schema.with_metadata(notes | (schema.metadata or {}))
+    return cast(Stream(schema, read), _with_instants(schema, footer))
 
 
 def _with_instants(schema: pa.Schema, footer: pq.FileMetaData) -> pa.Schema:

@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from ... import sql
 from ...errors import UserError
-from ..batches import ahead
+from ..batches import prefetch
 from ..options import CsvOptions
 from .text_files import AS_IT_IS, LOST, NULLS, evaluate, one_thread, scan, trimmed
 
@@ -279,7 +279,7 @@ def stage(
         return []
     schema, empty = pa.schema((str(n), pa.string()) for n in names), set(names)
     with pq.ParquetWriter(scratch / "staged.parquet", schema, write_statistics=False) as writer:
-        for batch in filter(len, ahead(scan(source, list(names), scratch))):
+        for batch in filter(len, prefetch(scan(source, list(names), scratch))):
             empty = {n for n in empty if batch[f"c{n}"].null_count == len(batch)}
             values = [trimmed(column, options.null) for column in batch.columns]
             writer.write_batch(pa.record_batch(values, schema))

@@ -12,8 +12,10 @@ import duckdb
 import pyarrow as pa
 
 from ...errors import UserError, is_disk_full
+from ...libraries import display
 from ...progress import Progress, silent
 from ..batches import Rows, Stream
+from ..kinds import by_lower_name
 from ..options import CsvOptions
 from ..unify import conform, turned_to_text, unify_schemas
 from .binary_files import read_feather, read_orc
@@ -24,13 +26,6 @@ from .listing import File
 from .metadata import SPARK, described
 from .parquet_file import read_parquet
 
-NAMES = {
-    "parquet": "Parquet",
-    "orc": "ORC",
-    "feather": "Feather",
-    "csv": "CSV",
-    "jsonl": "JSON Lines",
-}
 WHOLE_NUMBER, DATE = r"-?(0|[1-9]\d{0,17})", r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
 
 
@@ -44,7 +39,7 @@ def open_table(
 
 def open_files(
     files: list[File], csv: CsvOptions, scratch: Path, progress: Progress = silent
-) -> list[Stream]:
+) -> list[Rows]:
     parts = []
     for number, file in enumerate(files):
         progress("Finding the columns' types", number / len(files))
@@ -66,7 +61,8 @@ def joined(files: list[File], parts: Sequence[Rows], schema: pa.Schema) -> Strea
     return Stream(schema, read)
 
 
-def _open_file(file: File, csv: CsvOptions, scratch: Path) -> Stream:
+def _open_file(file: File, csv: CsvOptions, scratch: Path) -> Rows:
+    part: Rows
     with _explained(file):
         if file.format in ("csv", "jsonl"):
             own = Path(tempfile.mkdtemp(dir=scratch))
@@ -88,7 +84,7 @@ def joint_schema(files: list[File], schemas: list[pa.Schema], csv: CsvOptions) -
         raise UserError(f"--csv text={min(unknown)} names no column. Choose from {listed}.")
     if all(file.format in ("csv", "jsonl") for file in files):  # an empty column is text too
         schema = pa.schema(f.with_type(pa.string()) if f.type == pa.null() else f for f in schema)
-    own = {name.lower() for name in schema.names}
+    own = by_lower_name(schema)
     by_spark = any(SPARK in (found.metadata or {}) for found in schemas)
     for key in dict.fromkeys(key for file in files for key in file.partition):
         if key.lower() not in own:
@@ -101,9 +97,9 @@ def joint_schema(files: list[File], schemas: list[pa.Schema], csv: CsvOptions) -
 
 def _conformed(file: File, part: Rows, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     """A file's rows with the whole table's columns and types."""
-    own = {name.lower(): name for name in part.schema.names}
+    own = by_lower_name(part.schema)
     from_folders = {key: value for key, value in file.partition.items() if key.lower() not in own}
-    present = [own[name.lower()] for name in schema.names if name.lower() in own]
+    present = [own[name.lower()].name for name in schema.names if name.lower() in own]
     with _explained(file):
         for batch in part.batches(present or part.schema.names[:1]):
             for key, value in from_folders.items():
@@ -134,5 +130,5 @@ def _explained(file: File) -> Iterator[None]:
         if "time zone" in cause.lower():
             remedy = "Install the system's time zone files (tzdata)"
         raise UserError(
-            f"Can't read {file.path} as {NAMES[file.format]}: {cause}. {remedy}."
+            f"Can't read {file.path} as {display(file.format)}: {cause}. {remedy}."
         ) from error

@@ -9,6 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from ...libraries import ENGINES
 from ...units import format_value
 
 # Sizes are in CSS pixels. Narrow enough to be read on a phone at full size.
@@ -18,14 +19,7 @@ CHARACTER = 0.56 * FONT
 INK, SOFT, RULE = "#1b1f24", "#57606a", "#d8dee4"
 THEME = {INK: "var(--ink)", SOFT: "var(--soft)", RULE: "var(--rule)"}
 NEUTRAL = "#8c959f"
-# Okabe and Ito's colours, which colour-blind readers can tell apart, each with a shape of its own.
-ENGINE_STYLES = {
-    "pyarrow": ("#2f8fd0", "o"),
-    "polars": ("#d55e00", "s"),
-    "duckdb": ("#e6b000", "D"),
-    "pandas": ("#009e73", "^"),
-    "sqlite": ("#cc79a7", "v"),
-}
+ENGINE_STYLES = {name: engine.style for name, engine in ENGINES.items() if engine.style}
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "layoutbench",

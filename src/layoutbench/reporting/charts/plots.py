@@ -8,8 +8,8 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from ...libraries import display
 from ...units import format_ratio
-from ..names import display
 from . import Frontier, Lines, Trend
 from .canvas import ENGINE_STYLES, NEUTRAL, SOFT, colour, marker, new_axes, show_unit
 from .labels import label_points

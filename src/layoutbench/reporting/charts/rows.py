@@ -5,9 +5,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
+from ...libraries import display
 from ...units import format_value
 from ..grid import Labels
-from ..names import display
 from . import Bars, Matrix, Ranges
 from .canvas import CHARACTER, INK, LINE, NEUTRAL, SOFT, colour, new_axes, show_unit
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ...harness.records import Run
+from ...results.records import Run
 from ..grid import Grid, NotRun, NoValue, SuiteResults
 from . import (
     cluster,

@@ -1,7 +1,7 @@
 """What each Parquet codec saves and costs."""
 
-from ...harness.records import CaseRecord
 from ...measure.estimates import Estimate
+from ...results.records import CaseRecord
 from ...units import format_number
 from ..charts import Bars, Frontier
 from ..grid import SuiteResults

@@ -5,15 +5,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ...libraries import display
 from ...measure.estimates import Estimate
+from ...measure.verdicts import ROUGHLY, direction, is_within
 from ...units import format_bytes, format_ratio, format_seconds
 from ..charts import Chart
 from ..grid import Grid, SuiteResults
-from ..names import display
 
 Verdict = Literal["holds", "doesn't hold", "too close to call", "not comparable"]
-# Within this ratio, two quantities are about equal. A lone process is trusted no further.
-ROUGHLY = 1.25
+VERDICTS: dict[str | None, Verdict] = {
+    "more": "holds",
+    "less": "doesn't hold",
+    None: "too close to call",
+}
 
 
 @dataclass(frozen=True)
@@ -66,9 +70,8 @@ def claim(source: str, text: str, *, more: Estimate, less: Estimate, here: str =
     low, high = interval
     if low == high == 1:
         return Claim(source, text, "doesn't hold", "Here they are equal.")
-    verdict: Verdict = "holds" if low > 1 else "doesn't hold" if high < 1 else "too close to call"
     spread = f" [{format_ratio(low)} – {format_ratio(high)}]" if low < high else ""
-    return Claim(source, text, verdict, f"{here}{spread}.")
+    return Claim(source, text, VERDICTS[direction(low, high)], f"{here}{spread}.")
 
 
 def alike(source: str, text: str, a: Estimate, b: Estimate) -> Claim:
@@ -76,10 +79,9 @@ def alike(source: str, text: str, a: Estimate, b: Estimate) -> Claim:
     found = claim(source, text, more=a, less=b)
     if (interval := (a / b).interval()) is None:
         return found
-    low, high = interval
-    if low > 1 / ROUGHLY and high < ROUGHLY:
+    if is_within(*interval):
         return replace(found, verdict="holds")
-    apart = low > ROUGHLY or high < 1 / ROUGHLY
+    apart = direction(*interval, margin=ROUGHLY)
     return replace(found, verdict="doesn't hold" if apart else "too close to call")
 
 
@@ -139,20 +141,17 @@ def size(estimate: Estimate) -> str:
 
 
 def bounds(ratio: Estimate) -> tuple[float, float]:
+    """A lone process is trusted only roughly."""
     return ratio.interval() or (ratio.value / ROUGHLY, ratio.value * ROUGHLY)
 
 
 def _compared(a: Estimate, b: Estimate, less: str, more: str, equal: str) -> str:
     ratio = a / b
-    low, high = bounds(ratio)
-    if low <= 1 <= high:
-        return (
-            equal
-            if low > 1 / ROUGHLY and high < ROUGHLY
-            else f"not clearly {less if ratio.value < 1 else more}"
-        )
+    match direction(*bounds(ratio)):
+        case "less":
+            return f"{format_ratio(1 / ratio.value)} {less}"
+        case "more":
+            return f"{format_ratio(ratio.value)} {more}"
     return (
-        f"{format_ratio(1 / ratio.value)} {less}"
-        if high < 1
-        else f"{format_ratio(ratio.value)} {more}"
+        equal if is_within(*bounds(ratio)) else f"not clearly {less if ratio.value < 1 else more}"
     )

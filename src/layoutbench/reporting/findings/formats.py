@@ -1,8 +1,8 @@
 """CSV against Parquet."""
 
+from ...libraries import display
 from ..charts import Bars, Lines
 from ..grid import Grid, SuiteResults
-from ..names import display
 from .finding import (
     Answer,
     across_engines,
@@ -165,7 +165,7 @@ def fewer_columns(results: SuiteResults) -> Answer:
                 less=times["2", "pyarrow"],
                 here="in pyarrow",
             ),
-            claim("E", "Skipping text saves the most.", more=kinds["text"], less=kinds["number"]),
+            claim("E", "CostModel text saves the most.", more=kinds["text"], less=kinds["number"]),
         ],
     )
 

@@ -1,8 +1,8 @@
 """Settings below the row group."""
 
+from ...libraries import display
 from ..charts import Bars
 from ..grid import Grid, SuiteResults
-from ..names import display
 from .finding import Answer, across_engines, claim, finding, listed, observed, smaller
 
 

@@ -1,8 +1,8 @@
 """Small changes to a stored table."""
 
+from ...libraries import display
 from ..charts import Bars
 from ..grid import SuiteResults
-from ..names import display
 from .finding import Answer, claim, faster, finding
 
 

@@ -1,8 +1,8 @@
 """What each library writes when it is told nothing."""
 
+from ...libraries import display
 from ..charts import Bars, Matrix
 from ..grid import SuiteResults
-from ..names import display
 from .finding import Answer, Claim, faster, finding, not_comparable, observed, smaller
 
 

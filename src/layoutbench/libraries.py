@@ -1,0 +1,75 @@
+"""The registry: each library whose work is measured, and what it reads. It imports none of them."""
+
+import sqlite3
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+
+from .errors import Unsupported
+
+
+@dataclass(frozen=True)
+class Engine:
+    """Its adapter is engines/NAME_engine.py."""
+
+    label: str
+    reads: str  # formats, between spaces
+    extra: str | None = None  # of this package, that installs it
+    sql: bool = False  # whether it runs users' queries
+    remote: bool = False  # whether it reads S3 in place
+    # In charts: Okabe and Ito's colours, which colour-blind readers can tell apart, and a shape.
+    style: tuple[str, str] | None = None
+
+
+ENGINES = {
+    "duckdb": Engine("DuckDB", "csv jsonl parquet duckdb", sql=True, style=("#e6b000", "D")),
+    "polars": Engine("Polars", "csv jsonl avro feather parquet", sql=True, style=("#d55e00", "s")),
+    "pyarrow": Engine("pyarrow", "csv jsonl orc feather parquet", sql=True, style=("#2f8fd0", "o")),
+    "pandas": Engine("pandas", "csv jsonl orc feather parquet", style=("#009e73", "^")),
+    "sqlite": Engine("SQLite", "sqlite", style=("#cc79a7", "v")),
+    "deltalake": Engine("deltalake", "delta", "table-formats"),
+    "pyiceberg": Engine("pyiceberg", "iceberg", "table-formats"),
+    "dask": Engine("Dask", "csv parquet", "cluster", remote=True),
+}
+SUPPORTING = ("numpy", "zstandard")
+LABELS = {name: engine.label for name, engine in ENGINES.items()} | {
+    "csv": "CSV",
+    "csv.zst": "zstd CSV",
+    "jsonl": "JSON Lines",
+    "jsonl.zst": "zstd JSON Lines",
+    "avro": "Avro",
+    "orc": "ORC",
+    "feather": "Feather",
+    "delta lake": "Delta Lake",
+    "iceberg": "Iceberg",
+    "z-order": "Z-order",
+    "parquet": "Parquet",
+    "parquet rewrite": "Parquet rewrite",
+}
+
+
+def display(label: str) -> str:
+    return LABELS.get(label, label)
+
+
+@cache
+def library_version(name: str) -> str | None:
+    """None if it isn't installed."""
+    if name == "sqlite":
+        return sqlite3.sqlite_version
+    return next((found.version for found in metadata.distributions(name=name)), None)
+
+
+def library_versions() -> dict[str, str]:
+    return {name: version for name in (*ENGINES, *SUPPORTING) if (version := library_version(name))}
+
+
+def require_installed(name: str, error: type[Exception] = Unsupported) -> str:
+    """Its version."""
+    if version := library_version(name):
+        return version
+    extra = ENGINES[name].extra
+    raise error(
+        f"{name} isn't installed. Add it with `pip install` or `uv pip install`: "
+        f'-e ".[{extra}]" in a clone, or "FILE.whl[{extra}]" for a wheel'
+    )

@@ -1,0 +1,1 @@
+"""Footers, pages, and the one answer to which row groups a filter can skip."""

@@ -1,0 +1,118 @@
+"""Which row groups a filter's statistics rule out. In any doubt, a group is kept."""
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from ..errors import UserError
+from .predicates import AnyOf, Clause, Predicate
+from .scales import Literal, Scale, scales
+
+# Whether ranges may hold a match for a value that lies between `low` and `high`.
+ALLOWS: dict[str, Callable[[Any, Any, Any, Any], Any]] = {
+    "=": lambda least, greatest, low, high: (least <= high) & (low <= greatest),
+    "!=": lambda least, greatest, low, high: (least != high) | (greatest != low) | (low != high),
+    "<": lambda least, greatest, low, high: least < high,
+    "<=": lambda least, greatest, low, high: least <= high,
+    ">": lambda least, greatest, low, high: greatest > low,
+    ">=": lambda least, greatest, low, high: greatest >= low,
+    "in": lambda least, greatest, values, _: (
+        np.searchsorted(values, least) < np.searchsorted(values, greatest, "right")
+    ),
+}
+# Statistics leave NaN out, and DuckDB and Polars take it as greater than every number.
+TRUE_OF_NAN = ("!=", ">", ">=")
+MAX_FLOAT_COLUMNS = 8
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """One column's statistics. Each array has an entry for each row group."""
+
+    least: np.ndarray
+    greatest: np.ndarray
+    known: np.ndarray  # whether those two are
+    may_hold_nulls: np.ndarray
+    may_hold_values: np.ndarray
+    scale: Scale | None = None  # without one, a predicate's value compares with these as it is
+
+    def allows(self, predicate: Predicate, *, if_nan: bool) -> np.ndarray:
+        _, operator, value = predicate
+        if operator == "is null":
+            return self.may_hold_nulls if value else self.may_hold_values
+        bounds = self.scale.bounds(Literal.of(value)) if self.scale else (value, value)
+        allowed = self.may_hold_values.copy()
+        if bounds and if_nan:
+            allowed &= operator in TRUE_OF_NAN
+        elif bounds:
+            ends = (np.array(end, self.least.dtype) for end in bounds)
+            allowed[self.known] &= ALLOWS[operator](
+                self.least[self.known], self.greatest[self.known], *ends
+            )
+        return allowed
+
+
+def may_match(where: Clause, columns: Mapping[str, Ranges]) -> np.ndarray:
+    floats = [
+        name for name, found in columns.items() if found.scale and found.scale.kind == "float"
+    ]
+    if len(floats) > MAX_FLOAT_COLUMNS:
+        raise UserError(f"A filter may use at most {MAX_FLOAT_COLUMNS} floating-point columns.")
+
+    def allows(clause: Clause, nans: tuple[str, ...]) -> np.ndarray:
+        if isinstance(clause, Predicate):
+            return columns[clause.column].allows(clause, if_nan=clause.column in nans)
+        if isinstance(clause, AnyOf):
+            return np.any([allows(part, nans) for part in clause.clauses], axis=0)
+        return np.all([allows(part, nans) for part in clause], axis=0)
+
+    subsets = (itertools.combinations(floats, count) for count in range(len(floats) + 1))
+    return np.any([allows(where, nans) for nans in itertools.chain(*subsets)], axis=0)
+
+
+def groups_left(where: Clause, file: pq.ParquetFile) -> list[int]:
+    return np.flatnonzero(may_match(where, read_ranges(where, file))).tolist()
+
+
+def rows_left(where: Clause, file: pq.ParquetFile) -> int:
+    return sum(file.metadata.row_group(number).num_rows for number in groups_left(where, file))
+
+
+def read_ranges(where: Clause, file: pq.ParquetFile) -> dict[str, Ranges]:
+    """For the filter's columns, under the names that it gives them."""
+    leaves, footer, found = scales(file), file.metadata, {}
+    groups = list(map(footer.row_group, range(footer.num_row_groups)))
+    rows = np.array([group.num_rows for group in groups], int)
+    for name in dict.fromkeys(_columns(where)):
+        scale = _find(name, leaves)
+        statistics = [group.column(scale.position).statistics for group in groups]
+        ends = np.array([scale.range(s) or (None, None) for s in statistics], object).reshape(-1, 2)
+        nulls = np.array([s.null_count if s and s.has_null_count else -1 for s in statistics], int)
+        known = np.array([end is not None for end in ends[:, 0]], bool)
+        with_nulls, with_values = (nulls != 0) & (rows > 0), (nulls != rows) & (rows > 0)
+        found[name] = Ranges(ends[:, 0], ends[:, 1], known, with_nulls, with_values, scale)
+    return found
+
+
+def _columns(clause: Clause) -> Iterator[str]:
+    if isinstance(clause, Predicate):
+        yield clause.column
+    else:
+        for part in clause.clauses if isinstance(clause, AnyOf) else clause:
+            yield from _columns(part)
+
+
+def _find(name: str, leaves: list[Scale]) -> Scale:
+    found = [scale for scale in leaves if scale.leaf.path == name]
+    found = found or [scale for scale in leaves if scale.leaf.path.lower() == name.lower()]
+    if len(found) != 1:
+        cause = "More than one column is" if found else "No column is"
+        listed = ", ".join(scale.leaf.path for scale in leaves[:40])
+        raise UserError(f"{cause} called {name}. The file has: {listed}.")
+    if found[0].leaf.max_repetition_level:
+        raise UserError(f"{name} is inside a list, where no reader uses statistics. Leave it out.")
+    return found[0]

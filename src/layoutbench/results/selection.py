@@ -1,0 +1,111 @@
+"""Which runs the A and B of `compare` mean."""
+
+import itertools
+import subprocess
+from pathlib import Path
+
+from ..errors import UserError
+from ..storage.workspace import Workspace
+from .records import Run
+from .saved import read_results
+
+FORMS = (
+    "a machine, a commit, a results folder, LIBRARY=VERSION, threads=N or `dirty`, "
+    "or several of these joined by commas"
+)
+
+
+def select(side: str, workspace: Workspace) -> list[Run]:
+    terms = [side] if Path(side).is_dir() else side.split(",")
+    machines = {folder.name for folder in workspace.results.glob("*")}
+    folder = workspace.results
+    if terms[0] not in machines and terms[0] and (given := Path(terms[0])).is_dir():
+        folder = next((f for f in (given / "results", given) if any(f.rglob("*.json"))), folder)
+        terms = terms[folder != workspace.results :]
+    saved = read_results(folder.resolve())
+    runs = saved.runs
+    for term in sorted(terms, key=lambda term: term != "dirty"):  # a commit alone means clean
+        runs = _narrow(runs, term, workspace)
+    if not runs:
+        raise UserError(
+            " ".join(
+                [
+                    f"No results match {side!r}.",
+                    _help(side, saved.runs, workspace),
+                    *saved.unreadable,
+                ]
+            )
+        )
+    return runs
+
+
+def _help(side: str, saved: list[Run], workspace: Workspace) -> str:
+    if not saved:
+        return "Start with `layoutbench run`."
+    if _resolve(side, workspace) != side:
+        return f"That commit hasn't been run: check it out and run it, or use `asv run {side}^!`."
+    library = side.partition("=")[0]
+    known = {
+        f"{library}={run.libraries[library]}"
+        if library in run.libraries
+        else f"{run.machine_name},{run.commit[:8]}"
+        for run in saved
+    }
+    return f"Give {FORMS}. Saved: {'; '.join(sorted(known)[:20])}."
+
+
+def pair_up(a: list[Run], b: list[Run]) -> list[tuple[Run, Run]]:
+    """The most alike and newest runs: for each dataset, and each machine that is on both sides."""
+    pairs = [(x, y) for x, y in itertools.product(a, b) if x.dataset.same_rows(y.dataset)]
+    if not pairs:
+        names = [", ".join(sorted({run.dataset.id for run in side})) for side in (a, b)]
+        raise UserError(
+            f"A and B were measured on different datasets ({names[0]} against {names[1]}"
+            f"{', whose files changed in between' if names[0] == names[1] else ''}), so their "
+            "numbers can't be compared. Run both on the same DATA."
+        )
+    pairs = [(x, y) for x, y in pairs if x.method == y.method]
+    if not pairs:
+        raise UserError("A and B were measured by different methods. Run the older one again.")
+    on_one_machine = [(x, y) for x, y in pairs if x.machine_name == y.machine_name]
+    best = {
+        (x.dataset.id, x.machine_name if on_one_machine else ""): (x, y)
+        for x, y in sorted(on_one_machine or pairs, key=_merit)
+    }
+    return list(best.values())
+
+
+def _merit(pair: tuple[Run, Run]) -> tuple[object, ...]:
+    a, b = pair
+    place = a.hardware == b.hardware, a.threads == b.threads
+    alike = *place, -(a.quick + b.quick), a.launcher == b.launcher, a.cluster == b.cluster
+    return *alike, b.date, b.finished, a.date, a.finished
+
+
+def _narrow(runs: list[Run], term: str, workspace: Workspace) -> list[Run]:
+    name, equals, value = term.partition("=")
+    if equals:
+        return [
+            run
+            for run in runs
+            if value
+            == {**run.libraries, "python": run.python, "threads": str(run.threads)}.get(name)
+        ]
+    if on_machine := [run for run in runs if run.machine_name == term]:
+        return on_machine
+    if term == "dirty":
+        return [run for run in runs if run.changes]
+    commit = _resolve(term, workspace)
+    at_commit = [run for run in runs if len(commit) >= 4 and run.commit.startswith(commit)]
+    if len({run.commit for run in at_commit}) > 1:
+        raise UserError(f"{term!r} starts more than one commit's hash. Give more of it.")
+    return [run for run in at_commit if not run.changes] or at_commit
+
+
+def _resolve(name: str, workspace: Workspace) -> str:
+    """A branch, a tag or HEAD~1, where the workspace is a checkout."""
+    if not (workspace.root / ".git").exists():
+        return name
+    command = ["git", "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"]
+    found = subprocess.run(command, cwd=workspace.root, capture_output=True, text=True)
+    return found.stdout.strip() or name

@@ -1,0 +1,96 @@
+"""Object storage, through pyarrow. Credentials stay with AWS's own library."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from ..errors import UserError
+
+OWN_FOLDER = r"layoutbench-[0-9a-f]{32}"
+
+
+def split_url(url: str) -> tuple[str, str]:
+    """The bucket and the prefix. A bad URL isn't repeated, as it may hold a key."""
+    found = re.fullmatch(r"s3://([A-Za-z0-9][\w.-]*)(?:/([^?]*))?", url)
+    if not found or {".", ".."} & set((found[2] or "").split("/")):
+        raise UserError(
+            "Write the S3 location as s3://BUCKET/PREFIX. Keys, the region and the endpoint go in "
+            "the environment: AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION, AWS_ENDPOINT_URL."
+        )
+    return found[1], (found[2] or "").strip("/")
+
+
+def open_url(url: str) -> tuple[Any, str]:
+    """pyarrow's file system, and the path in it."""
+    bucket, prefix = split_url(url)
+    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+    return _connect(endpoint, _region(endpoint, bucket)), f"{bucket}/{prefix}".rstrip("/")
+
+
+def _connect(endpoint: str | None, region: str | None) -> Any:
+    import pyarrow.fs  # late: asv's plugin uses this module without it
+
+    return pyarrow.fs.S3FileSystem(
+        endpoint_override=endpoint,
+        region=region,
+        connect_timeout=3,
+        request_timeout=10,  # without a byte
+        retry_strategy=pyarrow.fs.AwsStandardS3RetryStrategy(max_attempts=2),
+    )
+
+
+@cache
+def _region(endpoint: str | None, bucket: str) -> str | None:
+    """None for the one that is configured. Asked in another, S3 names the right one."""
+    try:
+        _connect(endpoint, None).get_file_info(bucket)
+    except OSError as error:
+        if found := re.search(r"bucket is located in '([a-z0-9-]+)'", str(error)):
+            return found[1]
+    return None
+
+
+@contextmanager
+def explained(url: str) -> Iterator[None]:
+    """In our own words: a server's reply may repeat a key."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename:  # a local file's
+            raise
+        code = re.search(r"AWS Error ([A-Z_]+)", str(error))
+        match code and code[1]:
+            case "NETWORK_CONNECTION" | "REQUEST_TIMEOUT":
+                cause = "the server doesn't answer. Check the network and AWS_ENDPOINT_URL"
+            case "NO_SUCH_BUCKET" | "RESOURCE_NOT_FOUND" | None:
+                cause = "it doesn't exist. Check the name"
+            case other:
+                cause = f"the server refused ({other}). Check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and their permissions"
+        raise UserError(f"Can't use {url}: {cause}.") from None
+
+
+def require_writable(url: str) -> None:
+    filesystem, path = open_url(url)
+    with explained(url.rpartition("/")[0]):
+        # Some servers would make a bucket of a mistyped name.
+        if filesystem.get_file_info(path.partition("/")[0]).type.name == "NotFound":
+            raise FileNotFoundError
+        with filesystem.open_output_stream(f"{path}/README") as file:
+            file.write(
+                b"Files for layoutbench's cluster suite. `layoutbench clean` deletes them.\n"
+            )
+
+
+def delete_own_folder(url: str) -> None:
+    filesystem, path = open_url(url)
+    if not re.fullmatch(OWN_FOLDER, path.rpartition("/")[2]):
+        raise UserError(
+            f"{url} is no folder of layoutbench's, and stays. Delete datasets/derived by hand."
+        )
+    with explained(url):
+        # Not `delete_dir`, which would write a marker for the folder above. That isn't ours.
+        if filesystem.get_file_info(f"{path}/README").is_file:
+            filesystem.delete_dir_contents(path)
