@@ -226,6 +226,10 @@ def one_column(*cells):
         ["1.5", "9007199254740993"],
         ["12345678901.123456789012345678", "12345678901.123456789012345679"],
         ["1.5"] * 3_000 + ["1.000000000000000001"],
+        ["1.5", "9007199254740993.0"],
+        ["1.5", "1.0000000000000001"],
+        ["0.30000000000000004", "0.30000000000000005"],
+        ["0.3", "0.30000000000000001"],
         ["1", "1" * 39],
         ["-7", "-007"],
         ['"3.1"', '"3.10"', '"3.2"'],
@@ -246,6 +250,19 @@ def test_doubles_stay_doubles_however_they_are_printed(take, form):
     numbers = [chance.uniform(-1, 1) * 10.0 ** chance.randint(-300, 300) for _ in range(500)]
     cells = list(map(form.format, [*numbers, 0.0, 0.1, 1e-5, 1e23, 5e-324, 2.0**-44, 2.0**63]))
     assert take(one_column(*cells)).table()["x"].to_pylist() == list(map(float, cells))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2.7570166786964966E25", "1.9999999999999998E23", "2.82879384806159008E17", "4.9E-324"],
+        ["9095840.355890243", "4.1008081149220169e-17", "61834711741471907.0"],
+        ["75748557257569.87", "-7.549925052807255e-189", "241505958460522.87"],
+    ],
+    ids=["Java 17", "RapidJSON", "nlohmann"],
+)
+def test_doubles_need_not_be_printed_with_the_closest_digits(take, cells):
+    assert take(one_column(*cells * 2)).table()["x"].to_pylist() == list(map(float, cells * 2))
 
 
 @pytest.mark.parametrize(

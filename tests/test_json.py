@@ -20,6 +20,18 @@ def test_a_number_that_a_double_would_change_is_refused_until_quoted(take, form,
     assert number in str(take(rows % f'"{number}"', "t.jsonl").table()["a"][1].as_py())
 
 
+def test_doubles_need_not_be_printed_with_the_closest_digits(take):
+    numbers = ["2.7570166786964966E25", "9095840.355890243", "61834711741471907.0"] * 2
+    rows = "\n".join(f'{{"id": {2**60 + 1}, "a": {n}, "b": [{n}]}}' for n in numbers)
+    assert take(rows, "t.jsonl").table().to_pylist() == list(map(json.loads, rows.splitlines()))
+
+
+@pytest.mark.parametrize("other", ["0.3", "0.30000000000000000", "0.29999999999999998"])
+def test_two_numbers_do_not_become_one(take, other):
+    with pytest.raises(UserError, match="more digits"):
+        take(f'{{"a": {other}}}\n{{"a": 0.30000000000000001}}', "t.jsonl")
+
+
 def test_an_array_of_objects_is_checked_too(take):
     with pytest.raises(UserError, match="more digits"):
         take('[\n {\n  "a": [\n   0.12345678901234567890123\n  ]\n }\n]', "t.json")

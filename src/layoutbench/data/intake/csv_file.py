@@ -14,7 +14,7 @@ from ..options import CsvOptions
 from . import csv_shape, spellings
 from .csv_shape import MAX_LINE_BYTES, Shape
 from .limits import require_usable_names
-from .text_files import AS_IT_IS, LOST, evaluate, scan, typed_rows, unpacked
+from .text_files import AS_IT_IS, ROUNDED, evaluate, scan, typed_rows, unpacked
 
 TEXT = "VARCHAR"
 HEAD_ROWS = 500
@@ -24,7 +24,7 @@ FIXED = r" *-?((0|[1-9]\d*)(\.\d*)?|\.\d+)"
 PLAIN = {
     "BIGINT": "x::BIGINT::VARCHAR = ltrim(x)",
     "DOUBLE": rf"""CASE WHEN if(strlen(x) < 16, x SIMILAR TO '{FIXED}', x::DOUBLE::VARCHAR = x) THEN true
-        ELSE x SIMILAR TO '{FIXED}([eE][-+]\d+)?' AND NOT {LOST} END""",
+        ELSE x SIMILAR TO '{FIXED}([eE][-+]\d+)?' AND NOT {ROUNDED} END""",
     "DATE": "x::DATE::VARCHAR = x AND strlen(x) = 10",
     "TIMESTAMP": r"x SIMILAR TO '\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,6})?' AND isfinite(x::TIMESTAMP)",
 }

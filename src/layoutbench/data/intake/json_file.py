@@ -3,21 +3,20 @@
 import re
 from pathlib import Path
 
-from duckdb import DuckDBPyConnection
-
 from ... import sql
 from ...errors import UserError
 from ..batches import Stream
 from ..options import CsvOptions
 from . import spellings
 from .limits import MAX_COLUMNS, require_usable_names
-from .text_files import AS_IT_IS, LOST, typed_rows, unpacked
+from .text_files import AS_IT_IS, ROUNDED, lost_number, typed_rows, unpacked
 
 # DuckDB would take 01-02-03 for a date. With this format it finds none, and we take only ISO's.
 NO_DATES = "dateformat='never %Y', timestampformat='never %Y'"
 AS_TEXT = ("JSON", "UUID", "TIME", '"NULL"')
 END = r"(?=[,)\[]|$)"  # of a type's name, and not of a field's
 STRING = r'"([^"\\]|\\.)*"'
+NUMBER = r"[:,\[]\s*(-?\d[-+.\deE]*)"
 LONG_NUMBER = r"[:,\[]\s*(-?\d(?:[\d.]{15,}|[\d.]*[eE])[-+\deE]*)"
 
 
@@ -46,10 +45,10 @@ def read_json(path: Path, scratch: Path) -> Stream:
             ids = ", ".join(f"c{n}" for n in range(len(kinds)))
             return f"read_json({file}, records=true, columns={{{columns}}}) AS rows({ids})"
 
-        lost = _lost_number(connection, objects)
+        lost = _lost_number(objects, scratch)
         if lost and lost.lstrip("-").isdecimal():  # which is lost only if it is among doubles
             spelled = source([_spelling_doubles(kind) for kind in types.values()])
-            lost = _lost_number(connection, f"(SELECT to_json(rows) AS json FROM {spelled})")
+            lost = _lost_number(f"(SELECT to_json(rows) AS json FROM {spelled})", scratch)
         if lost:
             raise UserError(
                 f"{path} holds {lost[:80]}, which has more digits than a number keeps. "
@@ -63,14 +62,13 @@ def read_json(path: Path, scratch: Path) -> Stream:
     return typed_rows(rows, values, scratch)
 
 
-def _lost_number(connection: DuckDBPyConnection, objects: str) -> str | None:
-    """One that a double can't hold, at any depth: a fraction, if there is any."""
-    numbers = f"regexp_extract_all(json, '{LONG_NUMBER}', 1)"
-    lost = f"list_transform({numbers}, lambda x: try({LOST}))"
-    # Few rows are suspects, and only they are worth the time to take out their strings.
-    bare = f"SELECT regexp_replace(json, '{STRING}', '', 'g') AS json FROM {objects} WHERE true IN {lost}"
-    query = f"FROM (SELECT unnest({numbers}) AS x FROM ({bare})) WHERE {LOST} ORDER BY x SIMILAR TO '[-0-9]+' LIMIT 1"
-    return next((number for (number,) in connection.sql(query).fetchall()), None)
+def _lost_number(objects: str, scratch: Path) -> str | None:
+    """At any depth. Few rows are suspects, and only they are worth taking the strings out of."""
+    bare = f"regexp_replace(json, '{STRING}', '', 'g')"
+    numbers = f"SELECT unnest(regexp_extract_all({bare}, '{NUMBER}', 1)) AS x FROM {objects}"
+    long = f"regexp_extract_all(json, '{LONG_NUMBER}', 1)"
+    suspects = f"{numbers} WHERE true IN list_transform({long}, lambda x: try({ROUNDED}))"
+    return lost_number(numbers, suspects, scratch)
 
 
 def _spelling_doubles(kind: str) -> str:

@@ -19,7 +19,7 @@ from ... import sql
 from ...errors import UserError
 from ..batches import prefetch
 from ..options import CsvOptions
-from .text_files import AS_IT_IS, LOST, NULLS, evaluate, one_thread, scan, trimmed
+from .text_files import AS_IT_IS, NULLS, ROUNDED, evaluate, lost_number, one_thread, scan, trimmed
 
 Test = Callable[[pa.Array], pa.Array]
 SPACES = "\u00a0\u202f'’"  # that group thousands
@@ -93,6 +93,7 @@ class Column:
     """A column of text, trimmed and with null for its stand-ins."""
 
     staged: pq.ParquetFile
+    staged_path: Path
     place: int
     name: str
     is_empty: bool
@@ -213,8 +214,13 @@ class Column:
         fractions = self.holds(f"[{mark}]|[eE][-+]")
         if self.first(matching(r"\d\d+[eE]\d+|\d[eE]0\d+" if fractions else r"\d+[eE]\d+")):
             return AS_IT_IS
-        lost = self.passing(f"list_transform([{plain}], lambda x: {LOST})[1]")
-        return AS_IT_IS if self.holds(r".{16}|\d[eE]") and self.first(lost) else f"{plain}::DOUBLE"
+        rounded = self.passing(f"list_transform([{plain}], lambda x: {ROUNDED})[1]")
+        if self.holds(r".{16}|\d[eE]") and self.first(rounded):
+            texts = f'SELECT "{self.place}" AS x FROM {sql.read_parquet(self.staged_path)}'
+            numbers = f"SELECT {plain} AS x FROM ({texts})"
+            if lost_number(numbers, numbers, self.staged_path.parent):
+                return AS_IT_IS
+        return f"{plain}::DOUBLE"
 
 
 def decimal_mark(columns: list[Column], delimiter: str, has_points: bool) -> str | None:
@@ -278,10 +284,11 @@ def stage(
     if not names:
         return []
     schema, empty = pa.schema((str(n), pa.string()) for n in names), set(names)
-    with pq.ParquetWriter(scratch / "staged.parquet", schema, write_statistics=False) as writer:
+    path = scratch / "staged.parquet"
+    with pq.ParquetWriter(path, schema, write_statistics=False) as writer:
         for batch in filter(len, prefetch(scan(source, list(names), scratch))):
             empty = {n for n in empty if batch[f"c{n}"].null_count == len(batch)}
             values = [trimmed(column, options.null) for column in batch.columns]
             writer.write_batch(pa.record_batch(values, schema))
-    staged = pq.ParquetFile(scratch / "staged.parquet")
-    return [Column(staged, n, names[n], n in empty, file, options) for n in names]
+    staged = pq.ParquetFile(path)
+    return [Column(staged, path, n, names[n], n in empty, file, options) for n in names]

@@ -2,6 +2,7 @@
 
 import lzma
 import shutil
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -20,15 +21,40 @@ AS_IT_IS = "x"
 MANY_COLUMNS = 1_000
 # Only among numbers and dates: in text, NA may be Namibia.
 NULLS = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "-")
-DIGITS = "trim(replace(split_part(lower({}), 'e', 1), '.', ''), ' +-0')"
-# Whether a double loses any of the number `x`, by overflow, underflow or rounding: printed in
-# full or to the same length, it has other digits. Fifteen digits without an exponent always fit.
-LOST = f"""CASE WHEN strlen(x) < 16 AND NOT contains(x, 'e') AND NOT contains(x, 'E') THEN false
+
+
+def _digits(number: str) -> str:
+    return f"trim(replace(split_part(lower({number}), 'e', 1), '.', ''), ' +-0')"
+
+
+def _double_digits(count: str) -> str:
+    return _digits(f"printf('%.*e', {count} - 1, x::DOUBLE)")
+
+
+# Whether the number `x` has other digits than its double, printed shortest or to the same length.
+# Fifteen digits without an exponent always fit.
+ROUNDED = f"""CASE WHEN strlen(x) < 16 AND NOT contains(x, 'e') AND NOT contains(x, 'E') THEN false
     WHEN x = x::DOUBLE::VARCHAR OR NOT regexp_matches(x, '[1-9]') THEN false
-    WHEN {DIGITS.format("x")} = {DIGITS.format("x::DOUBLE::VARCHAR")} THEN false
-    ELSE {DIGITS.format("x")} <>
-        {DIGITS.format(f"printf('%.*e', least(strlen({DIGITS.format('x')}), 767) - 1, x::DOUBLE)")}
-    END"""
+    WHEN {_digits("x")} = {_digits("x::DOUBLE::VARCHAR")} THEN false
+    ELSE {_digits("x")} <> {_double_digits(f"least(strlen({_digits('x')}), 767)")} END"""
+# Java 17 and Grisu2 print digits that lead back to the double, but aren't always the closest.
+# They print no more of them than %.17g does, and spell no whole number so.
+MAY_BE_A_DOUBLE = rf"""isfinite(x::DOUBLE) AND x NOT SIMILAR TO '[-+]?(\d+|\d{{16}}\.0*)'
+    AND strlen({_digits("x")}) BETWEEN 16 AND strlen({_double_digits("17")})
+    AND abs(x::DOUBLE) >= {sys.float_info.min}"""
+
+
+def lost_number(numbers: str, suspects: str, scratch: Path) -> str | None:
+    """One that is no double, or whose double stands for another number too: a fraction, if any.
+    Both queries give text as `x`, and `suspects` has at least the numbers that are `ROUNDED`."""
+    with sql.connect_spilling(scratch) as connection:
+        lost = connection.sql(f"""
+            CREATE TABLE rounded AS SELECT x, {MAY_BE_A_DOUBLE} AS fits FROM ({suspects}) WHERE {ROUNDED};
+            FROM (SELECT x FROM rounded WHERE NOT fits UNION ALL
+                SELECT x FROM rounded JOIN ({numbers}) AS others(y) ON x::DOUBLE = try_cast(y AS DOUBLE)
+                WHERE fits AND {_digits("x")} <> {_digits("y")})
+            ORDER BY x SIMILAR TO '[-0-9]+' LIMIT 1""")
+        return next((number for (number,) in lost.fetchall()), None)
 
 
 def unpacked(path: Path, scratch: Path) -> Path:
