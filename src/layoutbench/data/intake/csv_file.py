@@ -1,7 +1,7 @@
 """CSV and TSV files, read by DuckDB."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from ...errors import UserError
 from ..batches import Stream, prefetch
 from ..options import CsvOptions
 from . import csv_shape, spellings
-from .csv_shape import MAX_LINE_BYTES, Shape
+from .csv_shape import MAX_LINE_BYTES, Shape, lines
 from .limits import require_usable_names
 from .text_files import AS_IT_IS, ROUNDED, evaluate, scan, typed_rows, unpacked
 
@@ -31,18 +31,28 @@ PLAIN = {
 
 
 def read_csv(path: Path, options: CsvOptions, scratch: Path) -> Stream:
+    try:
+        return _read(path, options, scratch)
+    except UnicodeError as error:
+        raise UserError(
+            f"{path} is not text in {options.encoding.upper()}. Name its encoding, as in "
+            "--csv encoding=cp1252 for Excel's CSV or --csv encoding=utf-16 for its Unicode text."
+        ) from error
+
+
+def _read(path: Path, options: CsvOptions, scratch: Path) -> Stream:
     file = unpacked(path, scratch)
     if options.encoding != "utf-8":
-        file = _copy(file, path, scratch / "decoded", lambda _: True, options.encoding)
+        file = _written(lines(file, encoding=options.encoding), scratch / "decoded")
     csv_shape.require_short_lines(file, path)
-    if options.footer and (footer := csv_shape.last_lines(file, path, options.footer)):
-        file = _copy(file, path, scratch / "body", lambda n: n + 1 < footer[0][0])
+    if options.footer and (footer := csv_shape.last_lines(file, options.footer)):
+        file = _written(itertools.islice(lines(file), footer[0][0] - 1), scratch / "body")
     shape = csv_shape.find_shape(file, path, options)
     header = options.header is not False
     names = [name if name and header else f"column{n}" for n, name in enumerate(shape.first_row)]
     # DuckDB's own `skip` miscounts blank lines, and it fails on a header with too few separators.
     skip = shape.skip + shape.first_row_lines * bool(header and shape.surplus)
-    table = _copy(file, path, scratch / "table", lambda n: n >= skip) if skip else file
+    table = _written(lines(file, skip), scratch / "table") if skip else file
     require_usable_names(list(map(str, range(len(names)))), path)  # so far, only their number
     csv = _Csv(table, path, shape, options, names, scratch, header and not shape.surplus)
     with ThreadPoolExecutor(1) as pool:
@@ -54,7 +64,8 @@ def read_csv(path: Path, options: CsvOptions, scratch: Path) -> Stream:
             raise
         doubtful = sniffed.result()
     if blank:  # spreadsheets save a blank row as bare separators
-        csv.table = _copy(file, path, scratch / "table", lambda n: n >= skip and n not in blank)
+        kept = (line for n, line in enumerate(lines(file, skip), skip) if n not in blank)
+        csv.table = _written(kept, scratch / "table")
     csv.require_header()
     require_usable_names(names, path)
     values = csv.values(doubtful)
@@ -92,11 +103,8 @@ class _Csv:
         }
         plain = {n: PLAIN[kind] for n, kind in enumerate(self.types) if kind != TEXT}
         self.quoted, self.has_bare_numbers = self.shape.quoted_numbers(doubtful | set(plain))
-        for n in self.quoted & set(plain):  # they may be text
-            if self.has_bare_numbers:
-                doubtful.add(n)
-            elif self.types[n] == "DOUBLE":
-                plain[n] += r" AND x NOT SIMILAR TO '.*\.\d+0'"
+        # Quoted numbers may be text: `Column.is_text` tells.
+        doubtful |= {n for n in self.quoted if self.has_bare_numbers or self.types[n] == "DOUBLE"}
         tests = [f"x IS NOT NULL AND try({test}) IS NOT true" for test in plain.values()]
         for batch in prefetch(scan(self.source(), list(plain), self.scratch)) if plain else ():
             odd = evaluate(tests, batch.columns)
@@ -189,16 +197,7 @@ class _Csv:
         return f"{sql.file(self.table)}, {listed}, nullstr=[{nulls}]"
 
 
-def _copy(
-    file: Path, name: Path, target: Path, keep: Callable[[int], bool], encoding: str = "utf-8"
-) -> Path:
-    """As UTF-8, with the lines whose numbers `keep` accepts."""
-    try:
-        with (
-            file.open(encoding=encoding, newline="") as lines,
-            target.open("w", encoding="utf-8", newline="") as copy,
-        ):
-            copy.writelines(itertools.compress(lines, map(keep, itertools.count())))
-    except UnicodeError as error:
-        raise csv_shape.not_in_encoding(name, encoding) from error
+def _written(text: Iterable[str], target: Path) -> Path:
+    with target.open("w", encoding="utf-8", newline="") as copy:
+        copy.writelines(text)
     return target

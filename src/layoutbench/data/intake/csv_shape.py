@@ -8,7 +8,6 @@ import itertools
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -42,64 +41,56 @@ class Shape:
     def check_lines(self) -> tuple[bool, set[int]]:
         """Refuse a line that doesn't fit. Returns whether any is short, and the blank rows' lines."""
         width, short, blank, start = len(self.first_row), False, set[int](), 0
-        with _lines(self.file, self.name, self.skip) as lines:
-            reader = _reader(lines, self.delimiter, self.options, strict=True)
-            try:
-                for row in reader:
-                    if row and (len(row) != width or not row[0].strip()):
-                        if width > 1 and not any(map(str.strip, row)):
-                            blank.update(range(self.skip + start, self.skip + reader.line_num))
-                        elif not self._fits(row):
-                            raise self._misfit(self.skip + start + 1, len(row))
-                        short = short or len(row) < width
-                    if (
-                        reader.line_num - start > 1
-                        and len(self.delimiter.join(row).encode()) > MAX_LINE_BYTES
-                    ):
-                        raise csv.Error("too long")
-                    start = reader.line_num
-            except csv.Error as error:
-                raise UserError(
-                    f"Can't read the row at line {self.skip + start + 1:,} of {self.name} ({error}): "
-                    f"a quote is unbalanced, the file is cut off, or the row is past {LIMIT}. If "
-                    "quotes are ordinary characters there, give --csv quote=none; if a backslash "
-                    "escapes them, --csv 'escape=\\'."
-                ) from error
+        reader = _reader(lines(self.file, self.skip), self.delimiter, self.options, strict=True)
+        try:
+            for row in reader:
+                end = reader.line_num
+                if row and (len(row) != width or not row[0].strip()):
+                    if width > 1 and not any(map(str.strip, row)):
+                        blank.update(range(self.skip + start, self.skip + end))
+                    elif not self._fits(row):
+                        raise self._misfit(self.skip + start + 1, len(row))
+                    short = short or len(row) < width
+                if end - start > 1 and len(self.delimiter.join(row).encode()) > MAX_LINE_BYTES:
+                    raise csv.Error("too long")
+                start = end
+        except csv.Error as error:
+            raise UserError(
+                f"Can't read the row at line {self.skip + start + 1:,} of {self.name} ({error}): "
+                f"a quote is unbalanced, the file is cut off, or the row is past {LIMIT}. If "
+                "quotes are ordinary characters there, give --csv quote=none; if a backslash "
+                "escapes them, --csv 'escape=\\'."
+            ) from error
         return short, blank
 
     def quoted_numbers(self, places: set[int]) -> tuple[set[int], bool]:
         """Which of these columns start with a value in quotes, and whether any has a bare number."""
         quote, first = self.options.quote, dict[int, str]()
-        with _lines(self.file, self.name, self.skip) as lines:
-            # The first of three quotes opens the field, and the others stand for one.
-            kept = (line.replace(quote, 3 * quote) for line in lines)
-            rows = _reader(kept, self.delimiter, self.options)
-            for row in itertools.islice(rows, self.options.header is not False, None):
-                first |= {n: row[n] for n in places if n < len(row) and DIGIT.search(row[n])}
-                if not (places := places.difference(first)):
-                    break
+        # The first of three quotes opens the field, and the others stand for one.
+        kept = (line.replace(quote, 3 * quote) for line in lines(self.file, self.skip))
+        rows = _reader(kept, self.delimiter, self.options)
+        for row in itertools.islice(rows, self.options.header is not False, None):
+            first |= {n: row[n] for n in places if n < len(row) and DIGIT.search(row[n])}
+            if not (places := places.difference(first)):
+                break
         bare = any(re.fullmatch(r"-?[\d.,]+", text) for text in first.values())
         return {n for n, text in first.items() if text[0] == quote}, bare
 
     def outside(self, word: str) -> str:
         """Null for a word in a header or a footer would keep the rest of its line."""
-        return next(
-            (fix for row, fix in self._margins.values() if word in row and is_a_word(word)), ""
-        )
+        remedies = (remedy for row, remedy in self._margins.values() if word in row)
+        return next(remedies, "") if is_a_word(word) else ""
 
     @cached_property
     def _margins(self) -> dict[int, tuple[list[str], str]]:
         """By number, the lines that may be no rows, each with the remedy that leaves it out."""
         last = {
             n: list(map(str.strip, next(_reader([line], self.delimiter, self.options))))
-            for n, line in last_lines(self.file, self.name, TOP_ROWS)
+            for n, line in last_lines(self.file, TOP_ROWS)
             if n > self.skip + 1
         }
-        typed = list(
-            map(
-                looks_typed, itertools.zip_longest(*filter(self._fits, last.values()), fillvalue="")
-            )
-        )
+        columns = itertools.zip_longest(*filter(self._fits, last.values()), fillvalue="")
+        typed = list(map(looks_typed, columns))
         footer = []
         for n, row in reversed(last.items()):
             if self._fits(row) and not any(map(is_a_word, itertools.compress(row, typed))):
@@ -132,8 +123,7 @@ class Shape:
 
 def find_shape(file: Path, name: Path, options: CsvOptions) -> Shape:
     skipped = options.skip or 0
-    with _lines(file, name, skipped) as lines:
-        top = list(itertools.islice(lines, 4 * TOP_ROWS))
+    top = list(itertools.islice(lines(file, skipped), 4 * TOP_ROWS))
 
     def rows_by(delimiter: str) -> list[tuple[int, list[str]]]:
         """Rows that aren't blank, each with the number of lines above it."""
@@ -182,19 +172,14 @@ def find_shape(file: Path, name: Path, options: CsvOptions) -> Shape:
     )
 
 
-def last_lines(file: Path, name: Path, count: int) -> deque[tuple[int, str]]:
+def lines(file: Path, skip: int = 0, encoding: str = "utf-8-sig") -> Iterator[str]:
+    with file.open(encoding=encoding, newline="") as text:
+        yield from itertools.islice(text, skip, None)
+
+
+def last_lines(file: Path, count: int) -> deque[tuple[int, str]]:
     """Of those that aren't blank, each with its number."""
-    with _lines(file, name) as lines:
-        return deque(((n, x) for n, x in enumerate(lines, 1) if x.strip(BLANK)), count)
-
-
-@contextmanager
-def _lines(file: Path, name: Path, skip: int = 0) -> Iterator[Iterable[str]]:
-    try:
-        with file.open(encoding="utf-8-sig", newline="") as lines:
-            yield itertools.islice(lines, skip, None)
-    except UnicodeDecodeError as error:
-        raise not_in_encoding(name, "UTF-8") from error
+    return deque(((n, x) for n, x in enumerate(lines(file), 1) if x.strip(BLANK)), count)
 
 
 def require_short_lines(file: Path, name: Path) -> None:
@@ -209,19 +194,10 @@ def require_short_lines(file: Path, name: Path) -> None:
             start = stream.seek(start + length)
 
 
-def not_in_encoding(name: Path, encoding: str) -> UserError:
-    return UserError(
-        f"{name} is not text in {encoding}. Name its encoding, as in --csv encoding=cp1252 "
-        "for Excel's CSV or --csv encoding=utf-16 for its Unicode text."
-    )
-
-
-def _reader(
-    lines: Iterable[str], delimiter: str, options: CsvOptions, *, strict: bool = False
-) -> Any:
+def _reader(text: Iterable[str], delimiter: str, options: CsvOptions, strict: bool = False) -> Any:
     csv.field_size_limit(3 * MAX_LINE_BYTES)  # for `quoted_numbers`
     return csv.reader(
-        lines,
+        text,
         delimiter=delimiter,
         quotechar=options.quote or None,
         quoting=csv.QUOTE_MINIMAL if options.quote else csv.QUOTE_NONE,

@@ -21,15 +21,12 @@ LONG_NUMBER = r"[:,\[]\s*(-?\d(?:[\d.]{15,}|[\d.]*[eE])[-+\deE]*)"
 
 
 def read_json(path: Path, scratch: Path) -> Stream:
-    file = (
-        f"{sql.file(unpacked(path, scratch))}, hive_partitioning=false, compression='uncompressed'"
-    )
+    plain = unpacked(path, scratch)
+    file = f"{sql.file(plain)}, hive_partitioning=false, compression='uncompressed'"
     objects = f"read_json_objects({file}, format='auto')"
     with sql.connect_spilling(scratch) as connection:
-        keys = f"SELECT DISTINCT unnest(json_keys(json)) FROM {objects}"
-        names = sorted(
-            name for (name,) in connection.sql(f"{keys} LIMIT {MAX_COLUMNS + 1}").fetchall()
-        )
+        keys = f"SELECT DISTINCT unnest(json_keys(json)) FROM {objects} LIMIT {MAX_COLUMNS + 1}"
+        names = sorted(name for (name,) in connection.sql(keys).fetchall())
         if not names:
             raise UserError(f"{path} holds no JSON objects. Write one for each row, a line each.")
         require_usable_names(names, path)  # DuckDB would rename them
@@ -37,28 +34,28 @@ def read_json(path: Path, scratch: Path) -> Stream:
             f"DESCRIBE FROM read_json({file}, records=true, sample_size=-1, {NO_DATES}, "
             "map_inference_threshold=-1, field_appearance_threshold=0)"
         ).fetchall()
-        types = {name: "VARCHAR" if kind in AS_TEXT else kind for name, kind, *_ in described}
+    types = {name: "VARCHAR" if kind in AS_TEXT else kind for name, kind, *_ in described}
 
-        def source(kinds: list[str]) -> str:
-            pairs = zip(map(sql.literal, types), map(sql.literal, kinds), strict=True)
-            columns = ", ".join(map(": ".join, pairs))
-            ids = ", ".join(f"c{n}" for n in range(len(kinds)))
-            return f"read_json({file}, records=true, columns={{{columns}}}) AS rows({ids})"
+    def source(kinds: list[str]) -> str:
+        pairs = zip(map(sql.literal, types), map(sql.literal, kinds), strict=True)
+        columns = ", ".join(map(": ".join, pairs))
+        ids = ", ".join(f"c{n}" for n in range(len(kinds)))
+        return f"read_json({file}, records=true, columns={{{columns}}}) AS rows({ids})"
 
-        lost = _lost_number(objects, scratch)
-        if lost and lost.lstrip("-").isdecimal():  # which is lost only if it is among doubles
-            spelled = source([_spelling_doubles(kind) for kind in types.values()])
-            lost = _lost_number(f"(SELECT to_json(rows) AS json FROM {spelled})", scratch)
-        if lost:
-            raise UserError(
-                f"{path} holds {lost[:80]}, which has more digits than a number keeps. "
-                "Put such values in quotes."
-            )
-        rows = source([re.sub(rf"HUGEINT{END}", "DECIMAL(38, 0)", kind) for kind in types.values()])
-        values: dict[str, str | None] = dict.fromkeys(types, AS_IT_IS)
-        texts = {n: name for n, name in enumerate(types) if types[name] == "VARCHAR"}
-        for column in spellings.stage(rows, texts, path, CsvOptions(), scratch):
-            values[column.name] = None if column.is_empty else column.iso() or AS_IT_IS
+    lost = _lost_number(objects, scratch)
+    if lost and lost.lstrip("-").isdecimal():  # which is lost only if it is among doubles
+        spelled = source([_spelling_doubles(kind) for kind in types.values()])
+        lost = _lost_number(f"(SELECT to_json(rows) AS json FROM {spelled})", scratch)
+    if lost:
+        raise UserError(
+            f"{path} holds {lost[:80]}, which has more digits than a number keeps. "
+            "Put such values in quotes."
+        )
+    rows = source([re.sub(rf"HUGEINT{END}", "DECIMAL(38, 0)", kind) for kind in types.values()])
+    values: dict[str, str | None] = dict.fromkeys(types, AS_IT_IS)
+    texts = {n: name for n, name in enumerate(types) if types[name] == "VARCHAR"}
+    for column in spellings.stage(rows, texts, path, CsvOptions(), scratch):
+        values[column.name] = None if column.is_empty else column.iso() or AS_IT_IS
     return typed_rows(rows, values, scratch)
 
 
