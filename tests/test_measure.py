@@ -14,7 +14,8 @@ from layoutbench.data.roles import Role
 from layoutbench.errors import Unsupported
 from layoutbench.layouts.order import Shuffled, SortedBy
 from layoutbench.layouts.parquet import Parquet
-from layoutbench.measure import clock, memory, page_cache
+from layoutbench.measure import memory, page_cache
+from layoutbench.measure import sampling as clock
 from layoutbench.measure.control import drift
 from layoutbench.measure.estimates import Estimate, pooled_variance
 from layoutbench.results.records import Noise

@@ -34,11 +34,8 @@ from .timer import Timer
 from .trials import Trial, Trials
 
 FILES_AT_ONCE = 14
-MAX_BUILDERS, BUILDER_COPIES, BUILDER_BYTES = (
-    4,
-    3,
-    10**9,
-)  # each holds copies of the table, and more
+MAX_BUILDERS = 4
+BUILDER_COPIES, BUILDER_BYTES = 3, 10**9  # each holds copies of the table, and more
 # Each stage plans to end within the budget. Only past this many budgets is a query cut off.
 OVERRUN, LEAST_CUT_OFF = 1.5, 30
 SPARE_SHARE, TOLERATED_SHARE = 0.02, 0.2  # of the budget: left unplanned, and overrun at worst
@@ -60,10 +57,8 @@ def advise(
     deadline = request.started + budget - CLOSING_SECONDS
     cut_off = request.started + max(OVERRUN * budget, LEAST_CUT_OFF)
     _require_memory(workload, dataset)
-    builders, dataset = (
-        _builders(dataset, request, scratch),
-        _as_rewritten(dataset, request, scratch),
-    )
+    builders = _builders(dataset, request, scratch)
+    dataset = _as_rewritten(dataset, request, scratch)
     queries = [statement.bind(dataset) for statement in workload]
     timer = timer_type(dataset, queries, request.engines, request.threads, scratch, cut_off)
     trials = Trials(timer, clock, builders)
@@ -87,10 +82,8 @@ def advise(
     search = Search(request, workload, scans, trials, chooser, before, defaults, ready, progress)
     layout = smallest(search) if request.goal == "size" else fastest(search)
 
-    for label, attempt in {
-        "best layout": layout,
-        "best unsorted layout": replace(layout, order=None),
-    }.items():
+    attempts = {"best layout": layout, "best unsorted layout": replace(layout, order=None)}
+    for label, attempt in attempts.items():
         progress("Writing the best layout", 0)
         after = trials.write(label, attempt)
         field = confirm(trials, [after, before, *defaults], deadline, progress)
@@ -180,9 +173,8 @@ def _baselines(
 def _as_it_is(source: Source, dataset: Dataset) -> Trial | None:
     """The user's own files, where every engine has a reader for them."""
     if not isinstance(source.origin, UserTable):
-        return Trial(
-            "the prepared table", Parquet().at(Location.of(dataset.path)), size_of(dataset.path)
-        )
+        prepared = Stored("parquet", Location.of(dataset.path))
+        return Trial("the prepared table", prepared, size_of(dataset.path))
     files = source.origin.files
     kind, *others = {file.format for file in files}
     if others or kind not in ("parquet", "csv") or source.options.rows == dataset.rows:

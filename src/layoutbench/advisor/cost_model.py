@@ -22,7 +22,6 @@ from .. import sql
 from ..data.dataset import Dataset
 from ..data.digest import raw
 from ..data.filters import MIDDLE
-from ..data.kinds import without_views
 from ..engines.workload import TableScan
 from ..layouts.order import Bands, Order, SortedBy, ZOrder
 from ..layouts.sorting import can_sort, sort_indices
@@ -57,7 +56,10 @@ class CostModel:
         filters = [
             (name, tree) for name, tree in every if can_sort(dataset.schema.field(name).type)
         ]
-        self._sample = self._draw(list(dict.fromkeys(name for name, _ in filters)))
+        drawn = np.random.default_rng(1).choice(dataset.rows, min(dataset.rows, SAMPLE_ROWS), False)
+        self._sample = dataset.take(
+            np.sort(drawn), list(dict.fromkeys(name for name, _ in filters))
+        )
         self._ranks = {name: _ranks(self._sample[name]) for name in self._sample.schema.names}
         self._in_ranks: dict[Any, Predicate] = {}  # each filter, as the ranks that pass it
         # On more threads, DuckDB may give an Arrow table's rows back in another order.
@@ -167,17 +169,6 @@ class CostModel:
         return statistics.geometric_mean(
             QUERY_COST + sum(map(seconds, scans)) for scans in self._queries
         )
-
-    def _draw(self, columns: list[str]) -> pa.Table:
-        """From all over the table, in its order."""
-        if not columns:
-            return pa.table({})
-        share, random = SAMPLE_ROWS / self._dataset.rows, np.random.default_rng(1)
-        tables = []
-        for batch in self._dataset.batches(columns):
-            table = pa.table(batch).cast(without_views(batch.schema))
-            tables.append(table.filter(random.random(len(batch)) < share))
-        return pa.concat_tables(tables).combine_chunks()
 
     def _matching(
         self, column: str, tree: Any, connection: duckdb.DuckDBPyConnection

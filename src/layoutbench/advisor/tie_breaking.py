@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.digest import raw
-from ..data.kinds import is_time, without_views
+from ..data.kinds import is_time
 from ..layouts.order import Bands, Order, SortedBy
 from ..layouts.parquet import Parquet
 from ..layouts.sorting import can_sort, sample_in_order
@@ -31,7 +31,7 @@ class TieBreaker:
     ) -> None:
         """`first` are keys that the order must start with."""
         self._first, self._chooser, self._table_rows = first, chooser, table_rows
-        self._sample = sample = sample.cast(without_views(sample.schema)).combine_chunks()
+        self._sample = sample
         self._layout = replace(layout, codec=LIKE_STRONG_CODECS, columns=(), bloom_filters=())
         free = [
             field for field in sample.schema if can_sort(field.type) and field.name not in first

@@ -19,11 +19,9 @@ from ..engines.queries import Sql
 from ..errors import UserError
 from ..layouts.layout import Stored
 from ..libraries import display
-from ..measure.clock import settle_allocator
 from ..measure.outcomes import Outcome, other_cores, outcome_of
-from ..measure.sampling import time_operation
-from ..measure.watchdog import watchdog
-from ..measure.worker import SAMPLING, Caller, Died, Message, Worker, serve
+from ..measure.sampling import settle_allocator, time_operation
+from ..measure.worker import SAMPLING, Caller, Died, Message, Worker, serve, watchdog
 from ..resources import usable_cores
 
 Pair = tuple[int, str]  # a query's number, and an engine

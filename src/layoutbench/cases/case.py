@@ -8,17 +8,19 @@ from functools import cached_property
 from pathlib import Path
 
 from ..data.dataset import Dataset
+from ..data.kinds import is_text
 from ..data.variants import Variant
 from ..engines import open_session, require_reader
 from ..engines.answers import Reference
 from ..engines.operation import Operation, Target
 from ..engines.queries import Edit, Query, ReadGuessing, Scan, Write
+from ..errors import Unsupported, WrongAnswer
 from ..layouts.databases import Database
 from ..layouts.layout import Layout, Stored
 from ..libraries import display
 from ..measure import page_cache
 from ..measure.outcomes import Details
-from ..storage.files import files_in, sync
+from ..storage.files import files_in, remove, sync
 from ..storage.location import Location
 from .facts import Fact
 
@@ -112,6 +114,32 @@ class BoundCase:
     def check(self, operation: Operation, result: object) -> None:
         self._reference().check(operation.answer(result))
 
+    def warm_up(self, operation: Operation) -> None:
+        """The one untimed call that every case gets is also the one whose answer is checked."""
+        if operation.reset:
+            operation.reset()
+        if not isinstance(self.query, ReadGuessing):
+            self.check(operation, operation.call())
+        elif (guess := self.try_guess(operation)) != "right":
+            raise Unsupported(f"The engine's guess of the types {guess}, so there is no time")
+
+    def try_guess(self, operation: Operation) -> str:
+        """What becomes of a read when the engine guesses the types: a failure is the observation."""
+        try:
+            result = operation.call()
+        except Exception:  # each engine has errors of its own for a value that doesn't fit
+            return "fails"
+        try:
+            self.check(operation, result)
+        except WrongAnswer:
+            return "changes values"
+        # Text converts to the true type without loss, but the reader left that work undone.
+        found = zip(self.dataset.schema.types, operation.answer(result).columns, strict=True)  # type: ignore[union-attr]
+        for kind, column in found:
+            if is_text(column.type) and not is_text(kind) and column.null_count < len(column):
+                return "leaves text"
+        return "right"
+
     def _reference(self, threads: int = 1) -> Reference:
         in_database = isinstance(self.layout, Database)
         return Reference(self.query, self.dataset, in_database, self.case.engine, threads)
@@ -120,6 +148,7 @@ class BoundCase:
         if not isinstance(self.query, Write | Edit):
             return None
         own = Location.of(scratch / f"table{self.layout.suffix}")
+        remove(own.path)  # an earlier attempt's
         if isinstance(self.query, Edit):
             if (original := self.stored.location.path).is_file():
                 shutil.copyfile(original, own.path)

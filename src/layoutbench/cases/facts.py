@@ -32,19 +32,16 @@ class Fact(Query, ABC):
     def read(self, stored: Stored, layout: Layout, dataset: Dataset) -> Reading: ...
 
 
-@dataclass(frozen=True)
 class FileBytes(Fact):
     def read(self, stored: Stored, layout: Layout, dataset: Dataset) -> Reading:
         return size_of(stored.location.path), {"files": len(files_in(stored.location.path))}
 
 
-@dataclass(frozen=True)
 class FooterBytes(Fact):
     def read(self, stored: Stored, layout: Layout, dataset: Dataset) -> Reading:
         return pq.read_metadata(stored.path).serialized_size, {}
 
 
-@dataclass(frozen=True)
 class Groups(Fact):
     """With the settings that the footer shows."""
 
@@ -64,7 +61,6 @@ class Groups(Fact):
         }
 
 
-@dataclass(frozen=True)
 class Pages(Fact):
     """The data pages of the first column in the first row group."""
 

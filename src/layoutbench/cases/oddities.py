@@ -46,31 +46,17 @@ class Experiment(Variant):
     replaced: tuple[str, ...]
 
     def of(self, dataset: Dataset) -> Dataset:
-        names = {
-            name: f"layoutbench_plain_{number}" if name in self.replaced else name
-            for number, name in enumerate(dataset.schema.names)
-        }
+        numbers = {name: number for number, name in enumerate(dataset.schema.names)}
+        renamed = {name: f"layoutbench_plain_{numbers[name]}" for name in self.replaced}
 
         def batches() -> list[pa.RecordBatch]:
-            sample = pa.Table.from_batches(self._rows(dataset))
-            columns = (_plain(sample[n]) if n in self.replaced else sample[n] for n in names)
-            fields = map(dataset.schema.field, names)
-            table = pa.table(list(columns), list(names.values()))
-            kept = [
-                new if old.name in self.replaced else old
-                for old, new in zip(fields, table.schema, strict=True)
-            ]
-            return table.cast(pa.schema(kept)).to_batches()
+            sample = dataset.take(np.union1d(np.arange(SAMPLE_ROWS), np.array(self.odd_rows, int)))
+            for name in self.replaced:
+                sample = sample.set_column(numbers[name], renamed[name], _plain(sample[name]))
+            return sample.to_batches()
 
-        roles = {role: names[name] for role, name in dataset.roles.items()}
+        roles = {role: renamed.get(name, name) for role, name in dataset.roles.items()}
         return replace(self._stored(dataset, batches), roles=roles)
-
-    def _rows(self, dataset: Dataset) -> Iterator[pa.RecordBatch]:
-        wanted, first = np.union1d(np.arange(SAMPLE_ROWS), np.array(self.odd_rows, int)), 0
-        for batch in dataset.batches():
-            yield batch.take(wanted[(first <= wanted) & (wanted < first + len(batch))] - first)
-            if (first := first + len(batch)) > wanted[-1]:
-                return
 
 
 @contextmanager

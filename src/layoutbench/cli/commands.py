@@ -2,9 +2,8 @@
 
 import sys
 import webbrowser
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -35,11 +34,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-
-class Format(StrEnum):
-    csv = "csv"
-    json = "json"
 
 
 def _print_version(asked: bool) -> None:
@@ -160,11 +154,11 @@ def report(
 
 
 @app.command()
-def export(format: Format = Format.csv, workspace: Workspace = HERE) -> None:
+def export(format: Literal["csv", "json"] = "csv", workspace: Workspace = HERE) -> None:
     """Print every saved result, one row a case."""
     from ..results.export import write_csv, write_json
 
-    write = write_json if format is Format.json else write_csv
+    write = write_json if format == "json" else write_csv
     write(api.export(workspace=workspace), sys.stdout)
 
 

@@ -6,12 +6,9 @@ import re
 from collections import Counter
 from dataclasses import asdict
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
 from ..results.comparison import EVERY, Change, Comparison
 from ..units import format_value
+from .tables import aligned
 
 HEADINGS = ("Case", "A", "B", "B/A", "Interval", "Verdict")
 
@@ -41,17 +38,8 @@ def print_table(
         for row in [HEADINGS, ["---"] * len(HEADINGS), *rows] if rows else []:
             print(f"| {' | '.join(map(_escaped, row))} |")
         return
-    console = Console(markup=False, highlight=False)
-    console.width = console.width if console.is_terminal else 140
-    console.print(title, style="bold")
-    table = Table(*HEADINGS, box=box.SIMPLE_HEAD)
-    for column in table.columns[1:5]:
-        column.justify, column.no_wrap = "right", True
-    for row in rows:
-        table.add_row(*row)
-    if rows:
-        console.print(table)
-    print(*sentences, sep="\n")
+    table = ["", *aligned([HEADINGS, *rows], range(1, 5)), ""] if rows else []
+    print(title, *table, *sentences, sep="\n")
 
 
 def _sentences(comparison: Comparison, threshold: float) -> list[str]:

@@ -19,7 +19,7 @@ def print_json(file: Inspection) -> None:
 def print_text(file: Inspection) -> None:
     lines = [file.file, *overview(file)]
     for table in tables(file, MOST_GROUPS):
-        lines += ["", table.title, *aligned(table)]
+        lines += ["", table.title, *aligned([table.headings, *table.rows], table.numeric)]
     if file.where:
         lines += ["", where_summary(file)]
     for remark in remarks(file):

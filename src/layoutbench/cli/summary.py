@@ -1,41 +1,36 @@
 """What `layoutbench run` prints when it ends."""
 
+import shutil
 import sys
 import textwrap
 from collections import Counter, defaultdict
 from contextlib import suppress
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
 from ..api import RunResult
 from ..libraries import display
 from ..reporting.findings import answer_all
 from ..reporting.grid import NotRun, SuiteResults
+from .tables import WIDTH, aligned
 
 MESSAGE_LINES, LISTED_CASES = 6, 50
 
 
 def print_summary(result: RunResult) -> None:
-    run, console = result.run, Console(markup=False, highlight=False)
-    console.print(
-        f"{run.dataset.label}, {run.dataset.rows:,} rows, on {run.machine_name}", style="bold"
+    run, width = result.run, min(shutil.get_terminal_size().columns, WIDTH)
+    print(
+        f"{run.dataset.label}, {run.dataset.rows:,} rows, on {run.machine_name}",
+        *run.dataset.notes,
+        sep="\n",
     )
-    for note in run.dataset.notes:
-        console.print(note)
     if run.quick:
-        console.print("A quick run: times are rough, and have no intervals.")
+        print("A quick run: times are rough, and have no intervals.")
     suites = {case.suite for case in result.cases}
     if "formats" in suites:
         with suppress(NotRun):
-            console.print(_headline(SuiteResults(run, "formats")))
+            print("", *_headline(SuiteResults(run, "formats")), "", sep="\n")
     answers = [answered for answered in answer_all([run]) if answered.finding.suite in suites]
     for answered in [a for a in answers if a.finding.headline] or answers:
-        width = min(console.width, 100)
-        print(
-            textwrap.fill(answered.answer.text, width, initial_indent="- ", subsequent_indent="  ")
-        )
+        print(textwrap.fill(f"- {answered.answer.text}", width, subsequent_indent="  "))
 
     if not answers:  # as with --only
         for case in [case for case in result.cases if case.status == "ok"][:LISTED_CASES]:
@@ -49,16 +44,13 @@ def print_summary(result: RunResult) -> None:
     print(f"Report: {result.report}")
 
 
-def _headline(results: SuiteResults) -> Table:
+def _headline(results: SuiteResults) -> list[str]:
     times, sizes = results["time_mean"], results["track_file_bytes"]
-    table = Table("Mean of a column", box=box.SIMPLE_HEAD)
-    for heading in [*times.labels(1), "file size"]:
-        table.add_column(display(heading), justify="right")
+    rows = [["Mean of a column", *map(display, times.labels(1)), "file size"]]
     for label in times.labels():
-        cases = [times.cases.get((label, engine)) for engine in times.labels(1)]
-        cases.append(sizes.cases.get((label,)))
-        table.add_row(display(label), *(case.shown if case else "" for case in cases))
-    return table
+        cases = [*(times.cases.get((label, e)) for e in times.labels(1)), sizes.cases.get((label,))]
+        rows.append([display(label), *(case.shown if case else "" for case in cases)])
+    return aligned(rows, range(1, len(rows[0])))
 
 
 def _print_problems(result: RunResult) -> None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,13 @@ from ..errors import Unsupported, UserError
 from ..naming import printable
 from .batches import prefetch, regrouped
 from .cache import derived
-from .kinds import is_time
+from .kinds import is_time, without_views
 from .roles import Role
 
 LEAST_ROWS = 20  # two for each of ten row groups
 TELLING_ROWS = 100_000
 COLUMNS_SHOWN = 40
+SIZE_SAMPLE_ROWS = 16_384
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Dataset:
     @cached_property
     def _row_bytes(self) -> dict[str, float]:
         def measure() -> dict[str, float]:
-            sample = self.sample(16_384)
+            sample = self.sample(SIZE_SAMPLE_ROWS)
             return {name: sample[name].nbytes / max(len(sample), 1) for name in self.schema.names}
 
         return self.remember("row-bytes", measure)
@@ -100,23 +101,26 @@ class Dataset:
             for group in range(file.num_row_groups):
                 yield from file.read_row_group(group, columns).to_batches()
 
+    def take(self, numbers: np.ndarray, columns: Sequence[str] | None = None) -> pa.Table:
+        """The rows of these ascending numbers, with views of text as plain text."""
+        parts, first = [], 0
+        with pq.ParquetFile(self.path, pre_buffer=False) as file:
+            for group in range(file.num_row_groups):
+                end = first + file.metadata.row_group(group).num_rows
+                if len(here := numbers[(first <= numbers) & (numbers < end)]):
+                    table = file.read_row_group(group, columns)
+                    parts.append(table.cast(without_views(table.schema)).take(here - first))
+                first = end
+        return pa.concat_tables(parts).combine_chunks()
+
     def sample(self, rows: int, columns: Sequence[str] | None = None, runs: int = 4) -> pa.Table:
         """A few runs of neighbouring rows, which compress as the table does."""
-        with pq.ParquetFile(self.path, pre_buffer=False) as file:
-            if self.rows <= rows:
-                return file.read(columns)
-            sizes = [file.metadata.row_group(n).num_rows for n in range(file.num_row_groups)]
-            starts, block = np.cumsum([0, *sizes]), min(rows // runs, sizes[0])
-            blocks = rows // block
-            firsts = [self.rows * (2 * n + 1) // (2 * blocks) - block // 2 for n in range(blocks)]
-            read = lru_cache(1)(lambda group: file.read_row_group(group, columns))
-            parts = []
-            for first in firsts:
-                group = int(np.searchsorted(starts, first, "right")) - 1
-                offset = max(0, min(first - starts[group], sizes[group] - block))
-                # Joined, so that it is a copy and the rest of the group can go.
-                parts += [pa.concat_batches(read(group).slice(offset, block).to_batches())]
-            return pa.Table.from_batches(parts)
+        if self.rows <= rows:
+            return self.take(np.arange(self.rows), columns)
+        middles = self.rows * (2 * np.arange(runs) + 1) // (2 * runs)
+        return self.take(
+            np.add.outer(middles - rows // runs // 2, range(rows // runs)).ravel(), columns
+        )
 
     def table(self) -> pa.Table:
         return pa.Table.from_batches(self.batches(), self.schema)

@@ -1,9 +1,8 @@
 """Filters, whose values may be left for the dataset to choose."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Any, Literal
 
 from ..errors import Unsupported
 from ..parquet.predicates import Filter, Predicate
@@ -12,44 +11,29 @@ from .dataset import Dataset
 
 # Not the median, which lies on a boundary whenever the number of row groups is even.
 MIDDLE = 0.45
+LIKE_A_DAY = 0.01  # of the rows, where a column has no days to speak of
 
 
-class Pick(ABC):
+@dataclass(frozen=True)
+class Pick:
     """A value that depends on the data."""
 
-    @abstractmethod
-    def value(self, dataset: Dataset, column: str) -> Any: ...
-
-
-@dataclass(frozen=True)
-class MiddleDay(Pick):
-    """Its start or its end. Where a column has no days to speak of, a hundredth of it serves."""
-
-    end: bool = False
+    what: Literal["quantile", "typical key", "start of a day", "end of a day"]
+    share: float = MIDDLE
 
     def value(self, dataset: Dataset, column: str) -> Any:
-        start = profile.quantile(dataset, column, MIDDLE)
-        last = profile.quantile(dataset, column, MIDDLE + 0.01)
+        if self.what == "typical key":
+            return profile.typical_key(dataset, column)
+        start, is_end = profile.quantile(dataset, column, self.share), self.what == "end of a day"
+        if self.what == "quantile":
+            return start
+        last = profile.quantile(dataset, column, self.share + LIKE_A_DAY)
         after = [value for value in profile.quantiles(dataset, column) if value > last]
         if profile.has_days(dataset, column) or (isinstance(start, date) and not after):
-            return profile.start_of_day(start) + profile.DAY * self.end
+            return profile.start_of_day(start) + profile.DAY * is_end
         if not after:
             raise Unsupported(f"The column {column} has too few values for a narrow range")
-        return after[0] if self.end else start
-
-
-@dataclass(frozen=True)
-class Quantile(Pick):
-    share: float
-
-    def value(self, dataset: Dataset, column: str) -> Any:
-        return profile.quantile(dataset, column, self.share)
-
-
-@dataclass(frozen=True)
-class TypicalKey(Pick):
-    def value(self, dataset: Dataset, column: str) -> Any:
-        return profile.typical_key(dataset, column)
+        return after[0] if is_end else start
 
 
 def bind_filter(where: Filter, dataset: Dataset) -> Filter:
@@ -64,21 +48,20 @@ def bind_filter(where: Filter, dataset: Dataset) -> Filter:
 
 
 def one_day(column: str) -> Filter:
-    return Predicate(column, ">=", MiddleDay()), Predicate(column, "<", MiddleDay(end=True))
+    start, end = Pick("start of a day"), Pick("end of a day")
+    return Predicate(column, ">=", start), Predicate(column, "<", end)
 
 
 def one_value(column: str) -> Filter:
-    return (Predicate(column, "=", TypicalKey()),)
+    return (Predicate(column, "=", Pick("typical key")),)
 
 
 def one_row(column: str) -> Filter:
     """For a column whose values are all different."""
-    return (Predicate(column, "=", Quantile(MIDDLE)),)
+    return (Predicate(column, "=", Pick("quantile")),)
 
 
 def share_of(column: str, share: float) -> Filter:
     """A range that holds this share of the rows."""
-    start = MIDDLE * (1 - share)
-    return Predicate(column, ">=", Quantile(start)), Predicate(
-        column, "<=", Quantile(start + share)
-    )
+    first, last = (Pick("quantile", MIDDLE * (1 - share) + end) for end in (0, share))
+    return Predicate(column, ">=", first), Predicate(column, "<=", last)

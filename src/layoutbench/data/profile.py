@@ -1,7 +1,7 @@
 """The values that filters ask for, chosen from the data so that no odd row sets them."""
 
 import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from .. import sql
 from ..errors import Unsupported
 from ..naming import short_hash
 from .dataset import Dataset
-from .kinds import is_text, is_time, value_type
+from .kinds import is_time, value_type
 
 KEY_SHARE = 0.01
 STEPS = 2_000
@@ -99,20 +99,14 @@ def typical_key(dataset: Dataset, column: str) -> Any:
     return keys.cast(value_type(dataset.schema.field(column).type))[0].as_py()
 
 
-def has_empty_text(dataset: Dataset, column: str) -> bool:
-    return _holds_text(dataset, [column], "{} = ''")
-
-
-def has_line_breaks(dataset: Dataset) -> bool:
-    return _holds_text(dataset, dataset.schema.names, r"regexp_matches({}, '[\r\n]')")
-
-
 def first_column_with(
-    dataset: Dataset, applies: Callable[[pa.DataType], bool], test: str
+    dataset: Dataset, applies: Callable[[pa.DataType], bool], test: str, columns: Iterable[str] = ()
 ) -> str | None:
-    """Of the columns to whose type it applies, the first with a value that passes the test."""
-    names = (field.name for field in dataset.schema if applies(field.type))
-    return next((name for name in names if rows_with(dataset, test.format(sql.name(name)))), None)
+    """Of these columns or all, the first to whose type the test applies, with a value that passes."""
+    fields = map(dataset.schema.field, columns or dataset.schema.names)
+    tests = {f.name: test.format(sql.name(f.name)) for f in fields if applies(value_type(f.type))}
+    found = tests and rows_with(dataset, " OR ".join(tests.values()))
+    return next(name for name in tests if rows_with(dataset, tests[name])) if found else None
 
 
 def rows_with(dataset: Dataset, test: str) -> list[int]:
@@ -121,12 +115,6 @@ def rows_with(dataset: Dataset, test: str) -> list[int]:
     table = f"read_parquet({sql.file(dataset.path)}, hive_partitioning=false, can_have_nan=true)"
     rows = f"SELECT file_row_number FROM {table} WHERE {test}"
     return _ask(dataset, f"{rows} LIMIT {EXAMPLE_ROWS}").to_pylist()
-
-
-def _holds_text(dataset: Dataset, columns: list[str], test: str) -> bool:
-    texts = [name for name in columns if is_text(value_type(dataset.schema.field(name).type))]
-    tests = " OR ".join(test.format(sql.name(name)) for name in texts)
-    return bool(texts and rows_with(dataset, tests))
 
 
 def _stride(dataset: Dataset) -> int:

@@ -15,7 +15,7 @@ from .batches import BATCH_ROWS
 from .cache import derived
 from .dataset import Dataset, write_table
 from .download import download
-from .kinds import is_text
+from .kinds import by_lower_name, is_text
 from .roles import Role
 from .sources import Tlc
 from .unify import conform, unify_schemas
@@ -70,11 +70,11 @@ def fetch_tlc(
 
 
 def trip_roles(schema: pa.Schema) -> dict[Role, str]:
-    spelling = {name.lower(): name for name in schema.names}
+    fields = by_lower_name(schema)
     return {
-        role: spelling[best]
+        role: fields[best].name
         for role, candidates in ROLE_COLUMNS.items()
-        if (best := next((name for name in candidates if name in spelling), None))
+        if (best := next((name for name in candidates if name in fields), None))
     }
 
 

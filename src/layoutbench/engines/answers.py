@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -18,26 +19,8 @@ from ..libraries import display, library_version
 from ..naming import short_hash
 from ..storage.location import Location
 from . import open_session
+from . import queries as q
 from .operation import Answer, Target
-from .queries import (
-    AddColumn,
-    Append,
-    Compact,
-    Count,
-    CountRows,
-    Delete,
-    Epoch,
-    Insert,
-    Lookup,
-    Mean,
-    MeanBy,
-    MeanByMonth,
-    Query,
-    Read,
-    Scan,
-    Sql,
-    Write,
-)
 from .summaries import SINGLE_TOLERANCE, TOLERANCE, Summary, approximately, require_same
 
 # Raise it when a change here, to `summaries` or to `digest` would give other summaries.
@@ -47,7 +30,7 @@ VARYING = "It samples, is random, depends on the rows' order, or filters a colum
 
 @dataclass(frozen=True)
 class Reference:
-    query: Query
+    query: q.Query
     dataset: Dataset
     in_database: bool = False  # where rows carry their numbers
     engine: str | None = None
@@ -55,7 +38,7 @@ class Reference:
 
     @property
     def name(self) -> str:
-        own = self.engine if isinstance(self.query, Sql) else self.in_database
+        own = self.engine if isinstance(self.query, q.Sql) else self.in_database
         # Digests are DuckDB's hashes, which may change with its version.
         return f"answer-{short_hash(ANSWERS_VERSION, self.query, own, library_version('duckdb'))}"
 
@@ -72,21 +55,19 @@ class Reference:
     @property
     def _tolerance(self) -> float:
         schema = self.dataset.schema
-        averaged = self.query.columns[-1:] if isinstance(self.query, Scan) else schema.names
+        averaged = self.query.columns[-1:] if isinstance(self.query, q.Scan) else schema.names
         single = any(schema.field(name).type == pa.float32() for name in averaged)
         return SINGLE_TOLERANCE if single else TOLERANCE
 
-    def _by_engine(self, query: Sql) -> Summary:
+    def _by_engine(self, query: q.Sql) -> Summary:
         """Dialects differ, so the engine answers for itself, on the prepared table and without
         statistics. If it can't, or answers otherwise with them, it sits the query out."""
         assert self.engine
         prepared, label = Stored("parquet", Location.of(self.dataset.path)), display(self.engine)
 
         def answer(statistics: bool) -> Summary:
-            asked, target = (
-                replace(query, statistics=statistics),
-                Target(self.dataset, prepared, self.threads),
-            )
+            asked = replace(query, statistics=statistics)
+            target = Target(self.dataset, prepared, self.threads)
             with open_session(str(self.engine), asked, target) as operation:
                 return self._summarise(operation.answer(operation.call()))
 
@@ -106,53 +87,43 @@ class Reference:
     def _compute(self) -> Summary:
         dataset = self.dataset
         match query := self.query:
-            case Sql():
+            case q.Sql():
                 return self._by_engine(query)
-            case Mean():
+            case q.Mean():
                 return self._summarise(_mean_of_last(_matching(query, dataset)))
-            case Epoch():
+            case q.Epoch():
                 return self._summarise((dataset.rows, _mean_of_last(_matching(query, dataset))))
-            case MeanBy():
+            case q.MeanBy():
                 return self._summarise(_means(_matching(query, dataset)))
-            case MeanByMonth():
-                months = (
-                    table.set_column(
-                        0, "", pc.floor_temporal(_in_microseconds(table[0]), unit="month")
-                    )
-                    for table in _matching(query, dataset)
-                )
-                return self._summarise(_means(months))
-            case Read():
+            case q.MeanByMonth():
+                return self._summarise(_means(map(_by_month, _matching(query, dataset))))
+            case q.Read():
                 return digest(_matching(query, dataset))
-            case Write() | Compact():
+            case q.Write() | q.Compact():
                 return digest(self._stored_rows())
-            case Delete():
-                gone = pc.field(ROW_NUMBER) == Delete.row_number(dataset.rows)
+            case q.Delete():
+                gone = pc.field(ROW_NUMBER) == q.Delete.row_number(dataset.rows)
                 kept = (batch.filter(~gone) for batch in numbered(dataset))
                 return digest(kept if self.in_database else (b.remove_column(0) for b in kept))
-            case AddColumn():
-                return digest(AddColumn.applied_to(pa.table(b)) for b in self._stored_rows())
-            case Append():
-                return digest(itertools.chain(dataset.batches(), [Append.rows(dataset)]))
-            case Lookup():
-                return digest(_looked_up(dataset))
-            case Insert():  # answered by every row after the old last one, with its number
+            case q.AddColumn():
+                return digest(q.AddColumn.applied_to(pa.table(b)) for b in self._stored_rows())
+            case q.Append():
+                return digest(itertools.chain(dataset.batches(), [q.Append.rows(dataset)]))
+            case q.Lookup():
+                numbers = sorted(q.Lookup.row_numbers(dataset.rows))
+                rows = dataset.take(np.array(numbers))
+                return digest([rows.add_column(0, ROW_NUMBER, [numbers])])
+            case q.Insert():  # answered by every row after the old last one, with its number
                 first = next(numbered(dataset)).slice(0, 1)
                 return digest([first.set_column(0, ROW_NUMBER, pa.array([dataset.rows]))])
-            case CountRows():
+            case q.CountRows():
                 return {"rows": sum(map(len, dataset.batches(dataset.schema.names[:1])))}
-            case Count(distinct=str(column)):
-                values = [
-                    batch[0].cast(value_type(batch[0].type)).unique()
-                    for batch in dataset.batches([column])
-                ]
+            case q.Count(distinct=str(column)):
+                values = [_cast(b[0], b[0].type).unique() for b in dataset.batches([column])]
                 return {"rows": pc.count_distinct(pa.chunked_array(values)).as_py()}
-            case Count():
-                return {
-                    "rows": sum(
-                        map(len, _matching(Read(*query.inputs, where=query.where), dataset))
-                    )
-                }
+            case q.Count():
+                matching = _matching(q.Read(*query.inputs, where=query.where), dataset)
+                return {"rows": sum(map(len, matching))}
         raise NotImplementedError(query)
 
     def _stored_rows(self) -> Iterable[pa.RecordBatch]:
@@ -161,31 +132,25 @@ class Reference:
     def _summarise(self, answer: Answer) -> Summary:
         schema = self.dataset.schema
         match query := self.query:
-            case CountRows() | Count():
+            case q.CountRows() | q.Count():
                 return {"rows": answer}
-            case Sql():
+            case q.Sql():
                 return approximately(_settled(answer, query))
-            case Mean():
-                return approximately(pa.table({"mean": pa.array([answer]).cast(pa.float64())}))
-            case Epoch():
-                rows, mean = answer  # type: ignore[misc]
+            case q.Mean() | q.Epoch():
+                *rows, mean = answer if isinstance(answer, tuple) else [answer]
                 return approximately(
-                    pa.table({"rows": [rows], "mean": pa.array([mean], pa.float64())})
+                    pa.table({"rows": [rows], "x": pa.array([mean]).cast("double")})
                 )
-            case MeanBy((group, _)) | MeanByMonth((group, _)):
+            case q.MeanBy((group, _)) | q.MeanByMonth((group, _)):
                 kind = (
-                    pa.timestamp("us")
-                    if isinstance(query, MeanByMonth)
-                    else schema.field(group).type
+                    schema.field(group).type if isinstance(query, q.MeanBy) else pa.timestamp("us")
                 )
-                return approximately(
-                    _conform(answer, pa.schema({"group": kind, "mean": pa.float64()}))
-                )
-            case Read():
+                return approximately(_conform(answer, pa.schema({"group": kind, "x": "double"})))
+            case q.Read():
                 schema = pa.schema(map(schema.field, query.columns))
-            case _ if self.in_database or isinstance(query, Insert):
+            case _ if self.in_database or isinstance(query, q.Insert):
                 schema = numbered(self.dataset).schema
-        if isinstance(query, AddColumn):
+        if isinstance(query, q.AddColumn):
             schema = schema.append(query.field)
         return digest([_conform(answer, schema)])
 
@@ -215,7 +180,11 @@ def _in_microseconds(times: pa.ChunkedArray) -> pa.ChunkedArray:
     return times.cast(pa.timestamp("us"), safe=False)
 
 
-def _matching(query: Scan, dataset: Dataset) -> Iterator[pa.Table]:
+def _by_month(table: pa.Table) -> pa.Table:
+    return table.set_column(0, "", pc.floor_temporal(_in_microseconds(table[0]), unit="month"))
+
+
+def _matching(query: q.Scan, dataset: Dataset) -> Iterator[pa.Table]:
     """Every row is read and tested, so that no statistics can mislead."""
     tests = [condition.test(pc.field(condition.column)) for condition in query.where]
     for batch in dataset.batches(query.inputs):
@@ -223,22 +192,13 @@ def _matching(query: Scan, dataset: Dataset) -> Iterator[pa.Table]:
         yield table.select(query.columns)
 
 
-def _looked_up(dataset: Dataset) -> Iterator[pa.RecordBatch]:
-    numbers = Lookup.row_numbers(dataset.rows)
-    for batch in numbered(dataset):
-        first = batch[0][0].as_py()
-        places = [number - first for number in numbers if 0 <= number - first < len(batch)]
-        yield batch.take(pa.array(places, pa.int64()))
-
-
-def _settled(answer: pa.Table, query: Sql) -> pa.Table:
+def _settled(answer: pa.Table, query: q.Sql) -> pa.Table:
     """Its times in one unit, since engines go by the file's."""
     columns = {
         f"#{number}": _in_microseconds(column) if pa.types.is_timestamp(column.type) else column
-        for number, (name, column) in enumerate(
-            zip(answer.schema.names, answer.columns, strict=True), 1
-        )
-        if query.settled is None or {f"#{number}", name.lower()} & {*query.settled}
+        for number, column in enumerate(answer.columns, 1)
+        if query.settled is None
+        or {f"#{number}", answer.field(number - 1).name.lower()} & {*query.settled}
     }
     return pa.table(columns or {"#0": pa.nulls(len(answer))})
 
@@ -258,9 +218,5 @@ def _means(tables: Iterable[pa.Table]) -> pa.Table:
 
     parts = pa.concat_tables(map(partial_sums, tables)).group_by("group")
     sums = parts.aggregate([("x_sum", "sum"), ("x_count", "sum")])
-    return pa.table(
-        {
-            "group": sums["group"],
-            "mean": pc.divide(sums["x_sum_sum"], sums["x_count_sum"].cast(pa.float64())),
-        }
-    )
+    counts = sums["x_count_sum"].cast(pa.float64())
+    return pa.table({"group": sums["group"], "mean": pc.divide(sums["x_sum_sum"], counts)})

@@ -15,22 +15,9 @@ from ..layouts.layout import Stored, split_codec
 from ..layouts.parquet import Parquet
 from ..layouts.text import Csv
 from ..storage.files import files_in, partial_in, remove
+from . import queries as q
 from .database_edits import edit
 from .operation import Operation, Target, cannot, looking_up, writing
-from .queries import (
-    Compact,
-    CountRows,
-    Edit,
-    Insert,
-    Lookup,
-    Mean,
-    MeanBy,
-    MeanByMonth,
-    Query,
-    Scan,
-    Sql,
-    Write,
-)
 
 # Levels that DuckDB uses and can't be talked out of.
 FIXED_LEVELS = {(Parquet, "gzip"): 6, (Parquet, "brotli"): 11, (Csv, "zstd"): 3}
@@ -39,31 +26,31 @@ WRITE_BATCH_ROWS = 16_384
 FEW_ROWS = 100
 
 
-def operation(query: Query, target: Target) -> Operation:
+def operation(query: q.Query, target: Target) -> Operation:
     match query, target.layout:
-        case Sql(), _:
+        case q.Sql(), _:
             connection = connect(target)
             # Not through a view, which adds a sixth to a quick query.
             statement = _source(connection, target).join(query.around_table)
             return sql_operation(query, target, connection, lambda: statement)
-        case Scan() | CountRows(), _:
+        case q.Scan() | q.CountRows(), _:
             return _selecting(query, target)
-        case Write(), (Csv() | Parquet()) as layout:
+        case q.Write(), (Csv() | Parquet()) as layout:
             connection = connect(target)
             connection.register("t", _in_batches(target.dataset.table()))
             statement = f"COPY t TO {sql.literal(target.path)} ({_copy_options(layout)})"
             return writing(target, lambda: connection.execute(statement))
-        case Compact(), Folder():
+        case q.Compact(), Folder():
             return _compacting(target)
-        case Write(), Database("duckdb"):
+        case q.Write(), Database("duckdb"):
             return _loading(target)
-        case Lookup(), Database("duckdb"):
+        case q.Lookup(), Database("duckdb"):
             _require_microseconds(target)
             connection = connect(target)
             (lookup,) = connection.extract_statements(f"FROM t WHERE {ROW_NUMBER} = ?")
             return looking_up(target, connection.execute, lookup)
-        case Edit(), Database("duckdb"):
-            if isinstance(query, Insert):
+        case q.Edit(), Database("duckdb"):
+            if isinstance(query, q.Insert):
                 _require_microseconds(target)
             connection = connect(target, read_only=False)
             return edit(
@@ -77,7 +64,10 @@ def operation(query: Query, target: Target) -> Operation:
 
 
 def sql_operation(
-    query: Sql, target: Target, connection: duckdb.DuckDBPyConnection, statement: Callable[[], str]
+    query: q.Sql,
+    target: Target,
+    connection: duckdb.DuckDBPyConnection,
+    statement: Callable[[], str],
 ) -> Operation:
     """The connection reads no other file, whatever got past the parser."""
     if not query.statistics:
@@ -89,13 +79,20 @@ def sql_operation(
     )
     connection.execute("SET enable_external_access = false; SET lock_configuration = true")
 
-    def as_arrow() -> pa.Table:
+    as_tuples = False
+
+    def call() -> object:
+        if as_tuples:
+            return connection.execute(statement()).fetchall()
         return connection.sql(statement()).to_arrow_table()
 
-    # A few rows come quicker as tuples, though times with zones would need pytz.
-    if len(answer := as_arrow()) <= FEW_ROWS and "tz=" not in str(answer.schema):
-        return Operation(lambda: connection.execute(statement()).fetchall(), lambda _: answer)
-    return Operation(as_arrow)
+    def answer(first: pa.Table) -> pa.Table:
+        """A few rows come quicker as tuples, though times with zones would need pytz."""
+        nonlocal as_tuples
+        as_tuples = len(first) <= FEW_ROWS and "tz=" not in str(first.schema)
+        return first
+
+    return Operation(call, answer)
 
 
 def connect(target: Target, *, read_only: bool = True) -> duckdb.DuckDBPyConnection:
@@ -114,26 +111,26 @@ def _require_microseconds(target: Target) -> None:
         raise Unsupported(f"DuckDB's rows in Python can't hold the nanoseconds of {name}")
 
 
-def _selecting(query: Scan | CountRows, target: Target) -> Operation:
+def _selecting(query: q.Scan | q.CountRows, target: Target) -> Operation:
     connection = connect(target)
     statement = _select(query, _source(connection, target))
-    if isinstance(query, Mean | CountRows):
+    if isinstance(query, q.Mean | q.CountRows):
         return Operation(lambda: connection.execute(statement).fetchall(), lambda rows: rows[0][0])
     return Operation(lambda: connection.sql(statement).to_arrow_table())
 
 
-def _select(query: Scan | CountRows, source: str) -> str:
-    if isinstance(query, CountRows):
+def _select(query: q.Scan | q.CountRows, source: str) -> str:
+    if isinstance(query, q.CountRows):
         return f"SELECT count(*) FROM {source}"
     names = list(map(sql.name, query.columns))
     tests = [predicate.sql for predicate in query.where]
     rows = f"FROM {source} WHERE {' AND '.join(tests)}" if tests else f"FROM {source}"
     match query:
-        case Mean():
+        case q.Mean():
             return f"SELECT avg({names[0]}) {rows}"
-        case MeanBy():
+        case q.MeanBy():
             return f"SELECT {names[0]}, avg({names[1]}) {rows} GROUP BY 1"
-        case MeanByMonth():
+        case q.MeanByMonth():
             return f"SELECT date_trunc('month', {names[0]}), avg({names[1]}) {rows} GROUP BY 1"
     return f"SELECT {', '.join(names)} {rows}"
 

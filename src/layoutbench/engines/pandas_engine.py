@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from ..data.dataset import Dataset
-from ..data.kinds import value_type
-from ..data.profile import has_empty_text
+from ..data.kinds import is_text, value_type
+from ..data.profile import first_column_with
 from ..errors import Unsupported
 from ..layouts.layout import split_codec
 from ..layouts.parquet import Parquet
@@ -109,9 +109,8 @@ def _writing(target: Target, layout: Csv | Parquet) -> Operation:
 
 
 def _require_no_empty_text(dataset: Dataset, columns: list[str]) -> None:
-    for column in columns:
-        if has_empty_text(dataset, column):
-            raise Unsupported(f"In CSV, pandas can't tell the empty text in {column} from a null")
+    if column := first_column_with(dataset, is_text, "{} = ''", columns):
+        raise Unsupported(f"In CSV, pandas can't tell the empty text in {column} from a null")
 
 
 def _table(frame: pd.DataFrame) -> pa.Table:

@@ -15,54 +15,41 @@ from ..layouts.folders import Folder
 from ..layouts.parquet import Parquet
 from ..layouts.text import Csv, csv_reader
 from . import file_edits
+from . import queries as q
 from .epochs import epoch
 from .operation import Operation, Target, cannot, writing
-from .queries import (
-    Append,
-    CountRows,
-    Edit,
-    Epoch,
-    Mean,
-    MeanBy,
-    Query,
-    Read,
-    ReadGuessing,
-    Scan,
-    Sql,
-    Write,
-)
 
 
-def operation(query: Query, target: Target) -> Operation:
+def operation(query: q.Query, target: Target) -> Operation:
     match query, target.layout:
-        case Sql(), _:
+        case q.Sql(), _:
             return _through_duckdb(query, target)
-        case ReadGuessing(), _:
+        case q.ReadGuessing(), _:
             nulls = pyarrow.csv.ConvertOptions(strings_can_be_null=True)
             return Operation(lambda: pyarrow.csv.read_csv(target.path, convert_options=nulls))
-        case Mean(), _:
+        case q.Mean(), _:
             scan = _scanner(query, target)
             return Operation(lambda: mean(scan()[0]), lambda found: found.as_py())
-        case MeanBy(), _:
+        case q.MeanBy(), _:
             scan = _scanner(query, target)
             return Operation(lambda: _mean_by(scan()))
-        case Read(), _:
+        case q.Read(), _:
             return Operation(_scanner(query, target))
-        case Epoch(), Csv() | Parquet():
+        case q.Epoch(), Csv() | Parquet():
             return epoch(query, target)
-        case CountRows(), Parquet():
+        case q.CountRows(), Parquet():
             return Operation(lambda: pq.read_metadata(target.path).num_rows)
-        case Write(), (Csv() | Parquet()) as layout:
+        case q.Write(), (Csv() | Parquet()) as layout:
             table = target.dataset.table()
             return writing(target, lambda: file_edits.write(target.path, layout, table))
-        case Append(), Folder():
+        case q.Append(), Folder():
             return file_edits.new_file(target)
-        case Edit(), (Csv() | Parquet()) as layout:
+        case q.Edit(), (Csv() | Parquet()) as layout:
             return file_edits.edit(query, layout, target)
     raise cannot(query, target)
 
 
-def _through_duckdb(query: Sql, target: Target) -> Operation:
+def _through_duckdb(query: q.Sql, target: Target) -> Operation:
     """pyarrow has no SQL. DuckDB hands it the columns and the filter, and does what is left."""
     import pyarrow.dataset
 
@@ -94,7 +81,7 @@ def _unrounded(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
     return numbers.cast(pa.float64()) if pa.types.is_decimal(numbers.type) else numbers
 
 
-def _scanner(query: Scan, target: Target) -> Callable[[], pa.Table]:
+def _scanner(query: q.Scan, target: Target) -> Callable[[], pa.Table]:
     stored, schema, inputs = target.stored, target.dataset.schema, query.inputs
     columns, filters = list(query.columns), list(query.where) or None
     if stored.format == "parquet":

@@ -15,6 +15,7 @@ LOOKUP_ROWS = 128
 APPENDED_ROWS = 1_000
 
 
+@dataclass(frozen=True)
 class Query:
     def bind(self, dataset: Dataset) -> "Query":
         """The same query, with this dataset's column names and values."""
@@ -101,7 +102,6 @@ class Sql(Query):
     statistics: bool = True  # whether the engine may skip rows by them
 
 
-@dataclass(frozen=True)
 class CountRows(Query):
     """Opens a file: only its footer needs reading."""
 
@@ -126,12 +126,10 @@ class Count(Query):
         return [self.distinct or self.where[0].column]
 
 
-@dataclass(frozen=True)
 class Write(Query):
     """Stores the table, from the engine's own form of it in memory."""
 
 
-@dataclass(frozen=True)
 class Lookup(Query):
     """One row by its number. Each call asks for the next of `row_numbers`."""
 
@@ -140,7 +138,6 @@ class Lookup(Query):
         return [n * SCATTERING % rows for n in range(1, LOOKUP_ROWS + 1)]
 
 
-@dataclass(frozen=True)
 class Compact(Query):
     """Rewrites a folder of Parquet files as one file."""
 
@@ -149,12 +146,10 @@ class Edit(Query):
     """Changes the stored table, so a case works on a copy of it."""
 
 
-@dataclass(frozen=True)
 class Insert(Edit):
     """Adds a copy of the first row, and returns once that is safely on the disk."""
 
 
-@dataclass(frozen=True)
 class Delete(Edit):
     """Removes the middle row, as durably."""
 
@@ -163,7 +158,6 @@ class Delete(Edit):
         return rows // 2
 
 
-@dataclass(frozen=True)
 class AddColumn(Edit):
     """Adds a column of zeros, as durably."""
 
@@ -174,7 +168,6 @@ class AddColumn(Edit):
         return table.append_column(cls.field, pa.repeat(pa.scalar(0, cls.field.type), len(table)))
 
 
-@dataclass(frozen=True)
 class Append(Edit):
     """Adds a copy of the first rows to a folder, as a new file. Nothing is flushed."""
 

@@ -23,8 +23,8 @@ from .queries import Edit, Lookup, MeanByMonth, Query, Scan, Write
 
 
 def operation(query: Query, target: Target) -> Operation:
-    with_nan = first_column_with(target.dataset, pa.types.is_floating, "isnan({})")
-    if with_nan and (not isinstance(query, Scan) or with_nan in query.inputs):
+    columns = query.inputs if isinstance(query, Scan) else ()
+    if with_nan := first_column_with(target.dataset, pa.types.is_floating, "isnan({})", columns):
         raise Unsupported(f"SQLite stores the NaN in {with_nan} as null")
     match query:
         case MeanByMonth((time, column), ()):

@@ -4,7 +4,7 @@ Each opens its case once, checks the answer, and then measures. It also leaves a
 asv's protocol can't carry.
 """
 
-from contextlib import ExitStack
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,6 @@ from asv_runner.benchmarks.track import TrackBenchmark
 from ..cases.case import BoundCase, Case
 from ..cases.declare import Unknown
 from ..cases.facts import Fact
-from ..cases.guessing import try_guess
 from ..cases.oddities import allowing_for_oddities
 from ..cluster.setup import Setup
 from ..data.dataset import Dataset
@@ -29,12 +28,11 @@ from ..errors import Unsupported
 from ..layouts.databases import Database
 from ..layouts.text import Text
 from ..libraries import display
-from ..measure.clock import settle_allocator
 from ..measure.memory import peak_memory
 from ..measure.outcomes import Outcome, outcome_of
-from ..measure.sampling import time_operation
-from ..measure.watchdog import watchdog
-from ..storage.files import partial_in, size_of
+from ..measure.sampling import settle_allocator, time_operation
+from ..measure.worker import watchdog
+from ..storage.files import size_of
 from ..typed_json import encode
 from .messages import OUTCOME_FILE
 
@@ -64,24 +62,23 @@ class Cases(Benchmark):
     def run(self, *labels: str) -> None:
         Path(OUTCOME_FILE).write_text(encode(self.outcome()))
 
-    def measure(self, case: BoundCase, closing: ExitStack) -> Outcome:
+    def measure(self, case: BoundCase) -> Outcome:
         raise NotImplementedError
 
     def _measure(self) -> Outcome:
         case, dataset = self.case(self._current_params), self._dataset()
 
         def attempt(other: Dataset) -> None:
-            with partial_in(Path.cwd()) as scratch, ExitStack() as closing:
-                scratch.mkdir()
-                bound = case.on(other)
-                if isinstance(bound.query, Fact):
-                    bound.query.read(bound.stored, bound.layout, bound.dataset)
-                else:
-                    self._checked(bound, closing, scratch)
+            bound = case.on(other)
+            if isinstance(bound.query, Fact):
+                self.measure(bound)
+            else:
+                with self._open(bound) as operation:
+                    bound.warm_up(operation)
 
         who = f"On {display(case.layout.format)}, {case.engine or 'pyarrow'}"
-        with allowing_for_oddities(dataset, who, attempt), ExitStack() as closing:
-            return self.measure(case.on(dataset), closing)
+        with allowing_for_oddities(dataset, who, attempt):
+            return self.measure(case.on(dataset))
 
     def _setting(self, name: str) -> Any:
         return _get_first_attr(self._attr_sources, name, None)
@@ -95,45 +92,37 @@ class Cases(Benchmark):
             cluster=Setup(**self._setting("cluster")),
         )
 
-    def _checked(self, case: BoundCase, closing: ExitStack, scratch: Path) -> Operation:
-        """The one untimed call that every case gets is also the one whose answer is checked."""
-        operation = self._open(case, closing, scratch)
-        if operation.reset:
-            operation.reset()
-        if not isinstance(case.query, ReadGuessing):
-            case.check(operation, operation.call())
-        elif (guess := try_guess(case, operation)) != "right":
-            raise Unsupported(f"The engine's guess of the types {guess}, so there is no time")
-        return operation
-
-    def _open(self, case: BoundCase, closing: ExitStack, scratch: Path) -> Operation:
-        return closing.enter_context(case.open(self._setting("threads"), scratch))
+    def _open(self, case: BoundCase) -> AbstractContextManager[Operation]:
+        return case.open(self._setting("threads"), Path.cwd())
 
 
 class TimedCases(Cases, TimeBenchmark):
-    def measure(self, case: BoundCase, closing: ExitStack) -> Outcome:
-        operation = self._checked(case, closing, Path.cwd())
-        outcome = time_operation(operation, *self._attr_sources)
+    def measure(self, case: BoundCase) -> Outcome:
+        with self._open(case) as operation:
+            case.warm_up(operation)
+            outcome = time_operation(operation, *self._attr_sources)
         if not operation.elsewhere and not _is_believable(outcome.bytes_read or 0, case):
             outcome.bytes_read = None
         return replace(outcome, details=case.details | outcome.details)
 
 
 class TrackedCases(Cases, TrackBenchmark):
-    def measure(self, case: BoundCase, closing: ExitStack) -> Outcome:
+    def measure(self, case: BoundCase) -> Outcome:
         if isinstance(case.query, Fact):
             value, details = case.query.read(case.stored, case.layout, case.dataset)
             return Outcome(value=value, exact=True, details=case.details | details)
         if isinstance(case.query, ReadGuessing):
-            guess = try_guess(case, self._open(case, closing, Path.cwd()))
+            with self._open(case) as operation:
+                guess = case.try_guess(operation)
             return Outcome(
                 value=int(guess != "right"), exact=True, details=case.details | {"guess": guess}
             )
         small = replace(case.case, variants=(*case.case.variants, Head(WARM_UP_ROWS)))
-        self._open(small.on(self._dataset()), closing, Path.cwd()).call()
-        operation = self._open(case, closing, Path.cwd())
-        result, peak = peak_memory(operation.call)
-        case.check(operation, result)
+        with self._open(small.on(self._dataset())) as first:
+            first.call()
+            with self._open(case) as operation:
+                result, peak = peak_memory(operation.call)
+                case.check(operation, result)
         return Outcome(value=peak, details=case.details)
 
 

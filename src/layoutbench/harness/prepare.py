@@ -18,7 +18,7 @@ from ..cases.facts import Fact
 from ..cases.needs import memory_needed, memory_to_write
 from ..cases.oddities import allowing_for_oddities
 from ..cluster.client import connect, shape_of
-from ..data.dataset import TELLING_ROWS, Dataset
+from ..data.dataset import SIZE_SAMPLE_ROWS, TELLING_ROWS, Dataset
 from ..data.fetch import fetch_dataset
 from ..data.profile import has_days
 from ..data.roles import Role
@@ -42,9 +42,8 @@ from ..storage.location import Location
 from ..storage.workspace import Workspace
 from ..units import format_bytes
 from .benchmark_types import TrackedCases
-from .messages import Prepare, Prepared
+from .messages import Prepare, Prepared, Settings
 
-SIZE_SAMPLE_ROWS = 16_384
 MAX_BUILDERS = 4
 
 
@@ -94,12 +93,8 @@ def prepare(request: Prepare, caller: Caller) -> Prepared:
     largest = max((memory_to_write(case) for case in bound.values()), default=0)
     builders = max(1, min(threads, MAX_BUILDERS, memory // (largest + 1)))
     plans |= _build(dataset, bound, threads, builders, progress)
-    settings = {
-        "table": str(dataset.path),
-        "roles": dataset.roles,
-        "threads": threads,
-        "cluster": cluster,
-    }
+    table: Settings = {"table": str(dataset.path), "roles": dataset.roles}
+    settings = table | {"threads": threads, "cluster": cluster}
     environment = library_versions(), platform.python_version(), _file_system(dataset.path)
     return Prepared(plans, settings, cluster.shape, described, *environment, METHOD_VERSION)
 

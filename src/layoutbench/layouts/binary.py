@@ -27,9 +27,7 @@ class Binary(Layout):
 
 
 class Avro(Binary):
-    @property
-    def library(self) -> str:
-        return "polars"
+    library = "polars"
 
     def write(self, dataset: Dataset, to: Location) -> None:
         import polars as pl

@@ -3,7 +3,7 @@
 import itertools
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -26,7 +26,7 @@ from .text import Csv
 LEAST_FILE_ROWS = 10  # or rounding would give far fewer files
 MAX_YEARS = 200
 MONTH = "layoutbench_month"
-Part = tuple[str, Iterable[pa.RecordBatch]]  # a file's name without its suffix, and its rows
+Part = tuple[str, Stream]  # a file's name without its suffix, and its rows, to be read at once
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,7 @@ class Split(Layout):
         return Stored(self.format, location, is_folder=True)
 
     def write(self, dataset: Dataset, to: Location) -> None:
-        for name, batches in self.parts(dataset, to.path.parent):
-            rows = Stream(dataset.schema, lambda _: batches)  # noqa: B023  (it is read at once)
+        for name, rows in self.parts(dataset, to.path.parent):
             self.part.bind(dataset).write(rows, to / f"{name}{self.part.suffix}")
 
 
@@ -65,7 +64,7 @@ class Folder(Split):
         tables = regrouped(
             ordered(dataset, self.order, scratch), math.ceil(dataset.rows / self.files)
         )
-        return ((f"{number:06}", table.to_batches()) for number, table in enumerate(tables))
+        return ((f"{number:06}", Stream.of(table)) for number, table in enumerate(tables))
 
 
 @dataclass(frozen=True)
@@ -97,12 +96,12 @@ class ByMonth(Split):
             ends = pc.run_end_encode(months).run_ends.to_pylist()
             return (batch[start:end] for start, end in itertools.pairwise([0, *ends]))
 
-        by_time = itertools.chain.from_iterable(
-            map(pieces, ordered(dataset, SortedBy(self.time), scratch))
-        )
-        return itertools.groupby(
-            by_time, lambda piece: f"{MONTH}={_month(piece[self.time][0].as_py())}/part"
-        )
+        def name(piece: pa.RecordBatch) -> str:
+            return f"{MONTH}={_month(piece[self.time][0].as_py())}/part"
+
+        by_time = map(pieces, ordered(dataset, SortedBy(self.time), scratch))
+        for found, batches in itertools.groupby(itertools.chain.from_iterable(by_time), name):
+            yield found, Stream(dataset.schema, lambda _: batches)  # noqa: B023
 
 
 def _month(time: object) -> str:

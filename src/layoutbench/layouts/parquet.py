@@ -183,9 +183,7 @@ class WriterDefaults(Layout):
     def library(self) -> str:
         return self.writer
 
-    @property
-    def format(self) -> str:
-        return "parquet"
+    format = "parquet"
 
     def write(self, dataset: Dataset, to: Location) -> None:
         path = to.path

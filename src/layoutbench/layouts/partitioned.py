@@ -34,9 +34,7 @@ class Partitioned(Layout):
     def format(self) -> str:
         return self.part.format
 
-    @property
-    def library(self) -> str:
-        return "dask"
+    library = "dask"
 
     def at(self, location: Location) -> Stored:
         names = tuple(f"{number:04}{self.part.suffix}" for number in range(self.partitions))

@@ -74,8 +74,7 @@ def sort_indices(
 
 
 def sample_in_order(sample: pa.Table, order: Order, table_rows: int) -> pa.Table:
-    plain = sample.cast(without_views(sample.schema))
-    return plain.take(sort_indices(plain, order, sql.shared(), table_rows)) if order else plain
+    return sample.take(sort_indices(sample, order, sql.shared(), table_rows)) if order else sample
 
 
 def is_sorted(rows: Rows, keys: Sequence[SortKey]) -> bool:

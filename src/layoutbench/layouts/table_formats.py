@@ -27,9 +27,7 @@ class TableFormat(Layout):
 
 
 class Delta(TableFormat):
-    @property
-    def library(self) -> str:
-        return "deltalake"
+    library = "deltalake"
 
     def write(self, dataset: Dataset, to: Location) -> None:
         import deltalake
@@ -46,10 +44,7 @@ class Delta(TableFormat):
 
 class Iceberg(TableFormat):
     movable = False
-
-    @property
-    def library(self) -> str:
-        return "pyiceberg"
+    library = "pyiceberg"
 
     def write(self, dataset: Dataset, to: Location) -> None:
         self.over.write(dataset, to)

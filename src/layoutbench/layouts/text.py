@@ -12,8 +12,8 @@ import zstandard
 
 from ..data.batches import Rows
 from ..data.dataset import Dataset
-from ..data.kinds import value_type
-from ..data.profile import has_line_breaks
+from ..data.kinds import is_text, value_type
+from ..data.profile import first_column_with
 from ..storage.location import Location
 from .layout import Codec, Layout, split_codec
 
@@ -46,13 +46,8 @@ class Csv(Text):
 
 
 class JsonLines(Text):
-    @property
-    def format(self) -> str:
-        return "jsonl"
-
-    @property
-    def library(self) -> str:
-        return "polars"
+    format = "jsonl"
+    library = "polars"
 
     def write(self, rows: Rows, to: Location) -> None:
         import polars as pl
@@ -66,7 +61,8 @@ def csv_reader(
     dataset: Dataset, columns: Sequence[str] | None = None
 ) -> Callable[[Path], pa.Table]:
     # Allowing for line breaks makes it slower, so only a table that has some pays.
-    parsing = pyarrow.csv.ParseOptions(newlines_in_values=has_line_breaks(dataset))
+    breaks = first_column_with(dataset, is_text, r"regexp_matches({}, '[\r\n]')")
+    parsing = pyarrow.csv.ParseOptions(newlines_in_values=bool(breaks))
     options = pyarrow.csv.ConvertOptions(
         column_types=pa.schema(f.with_type(value_type(f.type)) for f in dataset.schema),
         include_columns=columns,

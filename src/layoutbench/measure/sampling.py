@@ -1,7 +1,10 @@
 """The one way to time an operation: asv_runner's sampler, with our stopwatch and counters."""
 
 import time
+import timeit
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import psutil
@@ -9,24 +12,41 @@ from asv_runner.benchmarks._base import _get_first_attr
 from asv_runner.benchmarks.time import TimeBenchmark
 
 from ..engines.operation import Operation
-from ..resources import usable_cores, visible_cores
-from .clock import Stopwatch
+from ..resources import bytes_read_so_far, usable_cores, visible_cores
 from .outcomes import Load, Outcome
 
 
-class _Sampler(TimeBenchmark):
-    def __init__(self, stopwatch: Stopwatch, settings: list[Any]) -> None:
-        super().__init__("", Stopwatch.timeit, settings)
-        self._get_timer = lambda: stopwatch
+class Stopwatch:
+    """Has the `timeit` of `timeit.Timer`, and keeps `reset` and the counters off the clock."""
+
+    def __init__(self, call: Callable[[], object], reset: Callable[[], object] | None) -> None:
+        self._timer = timeit.Timer(call)
+        self._reset = reset
+        self.times: list[float] = []  # a call's, from each `timeit`
+        self.calls = 0
+        self.cpu_seconds = 0.0  # of all calls, over all threads
+        self.bytes_read = 0  # through read calls: mapped files don't count. 0 without a counter
+
+    def timeit(self, number: int) -> float:
+        seconds = 0.0
+        for calls in [1] * number if self._reset else [number]:
+            if self._reset:
+                self._reset()
+            (read, counter_bytes), cpu = bytes_read_so_far(), time.process_time()
+            seconds += self._timer.timeit(calls)
+            self.cpu_seconds += time.process_time() - cpu
+            self.bytes_read += bytes_read_so_far()[0] - read - counter_bytes
+        self.calls += number
+        self.times.append(seconds / number)
+        return seconds
 
 
 def time_operation(operation: Operation, *settings: Any) -> Outcome:
     """Each of `settings` may have asv's attributes, such as `repeat`. The first that has one wins."""
     stopwatch = Stopwatch(operation.call, operation.reset)
-    sampler, least = (
-        _Sampler(stopwatch, list(settings)),
-        _get_first_attr(settings, "least_samples", 1),
-    )
+    sampler = TimeBenchmark("", Stopwatch.timeit, settings)
+    sampler._get_timer = lambda: stopwatch
+    least = _get_first_attr(settings, "least_samples", 1)
     children, busy, started = _children_seconds(), _busy_seconds(), time.perf_counter()
     timing = sampler.run()
     if timing["number"] == 1 and len(timing["samples"]) < least:
@@ -44,8 +64,8 @@ def time_operation(operation: Operation, *settings: Any) -> Outcome:
     others = (busy - children) * usable_cores() / len(visible_cores())
     return Outcome(
         **timing,
-        cpu_seconds=stopwatch.cpu_seconds + children / stopwatch.calls,
-        bytes_read=stopwatch.bytes_read,
+        cpu_seconds=(stopwatch.cpu_seconds + children) / stopwatch.calls,
+        bytes_read=round(stopwatch.bytes_read / stopwatch.calls),
         load=Load(seconds, others),
     )
 
@@ -66,3 +86,10 @@ def _children_seconds() -> float:
         with suppress(psutil.Error):
             total += sum(child.cpu_times()[:4])
     return total
+
+
+@cache
+def settle_allocator() -> None:
+    """Freeing a large block raises glibc's thresholds for good, and makes DuckDB up to 40% faster.
+    Doing that first keeps a case's time from depending on the cases before it."""
+    bytes(31 << 20)

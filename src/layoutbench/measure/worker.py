@@ -3,6 +3,8 @@
 It is started afresh, never forked: Polars runs slower, or hangs, after a fork.
 """
 
+import ctypes
+import faulthandler
 import json
 import logging
 import os
@@ -10,8 +12,8 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TextIO, TypeVar
@@ -19,9 +21,9 @@ from typing import Any, ClassVar, Generic, TextIO, TypeVar
 from ..errors import UserError, explained_disk_errors
 from ..progress import Progress, silent
 from ..typed_json import decode, encode
-from .watchdog import die_with_parent
 
 R = TypeVar("R")
+PR_SET_PDEATHSIG = 1
 # Settings of asv's sampler. A process gives many short samples of a fast case and two of a slow
 # one: most noise lies between processes, so time is better spent on more of those.
 SAMPLING = {
@@ -114,7 +116,7 @@ class Caller:
 
 
 def serve(handlers: Mapping[type[Message[Any]], Callable[[Any, Caller], object]]) -> None:
-    die_with_parent()
+    _die_with_parent()
     # Engines and their child processes get neither pipe, whatever they print or read.
     requests, caller = os.fdopen(os.dup(0)), Caller(os.fdopen(os.dup(1), "w"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -127,3 +129,19 @@ def serve(handlers: Mapping[type[Message[Any]], Callable[[Any, Caller], object]]
                 caller.send(reply=handlers[kind](decode(kind, request), caller))
         except UserError as error:
             caller.send(error=str(error))
+
+
+def _die_with_parent() -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+@contextmanager
+def watchdog(seconds: float) -> Iterator[None]:
+    """faulthandler's thread needs no GIL, so it also ends an engine that hangs while holding it."""
+    _die_with_parent()
+    faulthandler.dump_traceback_later(seconds, exit=True)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()

@@ -3,34 +3,19 @@
 from markupsafe import Markup
 from matplotlib import rc_context
 
-from .. import units
 from ..advisor import wording
 from ..advisor.advice import Advice
-from ..libraries import display
-from ..measure.estimates import CONFIDENCE
-from ..storage.files import write_text
+from ..units import format_bytes, format_seconds
 from .charts.canvas import STYLE, colour, inline_svg
 from .charts.plots import plot_frontier
-from .templating import templates
+from .templating import render
 
 
 def write_page(advice: Advice) -> None:
-    environment = templates()
-    environment.filters.update(
-        display=display,
-        bytes=units.format_bytes,
-        seconds=units.format_seconds,
-        change=wording.change,
-    )
-    page = environment.get_template("advice.html").render(
-        advice=advice,
-        queries=advice.masked_workload,
-        extremes=wording.extremes(advice),
-        latest=wording.latest(advice),
-        confidence=CONFIDENCE,
-        frontier=Markup(_frontier(advice)),  # matplotlib has escaped the text
-    )
-    write_text(advice.page, page)
+    frontier = Markup(_frontier(advice))  # matplotlib has escaped the text
+    words = {"extremes": wording.extremes(advice), "latest": wording.latest(advice)}
+    filters = {"bytes": format_bytes, "seconds": format_seconds, "change": wording.change}
+    render("advice.html", advice.page, filters, advice=advice, frontier=frontier, **words)  # type: ignore[arg-type]
 
 
 def _frontier(advice: Advice) -> str:

@@ -12,28 +12,25 @@ from matplotlib.ticker import MaxNLocator
 from ..inspection.remarks import remarks, where_summary
 from ..inspection.structure import Inspection
 from ..inspection.tables import overview, tables
-from ..storage.files import write_text
 from .charts.canvas import NEUTRAL, STYLE, inline_svg, new_axes, show_unit
-from .templating import templates
+from .templating import render
 
 COLOURS = ("#2f8fd0", "#d55e00", "#e6b000", "#009e73", "#cc79a7")
 MOST_GROUPS = 1_000
 
 
 def write_page(file: Inspection, path: Path) -> None:
-    page = (
-        templates()
-        .get_template("inspection.html")
-        .render(
-            file=file,
-            overview=overview(file),
-            where=where_summary(file) if file.where else None,
-            remarks=list(remarks(file)),
-            tables=tables(file, MOST_GROUPS),
-            map=Markup(_map(file)) if file.row_groups else None,  # matplotlib has escaped the text
-        )
+    render(
+        "inspection.html",
+        path,
+        {},
+        file=file,
+        overview=overview(file),
+        where=where_summary(file) if file.where else None,
+        remarks=list(remarks(file)),
+        tables=tables(file, MOST_GROUPS),
+        map=Markup(_map(file)) if file.row_groups else None,  # matplotlib has escaped the text
     )
-    write_text(path, page)
 
 
 def _map(file: Inspection) -> str:

@@ -7,22 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import jinja2
 from markupsafe import Markup
 
-from .. import units
-from ..libraries import display
-from ..measure.estimates import CONFIDENCE
 from ..results import export
 from ..results.saved import Saved
-from ..storage.files import write_text
 from ..version import VERSION
 from . import side_by_side
-from .charts import Chart, Trend
+from .charts import Trend
 from .charts.drawing import draw
 from .findings import SOURCES, Answered, answer_all
 from .history import History, history_of
-from .templating import templates
+from .templating import render
 from .views import View, gather
 
 
@@ -53,22 +48,23 @@ def write_report(saved: Saved, path: Path) -> None:
     by_dataset = defaultdict(list)
     for view in views:
         by_dataset[view.latest.dataset.id].append(view)
-    page = (
-        _templates()
-        .get_template("page.html")
-        .render(
-            sections=sections,
-            overall={
-                dataset: (group[0].latest, side_by_side.overall(group))
-                for dataset, group in by_dataset.items()
-                if len(group) > 1
-            },
-            data=_script_data(sections),
-            unreadable=saved.unreadable,
-            has_asv_site=(path.parent / "asv" / "index.html").exists(),
-        )
+    names = (f"c{number}" for number in itertools.count())
+    render(
+        "page.html",
+        path,
+        {"svg": lambda chart: Markup(draw(chart, next(names)))},  # matplotlib has escaped the text
+        sections=sections,
+        overall={
+            dataset: (group[0].latest, side_by_side.overall(group))
+            for dataset, group in by_dataset.items()
+            if len(group) > 1
+        },
+        data=_script_data(sections),
+        unreadable=saved.unreadable,
+        has_asv_site=(path.parent / "asv" / "index.html").exists(),
+        version=VERSION,
+        sources=SOURCES,
     )
-    write_text(path, page)
 
 
 def _rows(view: View) -> list[export.Row]:
@@ -110,17 +106,3 @@ def _script_data(sections: list[Section]) -> dict[str, Any]:
         "views": list(map(describe, sections)),
         "pairs": side_by_side.pairs([section.view for section in sections], numbers),
     }
-
-
-def _templates() -> jinja2.Environment:
-    environment = templates()
-    names = (f"c{number}" for number in itertools.count())
-
-    def svg(chart: Chart) -> Markup:
-        return Markup(draw(chart, next(names)))  # matplotlib has escaped the text
-
-    environment.filters.update(
-        svg=svg, display=display, value=units.format_value, ratio=units.format_ratio
-    )
-    environment.globals.update(version=VERSION, sources=SOURCES, confidence=CONFIDENCE)
-    return environment

@@ -3,11 +3,13 @@
 import itertools
 from collections import defaultdict
 
+from ..measure.verdicts import direction
 from ..results.comparison import MARGIN
 from ..results.records import CaseKey, Run
 
 # A benchmark, the axis that varies, and the labels of its other axes.
 Contest = tuple[str, str, str, tuple[tuple[str, str], ...]]
+Wins = set[tuple[Contest, CaseKey, CaseKey]]
 
 
 def contests(run: Run) -> dict[Contest, list[CaseKey]]:
@@ -21,18 +23,17 @@ def contests(run: Run) -> dict[Contest, list[CaseKey]]:
     return found
 
 
-def clear_wins(run: Run) -> set[tuple[Contest, CaseKey, CaseKey]]:
+def clear_wins(run: Run) -> Wins:
     """Each contest's pairs in which the first is faster beyond doubt."""
     times = run.estimates
     return {
         (contest, winner, loser)
         for contest, keys in contests(run).items()
         for winner, loser in itertools.permutations(keys, 2)
-        if ((times[loser] / times[winner]).interval() or (0, 0))[0] > MARGIN
+        if (ends := (times[loser] / times[winner]).interval())
+        and direction(ends[0], ends[1], MARGIN) == "more"
     }
 
 
-def reversed_contests(
-    a: set[tuple[Contest, CaseKey, CaseKey]], b: set[tuple[Contest, CaseKey, CaseKey]]
-) -> set[Contest]:
+def reversed_contests(a: Wins, b: Wins) -> set[Contest]:
     return {contest for contest, winner, loser in a if (contest, loser, winner) in b}

@@ -1,9 +1,22 @@
-"""The HTML templates, in which every value is escaped."""
+"""Writing a page from its template, in which every value is escaped."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
 
 import jinja2
 
+from .. import units
+from ..libraries import display
+from ..measure.estimates import CONFIDENCE
+from ..storage.files import write_text
 
-def templates() -> jinja2.Environment:
+FILTERS = {"display": display, "value": units.format_value, "ratio": units.format_ratio}
+
+
+def render(
+    template: str, path: Path, filters: Mapping[str, Callable[..., str]], **values: Any
+) -> None:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -12,4 +25,6 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return environment
+    environment.filters |= {**FILTERS, **filters}
+    environment.globals |= {"confidence": CONFIDENCE, **values}
+    write_text(path, environment.get_template(template).render())

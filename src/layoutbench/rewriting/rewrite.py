@@ -32,14 +32,7 @@ from .declarations import with_geometries
 from .fitting import layout_for
 from .output import PART, Output
 from .spark_calendars import require_one_calendar
-from .verify import (
-    fingerprint,
-    require_keepable,
-    require_one_metadata,
-    require_one_type,
-    verify_footer,
-    verify_rows,
-)
+from .verify import fingerprint, require_keepable, require_one_type, verify_footer, verify_rows
 
 ONE_FILE = (".parquet", ".parq", ".pq")
 # Like `map`, here or on a cluster.
@@ -134,7 +127,6 @@ class _Job:
 
     def open(self, files: list[File]) -> list[Rows]:
         parts = open_files(files, self.csv, self.scratch)
-        require_one_metadata(files, [part.schema for part in parts])
         require_keepable(files, [part.schema for part in parts])
         return parts
 

@@ -21,6 +21,7 @@ from .declarations import first_loss, has_utc_times, sort_keys, with_geometries
 
 def require_keepable(files: list[File], schemas: list[pa.Schema]) -> None:
     """Before the work: refuse files that, written beside the others, would declare less."""
+    _require_one_metadata(files, schemas)
     parquet = [(f, s) for f, s in zip(files, schemas, strict=True) if f.format == "parquet"]
     footers = [pq.read_metadata(file.path) for file, _ in parquet]
     utc_times = any(map(has_utc_times, footers))
@@ -36,7 +37,7 @@ def require_keepable(files: list[File], schemas: list[pa.Schema]) -> None:
                     )
 
 
-def require_one_metadata(files: list[File], schemas: list[pa.Schema]) -> None:
+def _require_one_metadata(files: list[File], schemas: list[pa.Schema]) -> None:
     seen: dict[tuple[str, bytes], object] = {}
     for file, schema in zip(files, schemas, strict=True):
         for owner, notes in [("", schema.metadata), *((f.name, f.metadata) for f in schema)]:

@@ -11,7 +11,7 @@ from ... import sql
 from ...errors import UserError
 from ..batches import Stream, prefetch
 from ..options import CsvOptions
-from . import csv_shape, spellings
+from . import csv_shape, value_parsing
 from .csv_shape import MAX_LINE_BYTES, Shape, lines
 from .limits import require_usable_names
 from .text_files import AS_IT_IS, ROUNDED, evaluate, scan, typed_rows, unpacked
@@ -20,7 +20,7 @@ TEXT = "VARCHAR"
 HEAD_ROWS = 500
 FIXED = r" *-?((0|[1-9]\d*)(\.\d*)?|\.\d+)"
 # DuckDB takes types from the first rows, and would round a later 2.5 or guess at 0x10, 7E12,
-# 01/02/03, PM or BST. A column with any value but the plainest is left to `spellings`.
+# 01/02/03, PM or BST. A column with any value but the plainest is left to `value_parsing`.
 PLAIN = {
     "BIGINT": "x::BIGINT::VARCHAR = ltrim(x)",
     "DOUBLE": rf"""CASE WHEN if(strlen(x) < 16, x SIMILAR TO '{FIXED}', x::DOUBLE::VARCHAR = x) THEN true
@@ -99,7 +99,7 @@ class _Csv:
             n
             for n, kind in enumerate(self.types)
             if (self.options.date_format and kind != "DOUBLE")
-            or (kind == TEXT and spellings.looks_typed(head[n].drop_null().to_pylist()))
+            or (kind == TEXT and value_parsing.looks_typed(head[n].drop_null().to_pylist()))
         }
         plain = {n: PLAIN[kind] for n, kind in enumerate(self.types) if kind != TEXT}
         self.quoted, self.has_bare_numbers = self.shape.quoted_numbers(doubtful | set(plain))
@@ -126,7 +126,7 @@ class _Csv:
             return
         line, row = self.shape.skip + 1, self.shape.first_row
         typed = [name for name, kind in zip(row, self.types, strict=True) if kind != TEXT and name]
-        if all(map(spellings.looks_like_a_value, typed or row)):
+        if all(map(value_parsing.looks_like_a_value, typed or row)):
             raise UserError(
                 f"Line {line} of {self.path} looks like a row of values and not like a header. "
                 "Say which with --csv header=yes or --csv header=no."
@@ -151,16 +151,16 @@ class _Csv:
         return values
 
     def _respelled(self, doubtful: set[int]) -> dict[str, str | None]:
-        def staged(places: set[int]) -> list[spellings.Column]:
+        def staged(places: set[int]) -> list[value_parsing.Column]:
             names = {n: self.names[n] for n in sorted(places)}
-            return spellings.stage(self.source(), names, self.path, self.options, self.scratch)
+            return value_parsing.stage(self.source(), names, self.path, self.options, self.scratch)
 
         doubles = {n for n, kind in enumerate(self.types) if kind == "DOUBLE"}
         # Where fractions may follow a comma, 1.234 may be none.
         delimiter = self.shape.delimiter
         continental = delimiter == ";" or self.options.decimal == ","
         columns = staged(doubtful | doubles if continental else doubtful)
-        mark = self.options.decimal or spellings.decimal_mark(
+        mark = self.options.decimal or value_parsing.decimal_mark(
             columns, delimiter, bool(doubles) and not continental
         )
         if mark == "," and doubles and not continental:
@@ -172,7 +172,7 @@ class _Csv:
             if column.place in self.quoted and column.is_text(delimiter, self.has_bare_numbers):
                 continue
             with suppress(UserError) if "*" in self.options.text else nullcontext():
-                values[column.name] = spellings.respell(column, mark, settled, continental)
+                values[column.name] = value_parsing.respell(column, mark, settled, continental)
         return values
 
     def _arguments(self, padded: bool) -> str:

@@ -15,7 +15,7 @@ from typing import Any
 
 from ...errors import UserError
 from ..options import CsvOptions
-from .spellings import is_a_word, looks_like_a_value, looks_typed
+from .value_parsing import is_a_word, looks_like_a_value, looks_typed
 
 DELIMITERS = "\t;,|"  # of two that fit as well, the first: commas also stand in text and numbers
 BLANK = DELIMITERS + ' "\r\n'

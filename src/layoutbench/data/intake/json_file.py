@@ -7,7 +7,7 @@ from ... import sql
 from ...errors import UserError
 from ..batches import Stream
 from ..options import CsvOptions
-from . import spellings
+from . import value_parsing
 from .limits import MAX_COLUMNS, require_usable_names
 from .text_files import AS_IT_IS, ROUNDED, lost_number, typed_rows, unpacked
 
@@ -54,7 +54,7 @@ def read_json(path: Path, scratch: Path) -> Stream:
     rows = source([re.sub(rf"HUGEINT{END}", "DECIMAL(38, 0)", kind) for kind in types.values()])
     values: dict[str, str | None] = dict.fromkeys(types, AS_IT_IS)
     texts = {n: name for n, name in enumerate(types) if types[name] == "VARCHAR"}
-    for column in spellings.stage(rows, texts, path, CsvOptions(), scratch):
+    for column in value_parsing.stage(rows, texts, path, CsvOptions(), scratch):
         values[column.name] = None if column.is_empty else column.iso() or AS_IT_IS
     return typed_rows(rows, values, scratch)
 
