@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from .cluster.setup import Setup
 from .data.options import CsvOptions, Options
-from .data.sources import DEFAULT_DATA, UserTable, find_source, parse_source
+from .data.sources import DEFAULT_DATA, Source, UserTable, find_source, parse_source
 from .errors import UserError, explained_disk_errors
 from .measure.verdicts import ROUGHLY
 from .naming import short_hash
@@ -72,6 +72,8 @@ def run(
     roles: Mapping[str, str] | None = None,
     csv: Sequence[str] = (),
     suites: Sequence[str] = (),
+    queries: Sequence[str] = (),
+    workload: str | Path | None = None,
     only: str | None = None,
     quick: bool = False,
     threads: int | None = None,
@@ -93,7 +95,8 @@ def run(
     cluster = Setup(scheduler, storage)
     source = find_source(data, Options(rows, roles or {}, csv), place, progress)
     request = Request(source, place, threads, quick, isolate, resume, progress, cluster)
-    results = launch(request, suites, only, machine, timeout)
+    labelled = _labelled(queries, workload, source) if queries or workload else {}
+    results = launch(request, suites, labelled, only, machine, timeout)
     assert results.run
     progress("Building the report", 0)
     return RunResult(results.run, results.measured, results.messages, report(workspace=workspace))
@@ -180,8 +183,7 @@ def advise(
 
     place = Workspace.at(workspace)
     source = find_source(data, Options(rows, roles or {}, csv), place, progress)
-    queries = [queries] if isinstance(queries, str) else queries
-    statements = read_workload(queries, Path(workload) if workload else None)
+    statements = read_workload(queries, workload)
     engines = list(dict.fromkeys(map(str.lower, engines))) or ["duckdb", "polars"]
     # So that advice on another question replaces no earlier plan or page.
     question = [s.sql for s in statements], sorted(engines), goal, readers, keep_order
@@ -245,6 +247,18 @@ def rewrite(
 def clean(*, workspace: Folder = ".") -> int:
     """Delete derived files, keep downloads and results, and return the bytes freed."""
     return Workspace.at(workspace).clean()
+
+
+def _labelled(
+    queries: Sequence[str], workload: str | Path | None, source: Source
+) -> dict[str, object]:
+    """A label is a query's identity in published results. It is salted with what only those who
+    have the table know, so that nobody else can find the query's values by trying them."""
+    from .engines.workload import read_workload
+
+    salt = source.origin.checksum if isinstance(source.origin, UserTable) else ""
+    statements = read_workload(queries, workload)
+    return {f"query {short_hash(salt, found.sql)}": found for found in statements}
 
 
 def _saved(place: Workspace) -> Saved:

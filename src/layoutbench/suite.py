@@ -73,6 +73,13 @@ one_row = tolerant(filters.one_row)
 one_value = tolerant(filters.one_value)
 share_of = tolerant(filters.share_of)
 
+
+def statement(sql: str, asked: float) -> queries.Query:
+    from .engines.workload import Statement  # late: few runs need the SQL parser
+
+    return Statement(sql, asked)
+
+
 # Facts
 FileBytes = tolerant(facts.FileBytes)
 FilesToOpen = tolerant(facts.FilesToOpen)
@@ -82,6 +89,7 @@ GroupsToRead = tolerant(facts.GroupsToRead)
 Pages = tolerant(facts.Pages)
 RowsLeft = tolerant(facts.RowsLeft)
 
+BY_FILTERS = case.BY_FILTERS
 COLD = case.Conditions(cold=True, quick=False)
 NOT_QUICK = case.Conditions(quick=False)
 ONE_THREAD = case.Conditions(one_thread=True)

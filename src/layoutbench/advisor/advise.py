@@ -79,7 +79,7 @@ def advise(
     )
     rounds = LEAST_ROUNDS if request.goal == "size" else PLANNED_ROUNDS
     ready = deadline - rounds * last_round - SPARE_SHARE * budget
-    search = Search(request, workload, scans, trials, chooser, before, defaults, ready, progress)
+    search = Search(request, scans, trials, chooser, before, defaults, ready, progress)
     layout = smallest(search) if request.goal == "size" else fastest(search)
 
     attempts = {"best layout": layout, "best unsorted layout": replace(layout, order=None)}

@@ -28,7 +28,7 @@ def conclude(source: Source, search: Search, field: list[Trial]) -> Advice:
     """`field` holds the winner, the input and the defaults."""
     (after, before, *_), request = field, search.request
     assert after.layout
-    workload = [statement.sql for statement in search.workload]
+    workload = [query.text for query in search.trials.timer.queries]
     overall = _overall(field)
     speedup = Measured.of(overall[before.label] / overall[after.label])
     keep = not _wins(request.goal, speedup, 1 - after.bytes / before.bytes)
@@ -56,7 +56,7 @@ def conclude(source: Source, search: Search, field: list[Trial]) -> Advice:
             if name in (*WRITERS, *request.engines)
         },
         workload=workload,
-        masked_workload=[s.without_values(search.dataset.schema) for s in search.workload],
+        masked_workload=[query.masked for query in search.trials.timer.queries],
         default_workload=not request.workload,
         before=old,
         after=new,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 
 from ..data.dataset import Dataset
-from ..engines.workload import Statement, TableScan
+from ..engines.workload import TableScan
 from ..layouts.order import Order
 from ..layouts.parquet import Parquet
 from ..layouts.sorting import sample_in_order
@@ -25,7 +25,6 @@ LEAST_GROUP_ROWS, MOST_GROUP_ROWS = 1 << 10, 1 << 21
 @dataclass
 class Search:
     request: Request
-    workload: list[Statement]
     scans: list[list[TableScan]]
     trials: Trials
     chooser: EncodingChooser

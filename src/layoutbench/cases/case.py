@@ -13,16 +13,21 @@ from ..data.variants import Variant
 from ..engines import open_session, require_reader
 from ..engines.answers import Reference
 from ..engines.operation import Operation, Target
-from ..engines.queries import Edit, Query, ReadGuessing, Scan, Write
+from ..engines.queries import Edit, Query, ReadGuessing, Scan, Sql, Write
 from ..errors import Unsupported, WrongAnswer
 from ..layouts.databases import Database
 from ..layouts.layout import Layout, Stored
+from ..layouts.order import SortedBy
+from ..layouts.parquet import Parquet
+from ..layouts.sorting import can_sort
 from ..libraries import display
 from ..measure import page_cache
 from ..measure.outcomes import Details
 from ..storage.files import files_in, remove, sync
 from ..storage.location import Location
 from .facts import Fact
+
+BY_FILTERS = SortedBy()  # stands for the columns that the case's SQL filters
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,12 @@ class Case:
     def on(self, dataset: Dataset) -> "BoundCase":
         for variant in self.variants:
             dataset = variant.of(dataset)
-        return BoundCase(self, dataset, self.query.bind(dataset), self.layout.bind(dataset))
+        query, layout = self.query.bind(dataset), self.layout
+        if isinstance(query, Sql) and isinstance(layout, Parquet) and layout.order == BY_FILTERS:
+            if not (keys := [c for c in query.filtered if can_sort(dataset.schema.field(c).type)]):
+                raise Unsupported("The query filters no column that has an order")
+            layout = replace(layout, order=SortedBy(*keys))
+        return BoundCase(self, dataset, query, layout.bind(dataset))
 
 
 @dataclass(frozen=True)
@@ -81,10 +91,12 @@ class BoundCase:
 
     @property
     def details(self) -> Details:
-        """Which table the case really ran on."""
+        """Which table the case really ran on, and with which SQL."""
         details = Details(rows=self.dataset.rows)
         if self.dataset.generated:
             details["generated"] = self.dataset.generated
+        if isinstance(self.query, Sql):
+            details["sql"] = self.query.masked
         return details
 
     def needs(self, threads: int) -> Iterator[Need]:
@@ -93,8 +105,8 @@ class BoundCase:
             who = f"Writing {display(layout.format)}, {layout.library}"
             yield Need((table, layout.file_name(self.dataset)), who, lambda case: case.stored)
         if not isinstance(self.query, Fact):
-            key = table, self._reference(threads).name
-            yield Need(key, "The reference answer", lambda case: case._reference(threads).summary())
+            key = table, self.reference(threads).name
+            yield Need(key, "The reference answer", lambda case: case.reference(threads).summary())
 
     @contextmanager
     def open(self, threads: int, scratch: Path) -> Iterator[Operation]:
@@ -112,7 +124,7 @@ class BoundCase:
             yield cold if self.case.conditions.cold else operation
 
     def check(self, operation: Operation, result: object) -> None:
-        self._reference().check(operation.answer(result))
+        self.reference().check(operation.answer(result))
 
     def warm_up(self, operation: Operation) -> None:
         """The one untimed call that every case gets is also the one whose answer is checked."""
@@ -140,7 +152,7 @@ class BoundCase:
                 return "leaves text"
         return "right"
 
-    def _reference(self, threads: int = 1) -> Reference:
+    def reference(self, threads: int = 1) -> Reference:
         in_database = isinstance(self.layout, Database)
         return Reference(self.query, self.dataset, in_database, self.case.engine, threads)
 

@@ -25,6 +25,7 @@ USUAL_TYPES = (
     *(pa.int32(), pa.int64(), pa.float64(), pa.bool_(), pa.timestamp("us"), pa.date32()),
     *(pa.string(), pa.large_string()),
 )
+PLAIN_NAME = re.compile(r"\w[\w ]*")
 NAMED = 3
 SAMPLE_ROWS = 20_000  # enough to split into the most files that a suite asks for
 PLAIN_VALUES = 500
@@ -47,12 +48,15 @@ class Experiment(Variant):
 
     def of(self, dataset: Dataset) -> Dataset:
         numbers = {name: number for number, name in enumerate(dataset.schema.names)}
-        renamed = {name: f"layoutbench_plain_{numbers[name]}" for name in self.replaced}
+        odd_names = (name for name in self.replaced if not PLAIN_NAME.fullmatch(name))
+        renamed = {name: f"layoutbench_plain_{numbers[name]}" for name in odd_names}
 
         def batches() -> list[pa.RecordBatch]:
             sample = dataset.take(np.union1d(np.arange(SAMPLE_ROWS), np.array(self.odd_rows, int)))
             for name in self.replaced:
-                sample = sample.set_column(numbers[name], renamed[name], _plain(sample[name]))
+                sample = sample.set_column(
+                    numbers[name], renamed.get(name, name), _plain(sample[name])
+                )
             return sample.to_batches()
 
         roles = {role: renamed.get(name, name) for role, name in dataset.roles.items()}
@@ -113,7 +117,7 @@ def _causes(dataset: Dataset, attempt: Callable[[Dataset], object], wrong: bool)
 
 
 def _oddity(dataset: Dataset, field: pa.Field) -> Oddity | None:
-    odd_name = "" if re.fullmatch(r"\w[\w ]*", field.name) else "its name"
+    odd_name = "" if PLAIN_NAME.fullmatch(field.name) else "its name"
     if field.type not in USUAL_TYPES:
         return Oddity(field.name, " or ".join(filter(None, [str(field.type), odd_name])))
     for what, test in _odd_values(dataset, field).items():

@@ -13,6 +13,12 @@ Workspace = Annotated[
     Path,
     typer.Option(metavar="DIR", file_okay=False, help="Holds datasets/, results/ and reports/."),
 ]
+Queries = Annotated[
+    list[str] | None, typer.Option(metavar="SQL", help="A query on t; may be repeated.")
+]
+Workload = Annotated[
+    Path | None, typer.Option(metavar="FILE.sql", help="Queries on t, between semicolons.")
+]
 Threads = Annotated[
     int | None, typer.Option(metavar="N", help="Threads for each engine; all cores by default.")
 ]

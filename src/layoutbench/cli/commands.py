@@ -19,10 +19,12 @@ from .arguments import (
     Data,
     Key,
     Measure,
+    Queries,
     Rows,
     Scheduler,
     Threads,
     Time,
+    Workload,
     Workspace,
     table_options,
 )
@@ -82,8 +84,13 @@ def fetch(
 def run(
     data: Data = DEFAULT_DATA,
     suite: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Only this suite; may be repeated.")
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Only this suite, perhaps from ./benchmarks; may be repeated."
+        ),
     ] = None,
+    query: Queries = None,
+    workload: Workload = None,
     only: Annotated[
         str | None, typer.Option(metavar="REGEX", help="Only the cases whose name or labels match.")
     ] = None,
@@ -119,6 +126,8 @@ def run(
             result = api.run(
                 data,
                 suites=suite or (),
+                queries=query or (),
+                workload=workload,
                 only=only,
                 quick=quick,
                 threads=threads,
@@ -215,15 +224,13 @@ def inspect(
 @app.command()
 def advise(
     data: Data,
-    query: Annotated[
-        list[str] | None, typer.Option(metavar="SQL", help="A query on t; may be repeated.")
-    ] = None,
-    workload: Annotated[
-        Path | None, typer.Option(metavar="FILE.sql", help="Queries on t, between semicolons.")
-    ] = None,
+    query: Queries = None,
+    workload: Workload = None,
     engine: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="duckdb, polars or pyarrow; may be repeated."),
+        typer.Option(
+            metavar="NAME", help="duckdb, polars, pyarrow or datafusion; may be repeated."
+        ),
     ] = None,
     goal: Annotated[
         str, typer.Option(metavar="balanced|speed|size", help="balanced: faster, and no larger.")

@@ -89,8 +89,12 @@ class UserTable:
         return Permissions.of((file.path for file in self.files), folders)
 
     @cached_property
+    def checksum(self) -> str:
+        return checksum(self.files)
+
+    @property
     def id(self) -> str:
-        return f"table-{checksum(self.files)}"
+        return f"table-{self.checksum[:12]}"
 
     @property
     def label(self) -> str:

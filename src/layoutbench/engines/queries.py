@@ -94,10 +94,12 @@ class Sql(Query):
     """A user's query on the table `t`, as `workload.Statement` binds it."""
 
     text: str
+    masked: str  # without its values, to be published
     around_table: tuple[str, ...]  # the text, cut where `t` stands
     # With a LIMIT, any of several tied rows is right, so only these columns of the answer are
     # settled: by name, or by position as in #1. None if all are.
     settled: tuple[str, ...] | None
+    filtered: tuple[str, ...]  # the columns that it compares with values
     asked: float  # when: its answer may depend on that, so an earlier reference won't do
     statistics: bool = True  # whether the engine may skip rows by them
 

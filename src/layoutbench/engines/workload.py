@@ -53,7 +53,15 @@ class Statement(Query):
 
     def bind(self, dataset: Dataset) -> Sql:
         spelled = self.spelled_as(dataset.schema)
-        return Sql(spelled.sql, spelled._around_table(), spelled._settled(), self.asked)
+        filters = (name for scan in spelled.scans(dataset.schema) for name, _ in scan.filters)
+        return Sql(
+            text=spelled.sql,
+            masked=spelled.without_values(dataset.schema),
+            around_table=spelled._around_table(),
+            settled=spelled._settled(),
+            filtered=tuple(dict.fromkeys(filters)),
+            asked=self.asked,
+        )
 
     def without_values(self, schema: pa.Schema) -> str:
         """For a page that may be published. A name that neither the table nor the query defines
@@ -131,9 +139,9 @@ class Statement(Query):
                 yield TableScan(tuple(schema.names) if whole else columns_in(self.tree), filters)
 
 
-def read_workload(queries: Sequence[str], file: Path | None) -> list[Statement]:
-    texts = list(queries)
-    if file:
+def read_workload(queries: Sequence[str], workload: str | Path | None) -> list[Statement]:
+    texts = [queries] if isinstance(queries, str) else list(queries)
+    if file := Path(workload) if workload else None:
         try:
             if file.stat().st_size > MAX_WORKLOAD_BYTES:
                 raise UserError(

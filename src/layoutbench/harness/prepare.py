@@ -25,8 +25,8 @@ from ..data.roles import Role
 from ..data.sources import Source, Synthetic, UserTable, parse_source
 from ..data.variants import Head, WithoutViews
 from ..engines import require_reader
-from ..engines.queries import ReadGuessing
-from ..errors import Unsupported
+from ..engines.queries import ReadGuessing, Sql
+from ..errors import Unsupported, UserError
 from ..layouts.folders import Folder
 from ..layouts.parquet import Parquet
 from ..layouts.partitioned import Partitioned, require_reach
@@ -86,6 +86,7 @@ def prepare(request: Prepare, caller: Caller) -> Prepared:
         return Outcome(process=case_id if alone else f"{case.engine}-{case.threads(threads)}")
 
     plans = {case_id: outcome_of(partial(plan, case_id)) for case_id in request.cases}
+    _require_an_engine(list(bound.values()), threads, caller)
     if any(isinstance(case.layout, Partitioned) for case in bound.values()):
         require_reach(dataset)
         cluster = replace(cluster, shape=shape_of(connect(cluster), cluster))
@@ -97,6 +98,25 @@ def prepare(request: Prepare, caller: Caller) -> Prepared:
     settings = table | {"threads": threads, "cluster": cluster}
     environment = library_versions(), platform.python_version(), _file_system(dataset.path)
     return Prepared(plans, settings, cluster.shape, described, *environment, METHOD_VERSION)
+
+
+def _require_an_engine(cases: list[BoundCase], threads: int, caller: Caller) -> None:
+    """Before the files are built: a user's query that no engine can answer is a mistake."""
+    by_query: dict[str, dict[str | None, BoundCase]] = defaultdict(dict)
+    for case in cases:
+        if isinstance(case.query, Sql):
+            by_query[case.query.text][case.case.engine] = case
+    for text, by_engine in by_query.items():
+        shown, problems = f"`{' '.join(text.split())[:200]}`", []
+        for case in by_engine.values():
+            try:
+                case.reference(threads).summary()
+            except Unsupported as error:
+                problems.append(f"{str(error).replace('the query', shown)}: {error.detail}.")
+        if len(problems) == len(by_engine):
+            raise UserError(f"{problems[0]} Correct it, or leave it out.")
+        for problem in problems:
+            caller.send(tell=problem)
 
 
 def _build(
@@ -145,7 +165,7 @@ def _require_space(cases: list[BoundCase], workspace: Workspace) -> None:
 
 def _estimate_size(case: BoundCase, workspace: Workspace) -> Outcome:
     """Scaled up from the size of the first rows."""
-    layout, probe = case.case.layout, workspace.scratch / "probe"
+    layout, probe = case.layout, workspace.scratch / "probe"
     if isinstance(layout, Partitioned):
         if case.dataset.cluster.storage:
             return Outcome()

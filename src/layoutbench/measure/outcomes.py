@@ -15,6 +15,7 @@ class Details(TypedDict, total=False):
 
     rows: int  # of the table that the case ran on
     generated: str  # what that table holds, if nothing of the run's dataset
+    sql: str  # a user's query, without its values
     files: int
     guess: str
     # From a footer

@@ -126,10 +126,20 @@ class SuiteResults:
         self._cases = [case for case in run.cases if case.suite == suite]
         self._estimates = run.estimates
 
-    def __getitem__(self, benchmark: str) -> Grid:
-        cases = {tuple(c.params.values()): c for c in self._cases if c.benchmark == benchmark}
-        if not cases:
+    @property
+    def benchmarks(self) -> list[str]:
+        if not self._cases:
             raise NotRun
+        return list(dict.fromkeys(case.benchmark for case in self._cases))
+
+    def __getitem__(self, benchmark: str) -> Grid:
+        found = [case for case in self._cases if case.benchmark == benchmark]
+        if not found:
+            raise NotRun
+        # A user's suite may have changed its axes since an earlier run, whose cases are kept.
+        cases = {
+            (*c.params.values(),): c for c in found if c.params.keys() == found[-1].params.keys()
+        }
         values = {k: self._estimates[c.key] for k, c in cases.items() if c.key in self._estimates}
         first = next(iter(cases.values()))
         self.used[benchmark] = Grid(tuple(first.params), first.unit, cases, values)

@@ -74,7 +74,7 @@ def checksum(files: list[File]) -> str:
             raise UserError(f"Can't read {file.path}: {error.strerror}. Check it.") from error
 
     with ThreadPoolExecutor(4) as pool:
-        return hashlib.sha256(ascii(list(pool.map(describe, files))).encode()).hexdigest()[:12]
+        return hashlib.sha256(ascii(list(pool.map(describe, files))).encode()).hexdigest()
 
 
 def _named_file(path: Path) -> File:

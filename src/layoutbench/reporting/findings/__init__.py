@@ -14,6 +14,7 @@ from . import (
     loader,
     nested,
     pages,
+    queries,
     row_groups,
     small_files,
     sorting,
@@ -22,10 +23,11 @@ from . import (
     updates,
     writers,
 )
+from .default import default_finding
 from .finding import Answer, Finding
 
 MODULES = (
-    *(formats, codecs, sorting, row_groups, databases, encodings, pages, writers),
+    *(queries, formats, codecs, sorting, row_groups, databases, encodings, pages, writers),
     *(type_inference, nested, small_files, updates, table_formats, loader, cluster),
 )
 FINDINGS = [f for module in MODULES for f in vars(module).values() if isinstance(f, Finding)]
@@ -50,6 +52,8 @@ class Answered:
     def command(self) -> str:
         run = self.run
         options = f" --threads {run.threads}" * (str(run.threads) != run.machine["num_cpu"])
+        if self.finding.suite == "queries":
+            options += " --workload FILE.sql"
         if self.finding.suite == "cluster":
             options += " --scheduler ADDRESS" * (run.cluster.get("kind") == "existing")
             options += " --storage URL" * (run.cluster.get("storage") == "S3")
@@ -58,7 +62,8 @@ class Answered:
 
 def answer_all(runs: Sequence[Run]) -> Iterator[Answered]:
     """Each finding rests on one run: the first that holds its cases."""
-    for finding in FINDINGS:
+    own = {case.suite for run in runs for case in run.cases} - {found.suite for found in FINDINGS}
+    for finding in (*map(default_finding, sorted(own)), *FINDINGS):
         for run in runs:
             results = SuiteResults(run, finding.suite)
             try:

@@ -40,10 +40,7 @@ class Finding:
     question: str
     answer: Callable[[SuiteResults], Answer]
     headline: bool
-
-    @property
-    def suite(self) -> str:
-        return self.answer.__module__.rpartition(".")[2]
+    suite: str
 
     @property
     def name(self) -> str:
@@ -54,7 +51,7 @@ def finding(
     question: str, *, headline: bool = False
 ) -> Callable[[Callable[[SuiteResults], Answer]], Finding]:
     """A finding belongs to the suite that its module is named after."""
-    return lambda answer: Finding(question, answer, headline)
+    return lambda answer: Finding(question, answer, headline, answer.__module__.rpartition(".")[2])
 
 
 def claim(source: str, text: str, *, more: Estimate, less: Estimate, here: str = "") -> Claim:

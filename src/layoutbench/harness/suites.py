@@ -1,0 +1,61 @@
+"""The suites of a run: the package's, and those in the workspace's own benchmarks/."""
+
+import logging
+import runpy
+import shutil
+import tempfile
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import UserError
+from ..storage.workspace import Workspace
+from ..typed_json import encode
+from .installed import suites_folder
+
+QUERIES = "queries"  # the suite that times a user's SQL
+log = logging.getLogger("layoutbench")
+
+
+def find_suites(workspace: Workspace) -> dict[str, Path]:
+    """A project's other benchmarks may share the folder, and aren't ours to run."""
+    suites = {path.stem: path for path in suites_folder().glob("[!_]*.py")}
+    for path in (workspace.root / "benchmarks").glob("[!_.]*.py"):
+        code = path.read_bytes()
+        if b"layoutbench.suite" in code and suites.setdefault(path.stem, path).read_bytes() != code:
+            log.warning(f"{path} was left out: layoutbench has a suite of that name. Rename it.")
+    return dict(sorted(suites.items()))
+
+
+@contextmanager
+def gathered(suites: Mapping[str, Path], queries: Mapping[str, object]) -> Iterator[Path]:
+    """In one package, as asv needs them. It is private, since queries hold values."""
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary, "benchmarks")
+        shutil.copytree(suites_folder(), folder)
+        for path in suites.values():
+            if path.parent != suites_folder():
+                _require_sound(path)
+                shutil.copyfile(path, folder / path.name)
+        if queries:
+            (folder / f"{QUERIES}.json").write_text(encode(queries))
+        yield folder
+
+
+def _require_sound(path: Path) -> None:
+    try:
+        declared = runpy.run_path(str(path))
+    except Exception as error:
+        lines = [
+            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
+        ]
+        where = f"line {lines[-1]} of {path}" if lines else path
+        raise UserError(f"In {where}: {type(error).__name__}: {error}. Correct it.") from error
+    members = (vars(value) for value in declared.values() if isinstance(value, type))
+    names = [name for found in members for name, value in found.items() if hasattr(value, "_cases")]
+    if "." in path.stem or not any(name.startswith(("time_", "track_")) for name in names):
+        raise UserError(
+            f"{path} declares no benchmark. It needs a name without dots, and a class with "
+            "`time_NAME = timed(...)` or `track_NAME = tracked(...)`."
+        )
