@@ -257,7 +257,7 @@ def test_doubles_stay_doubles_however_they_are_printed(take, form):
     [
         ["2.7570166786964966E25", "1.9999999999999998E23", "2.82879384806159008E17", "4.9E-324"],
         ["9095840.355890243", "4.1008081149220169e-17", "61834711741471907.0"],
-        ["75748557257569.87", "-7.549925052807255e-189", "241505958460522.87"],
+        ["-7.549925052807255e-189"],
     ],
     ids=["Java 17", "RapidJSON", "nlohmann"],
 )
@@ -468,3 +468,9 @@ def test_real_files_keep_every_row_and_their_times(shared, take):
         times = [field.name for field in dataset.schema if field.type == pa.timestamp("us")]
         assert (dataset.rows, len(times)) == (rows, 2), path
         assert all(name.lower().endswith("datetime") for name in times)
+
+
+def test_a_large_amount_keeps_its_cents(take):
+    assert (
+        take(one_column("99999999999999.99", "1.50")).table()["x"][0].as_py() == "99999999999999.99"
+    )

@@ -6,8 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pyarrow.parquet as pq
+
 from ..data.dataset import Dataset, write_table
-from ..data.intake.pandas_index import has_labels, with_stored_index
+from ..data.intake.pandas_index import labels_to_store, with_stored_index
+from ..data.intake.parquet_file import keeps_int96, read_parquet
 from ..data.sources import Source, UserTable
 from ..engines.workload import Statement, default_workload
 from ..errors import UserError
@@ -61,7 +64,7 @@ def advise(
     dataset = _as_rewritten(dataset, request, scratch)
     queries = [statement.bind(dataset) for statement in workload]
     timer = timer_type(dataset, queries, request.engines, request.threads, scratch, cut_off)
-    trials = Trials(timer, clock, builders)
+    trials = Trials(timer, clock, builders, _keeps_int96(source))
     progress("Finding the right answers", 0)
     timer.find_answers()
     _require_time(trials, request, deadline)
@@ -110,11 +113,18 @@ def _builders(dataset: Dataset, request: Request, scratch: Path) -> int:
 
 
 def _as_rewritten(dataset: Dataset, request: Request, scratch: Path) -> Dataset:
-    if request.keep_order or not has_labels(dataset.schema):
+    (labels,) = labels_to_store([dataset.schema], [dataset.rows])
+    if request.keep_order or not labels:
         return dataset
-    indexed = with_stored_index(dataset)
+    indexed = with_stored_index(dataset, labels)
     write_table(path := scratch / "indexed.parquet", indexed.schema, indexed.batches())
     return replace(dataset, path=path)
+
+
+def _keeps_int96(source: Source) -> bool:
+    files = source.origin.files if isinstance(source.origin, UserTable) else []
+    paths = [file.path for file in files if file.format == "parquet"][:1]
+    return any(keeps_int96(pq.read_metadata(path), read_parquet(path).schema) for path in paths)
 
 
 def _require_memory(workload: list[Statement], dataset: Dataset) -> None:

@@ -12,12 +12,22 @@ from ..layouts.parquet import Parquet
 
 STORE_INDEX = """\
 match table.schema.pandas_metadata:  # a RangeIndex is only metadata, and wouldn't move with its rows
-    case {"index_columns": [{"start": start, "step": step, "name": name}]} as pandas if (name, start, step) != (None, 0, 1):
+    case {"index_columns": [{"start": start, "stop": stop, "step": step, "name": name}]} as pandas if (
+        (name, start, step) != (None, 0, 1) and len(range(start, stop, step)) == len(table)
+    ):
         field = name if isinstance(name, str) and name not in table.schema.names else "__index_level_0__"
         pandas["index_columns"] = [field]
         pandas["columns"].append(dict(name=name, field_name=field, pandas_type="int64", numpy_type="int64", metadata=None))
-        table = table.append_column(field, pa.arange(start, start + step * len(table), step))
+        table = table.append_column(field, pa.arange(start, stop, step))
         table = table.replace_schema_metadata(table.schema.metadata | {b"pandas": json.dumps(pandas)})
+""".splitlines()
+TELL_SPARK = """\
+key = b"org.apache.spark.sql.parquet.row.metadata"  # Spark goes by it, and it lacks partitions' columns
+spark = json.loads(table.schema.metadata[key])
+for field in list(table.schema)[len(spark["fields"]) :]:
+    kind = "integer" if "values=int32" in str(field.type) else "string"
+    spark["fields"].append(dict(name=field.name, type=kind, nullable=True, metadata={}))
+table = table.replace_schema_metadata(table.schema.metadata | {key: json.dumps(spark)})
 """.splitlines()
 TAKE_VIEWS = """\
 # pyarrow can't take from views of text, so such columns pass through the types that Parquet gives.
@@ -31,14 +41,17 @@ table = table.cast(pa.schema(fields)).take(order(keys)).cast(table.schema)
 def pyarrow_code(layout: Parquet, schema: pa.Schema) -> str:
     """It defines `write(table, path)`. Names go through `repr`, so they stay text."""
     options = {"row_group_size": layout.group_rows, **layout.pyarrow_options(schema)}
-    if SPARK in (schema.metadata or {}):  # pyarrow reads Spark's as nanoseconds, which Spark can't
+    upkeep = STORE_INDEX if layout.order and PANDAS in (schema.metadata or {}) else []
+    if SPARK in (
+        schema.metadata or {}
+    ):  # pyarrow reads Spark's times as nanoseconds, which it can't
+        upkeep = [*TELL_SPARK, *upkeep]
         options["coerce_timestamps"] = "us"
     arguments = [_argument(name, value) for name, value in options.items() if value is not None]
     if keys := [(key.column, "ascending") for key in layout.declaring_order().sorting_columns]:
         arguments += [f"    sorting_columns=pq.SortingColumn.from_ordering(table.schema, {keys}),"]
-    index = STORE_INDEX if layout.order and PANDAS in (schema.metadata or {}) else []
     body = [
-        *index,
+        *upkeep,
         *_sorting(layout, schema),
         "pq.write_table(",
         "    table,",
@@ -47,7 +60,7 @@ def pyarrow_code(layout: Parquet, schema: pa.Schema) -> str:
         ")",
     ]
     imports = ["import pyarrow as pa", "import pyarrow.compute as pc"] if layout.order else []
-    imports = ["import json", "", *imports] if index else imports
+    imports = ["import json", "", *imports] if upkeep else imports
     head = [*imports, "import pyarrow.parquet as pq", "", "", "def write(table, path):"]
     return "\n".join([*head, textwrap.indent("\n".join(body), "    ")]) + "\n"
 

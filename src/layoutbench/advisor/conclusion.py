@@ -71,7 +71,7 @@ def conclude(source: Source, search: Search, field: list[Trial]) -> Advice:
         latest_saving=_latest_saving(search, after) if request.readers == "common" else None,
         candidates=[Candidate(trial.label, trial.bytes, trial.score) for trial in search.tried],
         plan=as_json(after.layout),
-        code=pyarrow_code(after.layout, search.dataset.schema),
+        code=pyarrow_code(replace(after.layout, int96=search.trials.int96), search.dataset.schema),
         plan_path=request.plan_path,
         page=request.page,
     )
@@ -141,6 +141,8 @@ def _notes(source: Source, search: Search, after: Trial) -> Iterator[str]:
         )
     if isinstance(source.origin, UserTable) and len(source.origin.files) > 1:
         yield "The layout was timed as one file. A folder that keeps the partitions may gain less."
+    if search.trials.int96:
+        yield "The table’s times stay INT96, which has no statistics. Write them as INT64 if you filter on them."
     if search.before.score < MOSTLY_FIXED_SECONDS:
         yield "Such quick queries are mostly the engines’ fixed costs. A larger table has more to gain."
     chosen = next((trial for trial in search.tried if trial.layout == after.layout), None)

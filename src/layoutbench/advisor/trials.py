@@ -56,6 +56,7 @@ class Trials:
     timer: Timer
     clock: Clock
     builders: int
+    int96: bool = False  # whether `rewrite` will keep the table's times so
     plain_write_seconds: float = field(init=False)  # for a file that needs no sorting
 
     def __post_init__(self) -> None:
@@ -73,11 +74,12 @@ class Trials:
         """`like` has the rows in the layout's order already, which saves sorting them."""
         to, started = Location.of(self.timer.scratch / f"{uuid.uuid4().hex}.parquet"), self.clock()
         candidate = layout if isinstance(layout, Parquet) else None
-        if candidate and like:
-            rows = replace(self.dataset, path=like.stored.path)
-            replace(candidate.declaring_order(), order=None).write(rows, to)
+        if candidate:
+            delivered = replace(candidate.declaring_order(), int96=self.int96)
+            rows = replace(self.dataset, path=like.stored.path) if like else self.dataset
+            replace(delivered, order=None if like else delivered.order).write(rows, to)
         else:
-            (candidate.declaring_order() if candidate else layout).write(self.dataset, to)
+            layout.write(self.dataset, to)
         seconds = self.clock() - started
         sync(to.path)  # now, and not in the background while something is timed
         return Trial(label, layout.at(to), size_of(to.path), candidate, seconds)

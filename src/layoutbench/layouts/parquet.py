@@ -58,9 +58,10 @@ class Parquet(Layout):
     page_index: bool = False
     bloom_filters: tuple[str, ...] = ()  # on these columns
     columns: tuple[ColumnLayout, ...] = ()
-    # What the footer says of the rows. Neither changes them.
+    # What the footer says of the rows. None of it changes them.
     sorting_columns: tuple[SortKey, ...] = ()
     utc_times: bool = False  # times of day
+    int96: bool = False  # for all timestamps, which then have no statistics
 
     def declaring_order(self) -> "Parquet":
         """Only an order of the whole file. The format allows one for each row group, but
@@ -115,13 +116,15 @@ class Parquet(Layout):
                 pq.SortingColumn(paths.index(key.column), key.descending, key.nulls_first)
                 for key in self.sorting_columns
             ]
+        if self.int96:
+            options["use_deprecated_int96_timestamps"] = True
         if self.utc_times:
             options["write_time_adjusted_to_utc"] = True
         if self.bloom_filters:
             size = {"ndv": self.group_rows, "fpp": BLOOM_FALSE_POSITIVES}
             options["bloom_filter_options"] = dict.fromkeys(self.bloom_filters, size)
         if self.encoding != "dictionary" or self.columns:
-            options |= self._column_options(leaf_types(schema))
+            options |= self._column_options(leaf_types(schema, int96=self.int96))
         return options
 
     def require(self, written: Location) -> None:
@@ -135,7 +138,7 @@ class Parquet(Layout):
             raise Unsupported(f"The writer used the codec {codec_of(footer)}, not {self.codec}")
 
     def _column_options(self, types: dict[str, str]) -> dict[str, Any]:
-        own = {column.path: column for column in self.columns}
+        own = {column.path: column for column in self.columns if types.get(column.path) != "INT96"}
         every = [own.get(path) or ColumnLayout(path, self.encoding, self.codec) for path in types]
         options: dict[str, Any] = {
             "use_dictionary": [c.path for c in every if c.encoding == "dictionary"] or False,

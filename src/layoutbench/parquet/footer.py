@@ -20,8 +20,9 @@ def empty_footer(schema: pa.Schema, **options: Any) -> pq.FileMetaData:
     return pq.read_metadata(pa.BufferReader(sink.getvalue()))
 
 
-def leaf_types(schema: pa.Schema) -> dict[str, str]:
-    return {leaf.path: leaf.physical_type for leaf in empty_footer(schema).schema}
+def leaf_types(schema: pa.Schema, *, int96: bool = False) -> dict[str, str]:
+    footer = empty_footer(schema, use_deprecated_int96_timestamps=int96)
+    return {leaf.path: leaf.physical_type for leaf in footer.schema}
 
 
 def column_bytes(footer: pq.FileMetaData) -> dict[str, int]:

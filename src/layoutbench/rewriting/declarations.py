@@ -53,10 +53,10 @@ def first_loss(
     old, new = leaves_by_column(before), leaves_by_column(after)
     for column in columns:
         for was, now in zip(old[column], new[column], strict=True):
+            if now.physical_type == "INT96" != was.physical_type:
+                return f"the type of {was.path}: other times need INT96, and then all of a file's get it"
             if _declared(was) == _declared(now):
                 continue
-            if was.physical_type == "INT96":
-                return f"either the nanoseconds of {was.path}, or Spark's means to read it: only INT96 has both"
             return f"the logical type of {was.path} ({was.logical_type}), which pyarrow doesn't write here"
     return None
 

@@ -15,10 +15,11 @@ import pyarrow.parquet as pq
 
 from ..cluster.client import all_see, connect, spread
 from ..cluster.setup import Setup
-from ..data.batches import Rows, cast
+from ..data.batches import Rows, Stream, cast
 from ..data.intake.listing import File, hive_values
 from ..data.intake.metadata import described
-from ..data.intake.pandas_index import has_labels, with_stored_index
+from ..data.intake.pandas_index import Range, labels_to_store, range_rows, with_stored_index
+from ..data.intake.parquet_file import keeps_int96
 from ..data.intake.table import joined, joint_schema, open_files
 from ..data.options import CsvOptions
 from ..data.sources import UserTable
@@ -93,8 +94,9 @@ class _Job:
 
     def merge(self, files: list[File], target: Path, progress: Progress) -> int:
         parts = self.open(files)
-        if (self.sorts or len(files) > 1) and any(has_labels(part.schema) for part in parts):
-            parts = list(map(with_stored_index, parts))
+        if self.sorts or len(files) > 1:
+            labels = labels_to_store([part.schema for part in parts], list(map(range_rows, parts)))
+            parts = list(map(with_stored_index, parts, labels))
         schema = joint_schema(files, [part.schema for part in parts], self.csv)
         require_one_type(files, [part.schema for part in parts], schema)
         return self.write(files, parts, schema, target, progress)
@@ -107,20 +109,23 @@ class _Job:
             by_folder[file.folder].append(replace(file, path=file.path.absolute(), folder=Path()))
         _make_folders(target, list(by_folder))
         progress("Reading the partitions' types", 0)
-        both = list(itertools.chain.from_iterable(each(self.schemas, list(by_folder.values()))))
-        index = any(has_labels(plain) for plain, _ in both)
         every = list(itertools.chain.from_iterable(by_folder.values()))
-        schemas = [pair[index] for pair in both]
+        found = itertools.chain.from_iterable(each(self.survey, list(by_folder.values())))
+        own, counts = zip(*found, strict=True)
+        labels = dict(zip(every, labels_to_store(own, counts), strict=True))
+        empty = (Stream(schema, lambda _: ()) for schema in own)
+        schemas = [part.schema for part in map(with_stored_index, empty, labels.values())]
         schema = joint_schema(every, schemas, self.csv)
         require_one_type(every, schemas, schema)
         texts = {name for own in schemas for name in turned_to_text(own, schema)}
         job = replace(self, csv=replace(self.csv, text=(*self.csv.text, *texts)))
         constant = frozenset(key for file in files for key in file.partition)
-        write = partial(job.partition, schema=schema, index=index, constant=constant)
+        write = partial(job.partition, schema=schema, constant=constant)
         rows = 0
-        for done, count in enumerate(
-            each(write, [(f, target / d) for d, f in by_folder.items()]), 1
-        ):
+        tasks = [
+            (held, [labels[f] for f in held], target / name) for name, held in by_folder.items()
+        ]
+        for done, count in enumerate(each(write, tasks), 1):
             progress("Rewriting partitions", done / len(by_folder))
             rows += count
         return rows
@@ -130,19 +135,18 @@ class _Job:
         require_keepable(files, [part.schema for part in parts])
         return parts
 
-    def schemas(self, files: list[File]) -> list[tuple[pa.Schema, pa.Schema]]:
-        return [(part.schema, with_stored_index(part).schema) for part in self.open(files)]
+    def survey(self, files: list[File]) -> list[tuple[pa.Schema, int]]:
+        return [(part.schema, range_rows(part)) for part in self.open(files)]
 
     def partition(
         self,
-        task: tuple[list[File], Path],
+        task: tuple[list[File], list[Range | None], Path],
         *,
         schema: pa.Schema,
-        index: bool,
         constant: frozenset[str],
     ) -> int:
-        files, folder = task
-        parts = [with_stored_index(part) if index else part for part in self.open(files)]
+        files, labels, folder = task
+        parts = list(map(with_stored_index, self.open(files), labels))
         schema = described(schema, [part.schema for part in parts])
         # A cluster may run a task twice, so each attempt has a file of its own.
         with partial_in(self.scratch) as attempt:
@@ -172,6 +176,7 @@ class _Job:
             layout = layout_for(
                 rows, self.plan, footers, {*constant, *hive_values(self.data.absolute())}
             )
+            layout = replace(layout, int96=any(keeps_int96(*source) for source in sources))
             with ThreadPoolExecutor(1) as pool:
                 expected = pool.submit(fingerprint, rows)
                 progress("Sorting and writing" if layout.order else "Writing", 0)

@@ -10,7 +10,7 @@ from ..data.batches import Rows, prefetch
 from ..data.digest import digest
 from ..data.intake.listing import File
 from ..data.intake.metadata import lasting
-from ..data.intake.parquet_file import read_parquet
+from ..data.intake.parquet_file import keeps_int96, read_parquet
 from ..data.kinds import is_text, mapped
 from ..data.unify import turned_to_text
 from ..errors import UserError
@@ -25,8 +25,10 @@ def require_keepable(files: list[File], schemas: list[pa.Schema]) -> None:
     parquet = [(f, s) for f, s in zip(files, schemas, strict=True) if f.format == "parquet"]
     footers = [pq.read_metadata(file.path) for file, _ in parquet]
     utc_times = any(map(has_utc_times, footers))
+    int96 = any(map(keeps_int96, footers, (schema for _, schema in parquet)))
+    options = {"write_time_adjusted_to_utc": utc_times, "use_deprecated_int96_timestamps": int96}
     for (file, schema), footer in zip(parquet, footers, strict=True):
-        copy = empty_footer(with_geometries(schema, [footer]), write_time_adjusted_to_utc=utc_times)
+        copy = empty_footer(with_geometries(schema, [footer]), **options)
         if loss := first_loss(footer, copy, schema.names):
             raise _lost(file.path, loss)
         for group in map(footer.row_group, range(min(footer.num_row_groups, 1))):

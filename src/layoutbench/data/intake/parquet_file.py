@@ -14,6 +14,7 @@ from ..kinds import leaf_arrays, leaf_kinds, mapped
 MAGIC, ENCRYPTED_MAGIC = b"PAR1", b"PARE"
 TAIL_BYTES = 8  # the footer's length, and the magic bytes again
 SIGNATURE_BYTES = 28  # after the readable footer of a file with encrypted columns
+INSTANTS = pa.timestamp("us", "UTC")
 MAX_CHUNKS = 5_000_000  # row groups times columns: each takes about 1 kB of memory
 
 
@@ -41,6 +42,10 @@ def open_parquet(path: Path) -> pq.ParquetFile:
     try:
         # In microseconds, INT96 times can't wrap round.
         parquet = pq.ParquetFile(path, coerce_int96_timestamp_unit="us", pre_buffer=False)
+    except pa.ArrowNotImplementedError as error:
+        raise UserError(
+            f"{path} has a type that pyarrow can't read ({error}). Write a copy without that column."
+        ) from error
     except (pa.ArrowException, OSError) as error:
         raise UserError(
             f"The footer of {path} is damaged ({error}). Write the file again."
@@ -74,15 +79,28 @@ def read_parquet(path: Path) -> Rows:
     return cast(Stream(schema, read), _with_instants(schema, footer))
 
 
+def keeps_int96(footer: pq.FileMetaData, schema: pa.Schema) -> bool:
+    """Whether the file, read as `schema`, has times that only INT96 gives every reader unchanged."""
+    kinds = (kind for field in schema for kind in leaf_kinds(field.type))
+    pairs = zip(footer.schema, kinds, strict=False)
+    return any(
+        leaf.physical_type == "INT96" and not (kind.tz and kind.unit == "us")
+        for leaf, kind in pairs
+    )
+
+
 def _with_instants(schema: pa.Schema, footer: pq.FileMetaData) -> pa.Schema:
-    """INT96 is Spark's type for instants. pyarrow takes them for times on a clock."""
+    """INT96 is Spark's type for instants in microseconds. pyarrow takes them for times on a clock,
+    and is right only where its own writer said so, or where they are finer."""
+    if b"ARROW:schema" in (footer.metadata or {}):
+        return schema
     in_int96 = (leaf.physical_type == "INT96" for leaf in footer.schema)
 
     def converted(field: pa.Field) -> pa.Field:
         instants = [next(in_int96) for _ in leaf_kinds(field.type)]
 
         def with_zone(kind: pa.DataType) -> pa.DataType:
-            return pa.timestamp(kind.unit, kind.tz or "UTC") if instants.pop(0) else kind
+            return INSTANTS if instants.pop(0) and kind.unit == "us" else kind
 
         return field.with_type(mapped(field.type, with_zone)) if any(instants) else field
 

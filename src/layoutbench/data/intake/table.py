@@ -1,21 +1,23 @@
 """A user's files as one table, with every row and value."""
 
+import logging
 import lzma
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...errors import UserError, is_disk_full
 from ...libraries import display
 from ...progress import Progress, silent
 from ..batches import Rows, Stream
-from ..kinds import by_lower_name
+from ..kinds import by_lower_name, value_type
 from ..options import CsvOptions
 from ..unify import conform, turned_to_text, unify_schemas
 from .binary_files import read_feather, read_orc
@@ -27,6 +29,8 @@ from .metadata import SPARK, described
 from .parquet_file import read_parquet
 
 WHOLE_NUMBER, DATE = r"-?(0|[1-9]\d{0,17})", r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
+TYPED_BY_SPARK = r"[-+]?[\d.]+([eE][-+]?\d+)?|\d{4}-\d\d-\d\d \d\d:.*"
+log = logging.getLogger("layoutbench")
 
 
 def open_table(
@@ -89,7 +93,7 @@ def joint_schema(files: list[File], schemas: list[pa.Schema], csv: CsvOptions) -
     for key in dict.fromkeys(key for file in files for key in file.partition):
         if key.lower() not in own:
             values = {file.partition.get(key) for file in files}
-            kind = _partition_type(list(filter(None, values)), by_spark)
+            kind = _partition_type(key, list(filter(None, values)), by_spark)
             schema = schema.append(pa.field(key, kind))
     require_usable_schema(schema, files[0].path)
     return described(schema, schemas)
@@ -99,9 +103,12 @@ def _conformed(file: File, part: Rows, schema: pa.Schema) -> Iterator[pa.RecordB
     """A file's rows with the whole table's columns and types."""
     own = by_lower_name(part.schema)
     from_folders = {key: value for key, value in file.partition.items() if key.lower() not in own}
+    in_both = {own[k.lower()].name: v for k, v in file.partition.items() if v and k.lower() in own}
     present = [own[name.lower()].name for name in schema.names if name.lower() in own]
     with _explained(file):
         for batch in part.batches(present or part.schema.names[:1]):
+            for name in in_both.keys() & batch.schema.names:
+                _require_agreement(batch[name], name, in_both[name], file)
             for key, value in from_folders.items():
                 batch = batch.append_column(
                     key, pa.repeat(pa.scalar(value, pa.string()), len(batch))
@@ -109,13 +116,32 @@ def _conformed(file: File, part: Rows, schema: pa.Schema) -> Iterator[pa.RecordB
             yield conform(batch, schema, file.path)
 
 
-def _partition_type(values: list[str], by_spark: bool) -> pa.DataType:
+def _require_agreement(column: pa.Array, name: str, folder: str, file: File) -> None:
+    """A folder may name the day of a time. Where they truly differ, readers take the folder's."""
+    with suppress(pa.ArrowException):  # they can't be compared
+        values = column.cast(value_type(column.type))
+        equal = pc.equal(values, pa.scalar(folder).cast(values.type))
+        if pc.or_(equal, pc.starts_with(values.cast(pa.string()), folder)).true_count < len(values):
+            raise UserError(
+                f"{file.path} has other values of {name} than its folder's name gives, and one "
+                "column can't keep both. Rename the column or the folders."
+            )
+
+
+def _partition_type(key: str, values: list[str], by_spark: bool) -> pa.DataType:
     """Text, unless another type spells every value the same: month=01 keeps its zero."""
     if values and all(re.fullmatch(WHOLE_NUMBER, value) for value in values):
         narrow = by_spark and all(-(2**31) <= int(value) < 2**31 for value in values)
         return pa.int32() if narrow else pa.int64()  # as Spark reads the folder
-    is_date = values and all(re.fullmatch(DATE, value) for value in values)
-    return pa.date32() if is_date else pa.string()
+    if values and all(re.fullmatch(DATE, value) for value in values):
+        return pa.date32()
+    if by_spark and values and all(re.fullmatch(TYPED_BY_SPARK, value) for value in values):
+        if all(re.fullmatch(r"-?\d+\.\d+", text) and repr(float(text)) == text for text in values):
+            return pa.float64()
+        log.warning(
+            f"{key} stays text, as in the folders' names. Spark reads those as numbers or times."
+        )
+    return pa.string()
 
 
 @contextmanager

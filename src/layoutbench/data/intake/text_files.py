@@ -38,8 +38,10 @@ ROUNDED = f"""CASE WHEN strlen(x) < 16 AND NOT contains(x, 'e') AND NOT contains
     WHEN {_digits("x")} = {_digits("x::DOUBLE::VARCHAR")} THEN false
     ELSE {_digits("x")} <> {_double_digits(f"least(strlen({_digits('x')}), 767)")} END"""
 # Java 17 and Grisu2 print digits that lead back to the double, but aren't always the closest.
-# They print no more of them than %.17g does, and spell no whole number so.
-MAY_BE_A_DOUBLE = rf"""isfinite(x::DOUBLE) AND x NOT SIMILAR TO '[-+]?(\d+|\d{{16}}\.0*)'
+# They print no more of them than %.17g does, and spell no whole number so. What looks like a
+# large amount of money gets no such benefit of the doubt.
+MAY_BE_A_DOUBLE = rf"""isfinite(x::DOUBLE)
+    AND x NOT SIMILAR TO '[-+]?(\d+|\d{{16}}\.0*|\d{{12,15}}\.\d{{1,4}})'
     AND strlen({_digits("x")}) BETWEEN 16 AND strlen({_double_digits("17")})
     AND abs(x::DOUBLE) >= {sys.float_info.min}"""
 
