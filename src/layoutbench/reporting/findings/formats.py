@@ -165,7 +165,7 @@ def fewer_columns(results: SuiteResults) -> Answer:
                 less=times["2", "pyarrow"],
                 here="in pyarrow",
             ),
-            claim("E", "CostModel text saves the most.", more=kinds["text"], less=kinds["number"]),
+            claim("E", "Skipping text saves the most.", more=kinds["text"], less=kinds["number"]),
         ],
     )
 
