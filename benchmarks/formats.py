@@ -30,6 +30,9 @@ from layoutbench.suite import (
     tracked,
 )
 
+ENGINES = (*FILE_ENGINES, "datafusion")
+# A quick run has DataFusion only for the mean.
+FEWER_IF_QUICK = {name: name for name in FILE_ENGINES} | {"datafusion": ("datafusion", NOT_QUICK)}
 FORMATS = {"csv": Csv(), "csv.zst": Csv("zstd-3"), "parquet": Parquet("zstd-3")}
 SCANNED = FORMATS | {"csv.zst": (FORMATS["csv.zst"], NOT_QUICK)}
 PLAIN = {label: FORMATS[label] for label in ("csv", "parquet")}
@@ -53,15 +56,15 @@ class Formats:
     track_file_bytes = tracked(FileBytes(), format=EVERY)
     track_zstd_bytes = tracked(FileBytes(), Head(131_072), format=ZSTD)
     track_snappy_bytes = tracked(FileBytes(), Head(131_072), format=SNAPPY)
-    time_mean = timed(Mean(MEASURE), format=EVERY, engine=FILE_ENGINES)
-    time_columns = timed(Read(TIME, KEY, MEASURE), format=SCANNED, engine=FILE_ENGINES)
-    time_everything = timed(Read(), format=SCANNED, engine=FILE_ENGINES)
+    time_mean = timed(Mean(MEASURE), format=EVERY, engine=ENGINES)
+    time_columns = timed(Read(TIME, KEY, MEASURE), format=SCANNED, engine=FEWER_IF_QUICK)
+    time_everything = timed(Read(), format=SCANNED, engine=FEWER_IF_QUICK)
     time_filter = timed(
-        Read(TIME, MEASURE, where=one_value(KEY)), format=SCANNED, engine=FILE_ENGINES
+        Read(TIME, MEASURE, where=one_value(KEY)), format=SCANNED, engine=FEWER_IF_QUICK
     )
-    time_group_by = timed(MeanBy(CATEGORY, MEASURE), format=SCANNED, engine=FILE_ENGINES)
-    time_write = timed(Write(), WRITE_SLICE, format=WRITTEN, engine=FILE_ENGINES)
-    time_width = timed(Parquet(), columns=WIDTHS, engine=FILE_ENGINES)
+    time_group_by = timed(MeanBy(CATEGORY, MEASURE), format=SCANNED, engine=FEWER_IF_QUICK)
+    time_write = timed(Write(), WRITE_SLICE, format=WRITTEN, engine=FEWER_IF_QUICK)
+    time_width = timed(Parquet(), columns=WIDTHS, engine=FEWER_IF_QUICK)
     time_one_column = timed(Parquet(), Notes(), column=KINDS, engine=["pyarrow"])
-    time_mean_cold = timed(Mean(MEASURE), COLD, format=PLAIN, engine=FILE_ENGINES)
-    track_everything_memory = peak_memory(Read(), format=PLAIN, engine=FILE_ENGINES)
+    time_mean_cold = timed(Mean(MEASURE), COLD, format=PLAIN, engine=ENGINES)
+    track_everything_memory = peak_memory(Read(), format=PLAIN, engine=ENGINES)

@@ -21,6 +21,7 @@ from layoutbench.suite import (
     tracked,
 )
 
+ENGINES = (*FILE_ENGINES, "datafusion")
 NARROW = Only((TIME, KEY, MEASURE))
 SETTINGS = {
     "20k rows": Parquet(),
@@ -44,10 +45,6 @@ COUNTED = {
 class PageSettings:
     track_file_bytes = tracked(FileBytes(), NARROW, setting=SETTINGS)
     track_pages = tracked(Pages(), table=COUNTED)
-    time_read = timed(Read(), NARROW, setting=SETTINGS, engine=FILE_ENGINES)
-    time_one_day = timed(
-        Mean(MEASURE, where=one_day(TIME)), NARROW, index=INDEX, engine=FILE_ENGINES
-    )
-    time_one_id = timed(
-        Read(where=one_row(KEY)), NARROW, UniqueKey(), bloom=BLOOM, engine=FILE_ENGINES
-    )
+    time_read = timed(Read(), NARROW, setting=SETTINGS, engine=ENGINES)
+    time_one_day = timed(Mean(MEASURE, where=one_day(TIME)), NARROW, index=INDEX, engine=ENGINES)
+    time_one_id = timed(Read(where=one_row(KEY)), NARROW, UniqueKey(), bloom=BLOOM, engine=ENGINES)

@@ -21,6 +21,7 @@ from layoutbench.suite import (
     tracked,
 )
 
+ENGINES = (*FILE_ENGINES, "datafusion")
 ORDERS = {
     "published": Parquet(groups=10),
     "by time": Parquet(groups=10, order=SortedBy(TIME)),
@@ -44,9 +45,7 @@ class Sorting:
     track_file_bytes = tracked(FileBytes(), order=ORDERS)
     track_one_day_groups = tracked(GroupsToRead(ONE_DAY), order=FOR_ONE_DAY)
     track_one_key_groups = tracked(GroupsToRead(ONE_KEY), order=ORDERS)
-    time_one_day = timed(Mean(MEASURE, where=ONE_DAY), order=FOR_ONE_DAY, engine=FILE_ENGINES)
-    time_one_key = timed(Mean(MEASURE, where=ONE_KEY), order=ORDERS, engine=FILE_ENGINES)
-    time_one_day_cold = timed(
-        Mean(MEASURE, where=ONE_DAY), COLD, order=EXTREMES, engine=FILE_ENGINES
-    )
+    time_one_day = timed(Mean(MEASURE, where=ONE_DAY), order=FOR_ONE_DAY, engine=ENGINES)
+    time_one_key = timed(Mean(MEASURE, where=ONE_KEY), order=ORDERS, engine=ENGINES)
+    time_one_day_cold = timed(Mean(MEASURE, where=ONE_DAY), COLD, order=EXTREMES, engine=ENGINES)
     time_selectivity = timed(share=SHARES, order=EXTREMES, engine=["duckdb"])

@@ -26,6 +26,13 @@ ENGINES = {
     "polars": Engine("Polars", "csv jsonl avro feather parquet", sql=True, style=("#d55e00", "s")),
     "pyarrow": Engine("pyarrow", "csv jsonl orc feather parquet", sql=True, style=("#2f8fd0", "o")),
     "pandas": Engine("pandas", "csv jsonl orc feather parquet", style=("#009e73", "^")),
+    "datafusion": Engine(
+        "DataFusion",
+        "csv jsonl avro feather parquet",
+        "datafusion",
+        sql=True,
+        style=("#0072b2", "P"),
+    ),
     "sqlite": Engine("SQLite", "sqlite", style=("#cc79a7", "v")),
     "deltalake": Engine("deltalake", "delta", "table-formats"),
     "pyiceberg": Engine("pyiceberg", "iceberg", "table-formats"),

@@ -10,7 +10,7 @@ from .case import BoundCase
 
 # Rows in memory stand beside the buffers that they came from, and beside the copy that is checked.
 COPIES = 3
-STREAMING = ("duckdb", "polars", "sqlite")
+STREAMING = ("datafusion", "duckdb", "polars", "sqlite")
 
 
 def memory_needed(case: BoundCase) -> int:
