@@ -23,6 +23,7 @@ from layoutbench.suite import (
     Orc,
     Parquet,
     Read,
+    Take,
     Write,
     one_value,
     peak_memory,
@@ -51,6 +52,19 @@ SNAPPY = {"avro": Avro("snappy"), "orc": Orc("snappy"), "parquet": Parquet("snap
 WIDTHS = {str(count): Read(FirstColumns(count)) for count in (1, 2, 4, 8, 16)}
 KINDS = {"number": Read(MEASURE), "text": Read(KEY)}
 
+NEW: dict[str, object] = {}
+# Parquet at its best: no codec for speed, and small row groups for scattered rows.
+NEW_SCANNED = {"parquet": Parquet("zstd-3"), "raw parquet": Parquet("none")} | NEW
+NEW_TAKEN = NEW_SCANNED | {"parquet 4k": Parquet("none", group_rows=4_096)}
+NEW_WRITTEN = NEW_SCANNED | {
+    "parquet": WRITTEN["parquet"],
+    "raw parquet": Parquet("none", group_rows=WRITE_GROUP_ROWS),
+}
+# Each new format has an engine of its own. A quick run gives Parquet only Polars.
+NEW_ENGINES = {name: name for name in ("polars", *NEW)} | {
+    name: (name, NOT_QUICK) for name in ("pyarrow", "duckdb", "datafusion")
+}
+
 
 class Formats:
     track_file_bytes = tracked(FileBytes(), format=EVERY)
@@ -68,3 +82,11 @@ class Formats:
     time_one_column = timed(Parquet(), Notes(), column=KINDS, engine=["pyarrow"])
     time_mean_cold = timed(Mean(MEASURE), COLD, format=PLAIN, engine=ENGINES)
     track_everything_memory = peak_memory(Read(), format=PLAIN, engine=ENGINES)
+    track_new_bytes = tracked(FileBytes(), format=NEW_TAKEN)
+    time_new_mean = timed(Mean(MEASURE), format=NEW_SCANNED, engine=NEW_ENGINES)
+    time_new_everything = timed(Read(), format=NEW_SCANNED, engine=NEW_ENGINES)
+    time_new_filter = timed(
+        Read(TIME, MEASURE, where=one_value(KEY)), format=NEW_SCANNED, engine=NEW_ENGINES
+    )
+    time_new_take = timed(Take(), format=NEW_TAKEN, engine=NEW_ENGINES)
+    time_new_write = timed(Write(), WRITE_SLICE, format=NEW_WRITTEN, engine=NEW_ENGINES)

@@ -17,8 +17,10 @@ from layoutbench.engines import open_session
 from layoutbench.engines.operation import Target
 from layoutbench.engines.queries import Sql
 from layoutbench.engines.workload import Statement
-from layoutbench.errors import Unsupported
+from layoutbench.errors import Unsupported, WrongAnswer
 from layoutbench.layouts.layout import Stored
+from layoutbench.measure.estimates import Estimate
+from layoutbench.reporting.findings import formats
 from layoutbench.storage.location import Location
 
 ROWS = 5_000
@@ -150,3 +152,21 @@ def test_datafusion_runs_only_queries_on_t(tmp_path, text):
     with pytest.raises(Exception, match=r"not supported|not found"):
         ask(Sql(text, (text,), None, 0), dataset, Stored("parquet", Location.of(dataset.path)))
     assert not (tmp_path / "out.csv").exists()
+
+
+@pytest.mark.parametrize("group_rows", [300, 2048, ROWS])
+@pytest.mark.parametrize("engine", ["pyarrow", "polars", "duckdb"])
+def test_scattered_rows_of_parquet(folder, engine, group_rows):
+    case, dataset = Case(s.Take(), s.Parquet(group_rows=group_rows), engine), dataset_in(folder)
+    assert len(attempt(case, dataset, folder)) == 10
+    with pytest.raises(WrongAnswer):
+        attempt(case, dataset, folder, lambda rows: rows.slice(1))
+
+
+@pytest.mark.parametrize(
+    ("ratio", "verdict"),
+    [(0.5, "doesn't hold"), (3, "doesn't hold"), (15, "holds"), (50, "doesn't hold")],
+)
+def test_a_promise_holds_only_at_its_size(ratio, verdict):
+    times = Estimate(1, 0.001, 9), Estimate(ratio, 0.001, 9)
+    assert formats._promised("F", "vortex", "mean", formats.SCANS, *times).verdict == verdict

@@ -51,6 +51,8 @@ LABELS = {name: engine.label for name, engine in ENGINES.items()} | {
     "iceberg": "Iceberg",
     "z-order": "Z-order",
     "parquet": "Parquet",
+    "raw parquet": "Raw Parquet",
+    "parquet 4k": "Parquet 4k",
     "parquet rewrite": "Parquet rewrite",
 }
 

@@ -1,6 +1,6 @@
 """How much memory a case needs, roughly and on the high side."""
 
-from ..engines.queries import Compact, Edit, Read, Scan, Write
+from ..engines.queries import TAKEN_ROWS, Compact, Edit, Read, Scan, Take, Write
 from ..layouts.binary import Avro
 from ..layouts.databases import Database
 from ..layouts.parquet import Parquet, WriterDefaults
@@ -31,6 +31,8 @@ def _held(case: BoundCase) -> int:
         isinstance(query, Edit) and not isinstance(layout, Database)
     ):
         return dataset.memory_bytes()
+    if isinstance(query, Take) and isinstance(layout, Parquet):  # a row group for each row
+        return int(dataset.memory_bytes() * min(TAKEN_ROWS * layout.group_rows / dataset.rows, 1))
     if not isinstance(query, Scan):
         return 0
     if engine == "pandas" and isinstance(layout, JsonLines):  # it can't leave a column out

@@ -113,6 +113,8 @@ class Reference:
                 numbers = sorted(q.Lookup.row_numbers(dataset.rows))
                 rows = dataset.take(np.array(numbers))
                 return digest([rows.add_column(0, ROW_NUMBER, [numbers])])
+            case q.Take():
+                return digest([dataset.take(np.array(q.Take.row_numbers(dataset.rows)))])
             case q.Insert():  # answered by every row after the old last one, with its number
                 first = next(numbered(dataset)).slice(0, 1)
                 return digest([first.set_column(0, ROW_NUMBER, pa.array([dataset.rows]))])

@@ -14,12 +14,12 @@ from datafusion import DataFrame, Expr, SessionConfig, SessionContext, SQLOption
 from datafusion.options import CsvReadOptions
 
 from .. import sql
-from ..data.kinds import value_type
-from ..data.profile import has_empty_text, has_line_breaks
+from ..data.kinds import is_text, value_type
+from ..data.profile import first_column_with
 from ..errors import Unsupported
 from ..layouts.layout import split_codec
 from ..layouts.parquet import Parquet
-from ..layouts.text import Csv
+from ..layouts.text import Csv, has_line_breaks
 from ..storage.files import files_in
 from .operation import Operation, Target, cannot, writing
 from .queries import Mean, MeanBy, Query, Read, Scan, Sql, Write
@@ -129,8 +129,8 @@ def _registration(
             return lambda context: context.register_json(
                 "t", url, needed, file_extension="", file_compression_type=compression
             )
-    if stored.typed and (empty := [name for name in inputs if has_empty_text(dataset, name)]):
-        raise Unsupported(f"In CSV, DataFusion can't tell the empty text in {empty[0]} from a null")
+    if stored.typed and (empty := first_column_with(dataset, is_text, "{} = ''", inputs)):
+        raise Unsupported(f"In CSV, DataFusion can't tell the empty text in {empty} from a null")
     options = CsvReadOptions(
         schema=pa.schema(types) if stored.typed else None,
         newlines_in_values=has_line_breaks(dataset),  # which keeps a file to one thread

@@ -35,6 +35,11 @@ def operation(query: q.Query, target: Target) -> Operation:
             return sql_operation(query, target, connection, lambda: statement)
         case q.Scan() | q.CountRows(), _:
             return _selecting(query, target)
+        case q.Take(), Parquet():
+            connection = connect(target)
+            numbers = ", ".join(map(str, q.Take.row_numbers(target.dataset.rows)))
+            statement = f"FROM {_source(connection, target)} WHERE file_row_number IN ({numbers})"
+            return Operation(lambda: connection.sql(statement).to_arrow_table())
         case q.Write(), (Csv() | Parquet()) as layout:
             connection = connect(target)
             connection.register("t", _in_batches(target.dataset.table()))

@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
+from ..layouts.databases import ROW_NUMBER
 from ..layouts.layout import split_codec
 from ..layouts.parquet import Parquet
 from ..layouts.text import Csv
 from .operation import Operation, Target, cannot, writing
-from .queries import CountRows, Mean, MeanBy, Query, Read, ReadGuessing, Scan, Sql, Write
+from .queries import CountRows, Mean, MeanBy, Query, Read, ReadGuessing, Scan, Sql, Take, Write
 
 # Polars has a fast parser for formats of fixed width. Given only the type, it reads
 # a whole taxi CSV three times more slowly.
@@ -41,6 +42,13 @@ def operation(query: Query, target: Target) -> Operation:
         case Read(), _:
             scan = _scanner(query, target)
             return Operation(lambda: scan().collect(), pl.DataFrame.to_arrow)
+        case Take(), Parquet():
+            scan = _source(target, [])
+            taken = pl.col(ROW_NUMBER).is_in(Take.row_numbers(target.dataset.rows))
+            return Operation(
+                lambda: scan().with_row_index(ROW_NUMBER).filter(taken).drop(ROW_NUMBER).collect(),
+                pl.DataFrame.to_arrow,
+            )
         case CountRows(), Parquet():
             scan = _source(target, [])
             return Operation(lambda: scan().select(pl.len()).collect(), pl.DataFrame.item)

@@ -35,6 +35,8 @@ def operation(query: q.Query, target: Target) -> Operation:
             return Operation(lambda: _mean_by(scan()))
         case q.Read(), _:
             return Operation(_scanner(query, target))
+        case q.Take(), Parquet(group_rows=group_rows):
+            return _taking(target, group_rows)
         case q.Epoch(), Csv() | Parquet():
             return epoch(query, target)
         case q.CountRows(), Parquet():
@@ -65,6 +67,20 @@ def _through_duckdb(query: q.Sql, target: Target) -> Operation:
         return query.text
 
     return sql_operation(query, target, connection, statement)
+
+
+def _taking(target: Target, group_rows: int) -> Operation:
+    """By row group, since a dataset's `take` reads them all."""
+    places = [divmod(number, group_rows) for number in q.Take.row_numbers(target.dataset.rows)]
+    groups = sorted({group for group, _ in places})
+    rows = [groups.index(group) * group_rows + row for group, row in places]
+
+    def take() -> pa.Table:
+        with pq.ParquetFile(target.path) as file:
+            table = file.read_row_groups(groups)
+        return pa.concat_tables(table.slice(row, 1) for row in rows)
+
+    return Operation(take)
 
 
 def mean(numbers: pa.ChunkedArray) -> pa.Scalar:

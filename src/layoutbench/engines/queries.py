@@ -12,6 +12,7 @@ from ..errors import Unsupported
 from ..parquet.predicates import Filter
 
 LOOKUP_ROWS = 128
+TAKEN_ROWS = 10
 APPENDED_ROWS = 1_000
 
 
@@ -138,6 +139,14 @@ class Lookup(Query):
     @staticmethod
     def row_numbers(rows: int) -> list[int]:
         return [n * SCATTERING % rows for n in range(1, LOOKUP_ROWS + 1)]
+
+
+class Take(Query):
+    """A few scattered rows, whole, by their places in a file that keeps the table's order."""
+
+    @staticmethod
+    def row_numbers(rows: int) -> list[int]:
+        return sorted(set(Lookup.row_numbers(rows)[:TAKEN_ROWS]))
 
 
 class Compact(Query):

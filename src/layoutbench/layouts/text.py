@@ -57,12 +57,15 @@ class JsonLines(Text):
                 pl.DataFrame(batch).write_ndjson(sink)
 
 
+def has_line_breaks(dataset: Dataset) -> bool:
+    return bool(first_column_with(dataset, is_text, r"regexp_matches({}, '[\r\n]')"))
+
+
 def csv_reader(
     dataset: Dataset, columns: Sequence[str] | None = None
 ) -> Callable[[Path], pa.Table]:
     # Allowing for line breaks makes it slower, so only a table that has some pays.
-    breaks = first_column_with(dataset, is_text, r"regexp_matches({}, '[\r\n]')")
-    parsing = pyarrow.csv.ParseOptions(newlines_in_values=bool(breaks))
+    parsing = pyarrow.csv.ParseOptions(newlines_in_values=has_line_breaks(dataset))
     options = pyarrow.csv.ConvertOptions(
         column_types=pa.schema(f.with_type(value_type(f.type)) for f in dataset.schema),
         include_columns=columns,

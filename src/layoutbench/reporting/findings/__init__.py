@@ -38,6 +38,8 @@ SOURCES = {
     "C": "“Row Groups and Pages”, a book section, on 100,000 generated orders",
     "D": "an interview-style note on how Parquet is organised, without timings",
     "E": "Coiled’s post on Parquet with Dask, on 662 million generated rows and five nodes",
+    "F": "the description of the vortex-data package, 0.97, which names no data",
+    "G": "the description of the lance crate, which names no data",
 }
 
 

@@ -1,20 +1,49 @@
 """CSV against Parquet."""
 
+from dataclasses import replace
+
 from ...libraries import display
+from ...measure.estimates import Estimate
 from ..charts import Bars, Lines
 from ..grid import Grid, SuiteResults
 from .finding import (
     Answer,
+    Claim,
     across_engines,
     claim,
     faster,
     finding,
+    listed,
     not_comparable,
     seconds,
     size,
     smaller,
     uncalibrated,
 )
+
+PARQUETS = ("parquet", "raw parquet", "parquet 4k")
+TASKS = {
+    "take": "fetch ten scattered rows",
+    "mean": "average one column",
+    "everything": "read everything",
+    "filter": "find one key’s rows",
+    "write": "write",
+}
+# A new format's source, and its words for each task with the least and the greatest factor in them.
+SCANS = "Scans are 10 to 20× faster", 10, 20
+RANDOM_ACCESS = "Random access is 100× faster", 100, 100
+PROMISES = {
+    "vortex": (
+        "F",
+        {
+            "take": RANDOM_ACCESS,
+            "mean": SCANS,
+            "everything": SCANS,
+            "write": ("Writes are 5× faster", 5, 5),
+        },
+    ),
+    "lance": ("G", {"take": RANDOM_ACCESS}),
+}
 
 
 @finding("Mean of a column: CSV or Parquet?", headline=True)
@@ -186,3 +215,53 @@ def other_costs(results: SuiteResults) -> Answer:
         ],
         [],
     )
+
+
+@finding("Do the new formats beat Parquet?")
+def new_formats(results: SuiteResults) -> Answer:
+    sizes = results["track_new_bytes"].only(*PARQUETS, *PROMISES)
+    sizes.only(*PROMISES).least()  # raises, with the cause, if none of them is installed
+    times = {
+        task: results[f"time_new_{task}"].only(*PARQUETS, *PROMISES).fastest() for task in TASKS
+    }
+    best = {task: grid.only(*PARQUETS).least() for task, grid in times.items()}
+    sentences, claims = [], []
+    for name, (source, promises) in PROMISES.items():
+        if (name,) not in sizes.values:
+            continue
+        pairs = {
+            task: (grid[name], grid[best[task]])
+            for task, grid in times.items()
+            if (name,) in grid.values
+        }
+        speeds = [f"{faster(*pair)} Parquet to {TASKS[task]}" for task, pair in pairs.items()]
+        speeds.append(f"{smaller(sizes[name], sizes['parquet'])} zstd Parquet on disk")
+        sentences.append(f"{display(name)} was {listed(speeds)}.")
+        claims += [
+            _promised(source, name, task, promise, *pairs[task])
+            for task, promise in promises.items()
+            if task in pairs
+        ]
+    return Answer(
+        f"{' '.join(sentences)} Each time includes opening the file, and Parquet’s is that of its "
+        "fastest engine and variant: with zstd, with no codec (raw), or raw in groups of 4,096 rows (4k).",
+        [
+            Bars("File size", sizes),
+            *(Bars(f"Time to {TASKS[t]}", grid, name_engines=True) for t, grid in times.items()),
+        ],
+        claims,
+    )
+
+
+def _promised(
+    source: str, name: str, task: str, promise: tuple[str, int, int], new: Estimate, old: Estimate
+) -> Claim:
+    """It holds only if the size does too."""
+    words, least, greatest = promise
+    text = f"{words} in {display(name)} than in Parquet."
+    found = claim(source, text, more=old, less=new, here=f"to {TASKS[task]}")
+    interval = (old / new).interval()
+    if interval is None or (interval[0] <= greatest and least <= interval[1]):
+        return found
+    aside = " The direction holds, and the size doesn’t." * (found.verdict == "holds")
+    return replace(found, verdict="doesn't hold", why=found.why + aside)
