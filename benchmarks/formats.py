@@ -24,6 +24,7 @@ from layoutbench.suite import (
     Parquet,
     Read,
     Take,
+    Vortex,
     Write,
     one_value,
     peak_memory,
@@ -52,7 +53,9 @@ SNAPPY = {"avro": Avro("snappy"), "orc": Orc("snappy"), "parquet": Parquet("snap
 WIDTHS = {str(count): Read(FirstColumns(count)) for count in (1, 2, 4, 8, 16)}
 KINDS = {"number": Read(MEASURE), "text": Read(KEY)}
 
-NEW: dict[str, object] = {}
+NEW = {
+    "vortex": Vortex(),
+}
 # Parquet at its best: no codec for speed, and small row groups for scattered rows.
 NEW_SCANNED = {"parquet": Parquet("zstd-3"), "raw parquet": Parquet("none")} | NEW
 NEW_TAKEN = NEW_SCANNED | {"parquet 4k": Parquet("none", group_rows=4_096)}

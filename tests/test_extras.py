@@ -170,3 +170,19 @@ def test_scattered_rows_of_parquet(folder, engine, group_rows):
 def test_a_promise_holds_only_at_its_size(ratio, verdict):
     times = Estimate(1, 0.001, 9), Estimate(ratio, 0.001, 9)
     assert formats._promised("F", "vortex", "mean", formats.SCANS, *times).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        s.Vortex(),
+    ],
+    ids=repr,
+)
+def test_a_new_format_gives_right_answers_in_plain_arrays(folder, layout):
+    dataset = dataset_in(folder, constant=[7] * ROWS)
+    for query in (s.Write(), s.Take(), *SCANS):
+        table = attempt(Case(query, layout, layout.format), dataset, folder)
+    assert table.schema.types[:3] == dataset.schema.types[:3]
+    assert table["kind"].type in (pa.string(), pa.string_view())
+    assert table["constant"].type == pa.int64()

@@ -15,6 +15,7 @@ class Engine:
     label: str
     reads: str  # formats, between spaces
     extra: str | None = None  # of this package, that installs it
+    distribution: str | None = None  # on PyPI, if it has another name there
     sql: bool = False  # whether it runs users' queries
     remote: bool = False  # whether it reads S3 in place
     # In charts: Okabe and Ito's colours, which colour-blind readers can tell apart, and a shape.
@@ -37,6 +38,7 @@ ENGINES = {
     "deltalake": Engine("deltalake", "delta", "table-formats"),
     "pyiceberg": Engine("pyiceberg", "iceberg", "table-formats"),
     "dask": Engine("Dask", "csv parquet", "cluster", remote=True),
+    "vortex": Engine("Vortex", "vortex", "vortex", distribution="vortex-data"),
 }
 SUPPORTING = ("numpy", "zstandard")
 LABELS = {name: engine.label for name, engine in ENGINES.items()} | {
@@ -66,6 +68,8 @@ def library_version(name: str) -> str | None:
     """None if it isn't installed."""
     if name == "sqlite":
         return sqlite3.sqlite_version
+    if name in ENGINES:
+        name = ENGINES[name].distribution or name
     return next((found.version for found in metadata.distributions(name=name)), None)
 
 

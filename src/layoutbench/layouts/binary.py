@@ -1,6 +1,8 @@
-"""Parquet's binary rivals: Avro, ORC and Feather."""
+"""Parquet's binary rivals."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -64,3 +66,26 @@ class Feather(Binary):
         with pa.ipc.new_file(to.path, dataset.schema, options=options) as writer:
             for batch in dataset.batches():
                 writer.write_batch(batch)
+
+
+@dataclass(frozen=True)
+class SelfEncoding(Layout):
+    """A format whose own library chooses the encodings, which is the point of it."""
+
+    @property
+    def library(self) -> str:
+        return self.format
+
+    def write(self, dataset: Dataset, to: Location) -> None:
+        batches = pa.RecordBatchReader.from_batches(dataset.schema, dataset.batches())
+        self.write_rows(batches, to.path)
+
+    @abstractmethod
+    def write_rows(self, rows: pa.Table | pa.RecordBatchReader, path: Path) -> None: ...
+
+
+class Vortex(SelfEncoding):
+    def write_rows(self, rows: pa.Table | pa.RecordBatchReader, path: Path) -> None:
+        import vortex
+
+        vortex.io.write(rows, str(path))
