@@ -17,6 +17,7 @@ from layoutbench.suite import (
     FirstColumns,
     Head,
     JsonLines,
+    Lance,
     Mean,
     MeanBy,
     Notes,
@@ -55,6 +56,7 @@ KINDS = {"number": Read(MEASURE), "text": Read(KEY)}
 
 NEW = {
     "vortex": Vortex(),
+    "lance": Lance(),
 }
 # Parquet at its best: no codec for speed, and small row groups for scattered rows.
 NEW_SCANNED = {"parquet": Parquet("zstd-3"), "raw parquet": Parquet("none")} | NEW

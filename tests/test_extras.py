@@ -176,6 +176,7 @@ def test_a_promise_holds_only_at_its_size(ratio, verdict):
     "layout",
     [
         s.Vortex(),
+        s.Lance(),
     ],
     ids=repr,
 )

@@ -39,6 +39,7 @@ ENGINES = {
     "pyiceberg": Engine("pyiceberg", "iceberg", "table-formats"),
     "dask": Engine("Dask", "csv parquet", "cluster", remote=True),
     "vortex": Engine("Vortex", "vortex", "vortex", distribution="vortex-data"),
+    "lance": Engine("Lance", "lance", "lance", distribution="pylance"),
 }
 SUPPORTING = ("numpy", "zstandard")
 LABELS = {name: engine.label for name, engine in ENGINES.items()} | {

@@ -89,3 +89,10 @@ class Vortex(SelfEncoding):
         import vortex
 
         vortex.io.write(rows, str(path))
+
+
+class Lance(SelfEncoding):
+    def write_rows(self, rows: pa.Table | pa.RecordBatchReader, path: Path) -> None:
+        import lance
+
+        lance.write_dataset(rows, path, data_storage_version="2.2", max_rows_per_file=1 << 20)
