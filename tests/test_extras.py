@@ -1,5 +1,6 @@
 """The optional engines and formats give right answers, and are timed fairly."""
 
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 
@@ -113,7 +114,7 @@ def test_datafusion_reads_the_footer_at_every_call_and_can_ignore_it(dataset):
     text = "SELECT avg(fare_amount) FROM t WHERE PULocationID > 9999"
 
     def read(statistics):
-        query = Sql(text, Statement(text).bind(dataset).around_table, None, 0, statistics)
+        query = replace(Statement(text).bind(dataset), statistics=statistics)
         with open_session("datafusion", query, Target(dataset, stored, 2)) as operation:
             return bytes_read(operation)
 
@@ -150,7 +151,11 @@ def test_datafusion_reads_just_the_files_of_a_users_folder(folder, kind, write, 
 def test_datafusion_runs_only_queries_on_t(tmp_path, text):
     dataset, text = dataset_in(tmp_path), text.format(tmp_path.as_posix())
     with pytest.raises(Exception, match=r"not supported|not found"):
-        ask(Sql(text, (text,), None, 0), dataset, Stored("parquet", Location.of(dataset.path)))
+        ask(
+            Sql(text, text, (text,), None, (), 0),
+            dataset,
+            Stored("parquet", Location.of(dataset.path)),
+        )
     assert not (tmp_path / "out.csv").exists()
 
 
