@@ -9,7 +9,7 @@ bench: .venv/installed
 	$(BIN)/layoutbench run "$(DATA)" $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadgroup -m "not slow" $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,16 +1,53 @@
+import compileall
 import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from filelock import FileLock
-from support import DATA, cli
+from support import DATA, ONE_CASE, REAL_MONTHS, ROOT, FooterTimer, cli, command, save_run
 
 import layoutbench
+from layoutbench.advisor.advise import advise
+from layoutbench.results.saved import read_results
+
+# Tests that share one of these go to one process, so that it is built once and none waits for it.
+COSTLY_FIXTURES = ("measured", "site", "broken_run")
+# The files with the longest tests come first, so that the processes end together.
+LONG_FILES = (
+    "test_own_tables.py",
+    "test_advise.py",
+    "test_tlc.py",
+    "test_faults.py",
+    "test_asv.py",
+    "test_run.py",
+    "test_every_command.py",
+    "test_workflow.py",
+)
+
+
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for name in set(COSTLY_FIXTURES) & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(name))
+    places = {name: place for place, name in enumerate(LONG_FILES)}
+    items.sort(key=lambda item: places.get(item.path.name, len(places)))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def quick_start_ups():
+    """The tests start hundreds of processes. None need compile the package, or spin BLAS threads."""
+    compileall.compile_dir(Path(layoutbench.__file__).parent, quiet=2)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
+        yield
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -42,23 +79,55 @@ def dataset(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def measured(tmp_path_factory):
-    """A workspace with a real quick run of every suite, shared by all test processes."""
-    root = tmp_path_factory.getbasetemp()
-    folder = (root.parent if "PYTEST_XDIST_WORKER" in os.environ else root) / "measured [1]"
-    with FileLock(folder.with_name("measured.lock")):
-        if not folder.exists():
-            folder.mkdir()
-            done = cli(folder, "run", DATA, "--quick", "--machine", "first")
-            cli(folder, "run", DATA, "--quick", "--machine", "first", "--suite", "cluster")
-            (folder / "stdout").write_text(done.stdout)
+    """A workspace with a quick run of every suite that needs no cluster: on real months if there
+    are any. test_cluster.py runs them all on synthetic trips."""
+    folder = tmp_path_factory.mktemp("measured") / "measured [1]"
+    folder.mkdir()
+    shared = os.environ.get("LAYOUTBENCH_TEST_DATA")
+    env = {"LAYOUTBENCH_TLC_MIRROR": str(Path(shared).resolve() / "tlc")} if shared else {}
+    done = cli(
+        folder, "run", REAL_MONTHS if shared else DATA, "--quick", "--machine", "first", env=env
+    )
+    (folder / "stdout").write_text(done.stdout, encoding="utf-8")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def example(tmp_path_factory):
+    """A workspace with the first round of the synthetic example, as the machine `first`'s quick run."""
+    folder = tmp_path_factory.mktemp("example")
+    (run,) = (r for r in read_results(ROOT / "examples/results").runs if r.dataset.synthetic)
+    cases = [replace(case, rounds=case.rounds[:1]) for case in run.cases]
+    machine = run.machine | {"machine": "first"}
+    save_run(folder, replace(run, machine=machine, cases=cases, quick=True, noise={}))
+    shutil.copy(
+        ROOT / "examples/results" / run.machine_name / "machine.json", folder / "results/first"
+    )
     return folder
 
 
 @pytest.fixture
-def workspace(measured, tmp_path):
-    """A workspace of the test's own that starts with the measured results."""
-    shutil.copytree(measured / "results", tmp_path / "results")
+def workspace(example, tmp_path):
+    """A workspace of the test's own that starts with the example's results."""
+    shutil.copytree(example / "results", tmp_path / "results")
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def one_case_runs(tmp_path_factory):
+    @cache
+    def made(*options):
+        folder = tmp_path_factory.mktemp("one case")
+        command(folder, "run", DATA, *ONE_CASE, *options)
+        return folder
+
+    return made
+
+
+@pytest.fixture
+def start_with_a_run(one_case_runs, tmp_path):
+    """Makes `tmp_path` a workspace in which ONE_CASE has been run with the given options."""
+    return lambda *options: shutil.copytree(one_case_runs(*options), tmp_path, dirs_exist_ok=True)
 
 
 @pytest.fixture
@@ -80,6 +149,25 @@ def take(tmp_path):
 @pytest.fixture
 def awkward(shared, tmp_path):
     """The folder of generated awkward inputs."""
-    command = [sys.executable, shared / "inputs/make_inputs.py", tmp_path / "awkward"]
-    subprocess.run(command, check=True, capture_output=True)
+    script = [sys.executable, shared / "inputs/make_inputs.py", tmp_path / "awkward"]
+    subprocess.run(script, check=True, capture_output=True)
     return tmp_path / "awkward"
+
+
+@pytest.fixture
+def replay(monkeypatch):
+    """Gives `advise` a stand-in for its timer, and a clock that only the timer moves."""
+
+    def install(timer_type=FooterTimer):
+        clock = SimpleNamespace(now=0.0)
+
+        def replayed(source, dataset, request, *rest):
+            timer = type("Replayed", (timer_type,), {"clock": clock})
+            return advise(
+                source, dataset, replace(request, started=0), *rest, timer, lambda: clock.now
+            )
+
+        monkeypatch.setattr("layoutbench.advisor.advise.advise", replayed)
+        return clock
+
+    return install

@@ -1,38 +1,58 @@
 """Running the real command line, making engines misbehave, and making results of known values."""
 
+import getpass
 import json
+import logging
 import os
 import random
 import re
+import socket
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
 
+from layoutbench.advisor.timer import Timer
+from layoutbench.cli import main
+from layoutbench.harness.launch import suite_names
+from layoutbench.parquet.filter_parser import parse_filter
+from layoutbench.parquet.pruning import groups_left
+from layoutbench.reporting.findings import FINDINGS, answer_all
 from layoutbench.results.records import SUFFIX
 from layoutbench.results.saved import read_results
+from layoutbench.storage.files import files_in
 
 ROOT = Path(__file__).parents[1]
 DATA = "synthetic:30000"
-# One timed case for each engine: pyarrow, Polars, DuckDB and pandas.
-FOUR_CASES = ("--suite", "formats", "--only", r"time_mean\('parquet'")
+# Each engine costs a process in each round, so a test names only those that it needs.
+ONE_CASE = "--only", r"formats.*time_mean\('parquet', 'polars'"
+TWO_CASES = "--only", r"formats.*time_mean\('parquet', '(polars|duckdb)'"
+FOUR_CASES = "--only", r"formats.*time_mean\('parquet', '(pyarrow|polars|duckdb|pandas)'"
+A_SIZE = "--only", r"formats.*track_file_bytes\('parquet'"
+LAUNCHERS = {"workers": (), "isolate": ("--isolate",)}
+REAL_MONTHS = "tlc:green:2023-01..2023-02"
 LAYOUTBENCH = (sys.executable, "-m", "layoutbench")
 
 
 def cli(folder, *arguments, status=0, env=None, program=LAYOUTBENCH):
+    """In a process of its own."""
     done = subprocess.run(
         [*program, *map(str, arguments)],
         cwd=folder,
-        env=os.environ | (env or {}),
+        env=os.environ | {"PYTHONIOENCODING": "utf-8"} | (env or {}),
         stdin=subprocess.DEVNULL,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         errors="replace",
     )
     assert done.returncode == status, done.stdout + done.stderr
@@ -40,33 +60,113 @@ def cli(folder, *arguments, status=0, env=None, program=LAYOUTBENCH):
     return done
 
 
+def command(folder, *arguments, status=0, env=None):
+    """The command line in this process, which saves its imports. Workers are processes as ever."""
+    with (
+        tempfile.TemporaryFile("w+", encoding="utf-8") as out,
+        tempfile.TemporaryFile("w+", encoding="utf-8") as err,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        for name, value in (env or {}).items():
+            patch.setenv(name, value)
+        # Past pytest's handlers, warnings go to standard error, as they do for a user.
+        patch.setattr(logging.getLogger("layoutbench"), "propagate", False)
+        patch.setattr(logging.getLogger("layoutbench"), "handlers", [])
+        with (
+            chdir(folder),
+            redirect_stdout(out),
+            redirect_stderr(err),
+            pytest.raises(SystemExit) as ended,
+        ):
+            try:
+                main(list(map(str, arguments)))
+            finally:
+                sys.stdout.flush()
+                sys.stderr.flush()
+        out.seek(0)
+        err.seek(0)
+        done = subprocess.CompletedProcess(arguments, ended.value.code or 0, out.read(), err.read())
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
 def exported(folder):
-    return json.loads(cli(folder, "export", "--format", "json").stdout)
+    return json.loads(command(folder, "export", "--format", "json").stdout)
 
 
 def by_engine(folder):
     return {row["params"]["engine"]: row for row in exported(folder)}
 
 
-def faulty_polars(folder, fault):
-    """Variables under which Polars' adapter runs `fault` after each call, which gave `result`."""
+def at_start_up(folder, code):
+    """Variables under which each new Python process runs `code` first."""
     hook = folder / "hook"
     hook.mkdir(exist_ok=True)
-    (hook / "sitecustomize.py").write_text(f"""
-import dataclasses, os, pathlib, sys, time
-if any(word.endswith(("harness.worker", "benchmark.py")) for word in sys.orig_argv):
-    from layoutbench.engines import polars_engine
-    honest = polars_engine.operation
-    def operation(query, target):
-        stock = honest(query, target)
-        def call():
-            result = stock.call()
-{textwrap.indent(fault, " " * 12)}
-            return result
-        return dataclasses.replace(stock, call=call)
-    polars_engine.operation = operation
-""")
-    return {"PYTHONPATH": str(hook), "PYTHONDONTWRITEBYTECODE": "1"}
+    (hook / "sitecustomize.py").write_text(code, encoding="utf-8")
+    path = os.pathsep.join(filter(None, [str(hook), os.environ.get("PYTHONPATH")]))
+    return {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
+
+
+def faulty_polars(folder, fault, first=""):
+    """Variables under which Polars' adapter runs `fault` after each call, which gave `result`."""
+    code = f"""
+import dataclasses, functools, importlib, os, pathlib, sys, time
+{first}
+def operation(honest, query, target):
+    stock = honest(query, target)
+    def call():
+        result = stock.call()
+{textwrap.indent(fault, " " * 8)}
+        return result
+    return dataclasses.replace(stock, call=call)
+
+def import_module(name, package=None, stock=importlib.import_module):
+    module = stock(name, package)
+    if name.endswith(".polars_engine") and not isinstance(module.operation, functools.partial):
+        module.operation = functools.partial(operation, module.operation)
+    return module
+importlib.import_module = import_module
+"""
+    return at_start_up(folder, code)
+
+
+def assert_names_no_machine(folder):
+    private = (
+        str(folder.parent),
+        str(ROOT),
+        sys.prefix,
+        f'"{socket.gethostname()}"',
+        f"/{getpass.getuser()}/",
+    )
+    for path in [*(folder / "results").rglob("*.*"), folder / "reports/index.html"]:
+        text = path.read_text(encoding="utf-8") + path.name
+        assert not [word for word in private if word in text], path
+
+
+def assert_every_case_ran(folder, but):
+    """Or was skipped for a reason that is declared. `but` names the suites that were left out."""
+    rows = exported(folder)
+    assert {row["suite"] for row in rows} - but == set(suite_names()) - but
+    assert all(
+        row["value"] > 0 for row in rows if row["unit"] == "seconds" and row["status"] == "ok"
+    )
+    assert {row["status"] for row in rows} == {"ok", "skipped"}
+    declared = "no reader of its own|only at level|quick run|Parquet has no|guess of the types|isn't installed|has a bracket|fewer than . workers"
+    assert [
+        row["reason"] for row in rows if row["reason"] and not re.search(declared, row["reason"])
+    ] == []
+    headline = [
+        r["params"] for r in rows if (r["suite"], r["benchmark"]) == ("formats", "time_mean")
+    ]
+    assert {"format": "parquet", "engine": "polars"} in headline
+
+
+def assert_every_finding_has_a_chart(folder, but):
+    """As if the folder's quick run were a full one."""
+    found = list(answer_all([as_full(quick_run(folder))]))
+    assert [a.finding for a in found] == [f for f in FINDINGS if f.suite not in but]
+    assert [a.finding.name for a in found if not a.answer.charts] == []
 
 
 def wait_for(condition, seconds=120):
@@ -76,11 +176,13 @@ def wait_for(condition, seconds=120):
         time.sleep(0.05)
 
 
-def invented_run(folder, *, machine="first", commit="a" * 40, scale=lambda case: 1, **changes):
-    """Save the folder's real quick run again as a full one, its values scaled, with 1% of noise."""
-    results = folder / "results"
-    real = next(run for run in read_results(results / "first").runs if run.quick)
-    noise = random.Random(f"{machine} {commit} {changes}")
+def quick_run(folder):
+    return next(run for run in read_results(folder / "results/first").runs if run.quick)
+
+
+def as_full(real, scale=lambda case: 1, seed=""):
+    """A quick run as a full one, its values scaled, with 1% of noise."""
+    noise = random.Random(seed)
 
     def rounds(case):
         if case.unit != "seconds":
@@ -96,8 +198,14 @@ def invented_run(folder, *, machine="first", commit="a" * 40, scale=lambda case:
         )
 
     cases = [replace(case, rounds=rounds(case)) for case in map(measured, real.cases)]
-    run = replace(real, machine=real.machine | {"machine": machine}, commit=commit, cases=cases)
-    return save_run(folder, replace(run, **{"quick": False, "changes": "", "noise": {}} | changes))
+    return replace(real, cases=cases, quick=False, changes="", noise={})
+
+
+def invented_run(folder, *, machine="first", commit="a" * 40, scale=lambda case: 1, **changes):
+    """Save the folder's quick run again as a full one."""
+    run = as_full(quick_run(folder), scale, seed=f"{machine} {commit} {changes}")
+    run = replace(run, machine=run.machine | {"machine": machine}, commit=commit, **changes)
+    return save_run(folder, run)
 
 
 def save_run(folder, run):
@@ -124,7 +232,8 @@ def sales(rows):
 
 @contextmanager
 def busy_machine():
-    spin = "import time\nend = time.time() + 300\nwhile time.time() < end: pass"
+    """The other programs take only the cores that are idle, and so hold up no test."""
+    spin = "import os, time\nif os.name == 'posix': os.nice(19)\nend = time.time() + 300\nwhile time.time() < end: pass"
     others = [subprocess.Popen([sys.executable, "-c", spin]) for _ in range(os.cpu_count())]
     try:
         yield
@@ -132,3 +241,43 @@ def busy_machine():
         for other in others:
             other.kill()
             other.wait()
+
+
+class FooterTimer(Timer):
+    """A query takes as long as the rows that statistics leave it. No engine is started."""
+
+    clock = None  # its `now` is moved on by each round
+    seconds_a_file = 0.1
+    rounds = 0
+
+    def find_answers(self):
+        self.pairs = [(n, engine) for n in range(len(self.queries)) for engine in self.engines]
+
+    def round(self, files):
+        self.rounds += 1
+        self.clock.now += self.seconds_a_file * len(files)
+        noise = random.Random(self.rounds)
+        return {
+            label: {
+                pair: self.seconds(self.queries[pair[0]], stored) * noise.gauss(1, 0.002)
+                for pair in self.pairs
+            }
+            for label, stored in files.items()
+            if label not in self.faults
+        }
+
+    def seconds(self, query, stored):
+        where, rows = query.text.partition(" WHERE ")[2], 0
+        for path in files_in(stored.location.path):
+            with pq.ParquetFile(path) as file:
+                every = range(file.num_row_groups)
+                left = groups_left(parse_filter(where), file) if where else every
+                rows += sum(file.metadata.row_group(n).num_rows for n in left)
+        return 0.001 + 1e-6 * rows
+
+
+def gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

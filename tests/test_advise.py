@@ -1,12 +1,12 @@
 """`layoutbench advise`, through real engines. No test rests on a close race."""
 
 import json
+import time
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from layoutbench.advisor.summaries import same, summarise
-from support import busy_machine, cli, sales
+from support import busy_machine, command, sales
 
 import layoutbench
 from layoutbench import UserError
@@ -14,9 +14,13 @@ from layoutbench.advisor import conclusion
 from layoutbench.advisor.advice import Measured
 from layoutbench.advisor.column_encodings import READERS, EncodingChooser
 from layoutbench.advisor.cost_model import CostModel
+from layoutbench.advisor.timer import Timer
+from layoutbench.engines.summaries import TOLERANCE, approximately, require_same
 from layoutbench.engines.workload import read_workload
+from layoutbench.errors import WrongAnswer
 from layoutbench.layouts.order import SortedBy
 from layoutbench.layouts.parquet import Parquet
+from layoutbench.resources import BUSY_SHARE
 
 ONE_CUSTOMER = "SELECT count(*), sum(amount) FROM t WHERE customer_id = 4321 AND region <> 'secret'"
 
@@ -25,7 +29,7 @@ def test_advice_is_proved_saved_and_can_be_applied(tmp_path):
     pq.write_table(sales(1_000_000), tmp_path / "t.parquet")
     (tmp_path / "q.sql").write_text(f"-- one; customer\n{ONE_CUSTOMER};\n")
     arguments = "--workload", "q.sql", "--plan", "plan.json", "--budget", "25", "--goal", "speed"
-    advice = json.loads(cli(tmp_path, "advise", "t.parquet", *arguments, "--json").stdout)
+    advice = json.loads(command(tmp_path, "advise", "t.parquet", *arguments, "--json").stdout)
     assert (advice["keep"], advice["workload"]) == (False, [ONE_CUSTOMER])
     assert "customer_id" in json.dumps(advice["plan"]["order"])
     assert [d["label"] for d in advice["defaults"]] == [
@@ -43,7 +47,7 @@ def test_advice_is_proved_saved_and_can_be_applied(tmp_path):
     assert advice["before"]["bytes"] == (tmp_path / "t.parquet").stat().st_size
     assert "against 1 of 1 row groups" in advice["why"][0]
 
-    cli(tmp_path, "rewrite", "t.parquet", "out.parquet", "--plan", "plan.json")
+    command(tmp_path, "rewrite", "t.parquet", "out.parquet", "--plan", "plan.json")
     assert (tmp_path / "out.parquet").stat().st_size == pytest.approx(
         advice["after"]["bytes"], rel=0.01
     )
@@ -68,20 +72,24 @@ def test_advice_is_proved_saved_and_can_be_applied(tmp_path):
     assert not list(tmp_path.glob("datasets/derived/scratch/*"))
 
 
-def test_a_busy_machine_is_named(tmp_path):
-    pq.write_table(sales(30_000), tmp_path / "t.parquet")
+def timer_for(dataset, query, folder):
+    (statement,) = read_workload([query], None)
+    timer = Timer(dataset, [statement.bind(dataset)], ["duckdb"], 1, folder, time.monotonic() + 120)
+    timer.find_answers()
+    return timer
+
+
+def test_the_timer_notices_a_busy_machine(take, tmp_path):
+    dataset = take(sales(30_000), "t.parquet")
+    timer = timer_for(dataset, ONE_CUSTOMER, tmp_path)
+    files = dict.fromkeys("abcd", Parquet().store(dataset))
     with busy_machine():
-        advice = layoutbench.advise(
-            tmp_path / "t.parquet",
-            queries=[ONE_CUSTOMER],
-            engines=["polars"],
-            budget=15,
-            workspace=tmp_path,
-        )
-    assert [note for note in advice.notes if note.startswith("The machine was busy")]
+        timer.round(files)
+    assert timer.others_share > BUSY_SHARE
 
 
-def test_the_smallest_file_is_kept_once_it_is_the_input(tmp_path):
+def test_the_smallest_file_is_kept_once_it_is_the_input(tmp_path, replay):
+    replay()
     pq.write_table(sales(30_000), tmp_path / "t.parquet")
     options = {
         "goal": "size",
@@ -105,8 +113,8 @@ def test_the_smallest_file_is_kept_once_it_is_the_input(tmp_path):
 
 def test_the_default_workload_on_a_csv_file_keeps_the_order_if_told(tmp_path):
     sales(20_000).to_pandas().to_csv(tmp_path / "t.csv", index=False)
-    printed = cli(
-        tmp_path, "advise", "t.csv", "--keep-order", "--budget", "8", "--engine", "pyarrow"
+    printed = command(
+        tmp_path, "advise", "t.csv", "--keep-order", "--budget", "5", "--engine", "pyarrow"
     ).stdout
     for words in (
         "built from the table's roles",
@@ -119,47 +127,44 @@ def test_the_default_workload_on_a_csv_file_keeps_the_order_if_told(tmp_path):
         assert words in printed
 
 
-def test_advice_on_a_folder_is_applied_as_it_was_timed_and_named_by_its_engines(tmp_path):
-    pq.write_to_dataset(sales(20_000), tmp_path / "lake", partition_cols=["shop"])
-    for engine in ("duckdb", "polars"):
-        options = "--goal", "size", "--budget", "6", "--engine", engine, "--query", ONE_CUSTOMER
-        printed = cli(tmp_path, "advise", "lake", *options).stdout
-        assert "Apply it: layoutbench rewrite lake OUT.parquet --plan" in printed
-    assert len(list(tmp_path.glob("reports/plan-*.json"))) == 2
-
-
-def test_an_order_that_changes_an_answer_is_rejected(tmp_path):
-    pq.write_table(sales(200_000), tmp_path / "t.parquet")
-    query = (
-        "SELECT sum(amount) FROM (SELECT amount FROM t WHERE customer_id BETWEEN 10 AND 20 LIMIT 5)"
-    )
-    advice = layoutbench.advise(
-        tmp_path / "t.parquet",
-        queries=[query],
-        engines=["duckdb"],
-        threads=1,
-        budget=15,
-        workspace=tmp_path,
-    )
-    assert advice.plan["order"] == []
-    assert any("another answer" in note for note in advice.notes)
-
-
-def test_an_engine_sits_out_what_it_cannot_run(tmp_path):
-    pq.write_table(sales(1_000), tmp_path / "t.parquet")
+def test_a_folder_is_timed_as_it_is_and_an_engine_sits_out_what_it_cannot_run(tmp_path):
+    pq.write_to_dataset(sales(2_000), tmp_path / "lake", partition_cols=["shop"])
     queries = [
         "SELECT entropy(shop) FROM t",
         "SELECT region, count(*) AS n FROM t GROUP BY 1 ORDER BY n DESC LIMIT 2",
     ]
     advice = layoutbench.advise(
-        tmp_path / "t.parquet", queries=queries, budget=6, workspace=tmp_path
+        tmp_path / "lake", queries=queries, goal="size", budget=6, workspace=tmp_path
     )
+    assert advice.before.label == "your table as it is"
     assert [(t.query, t.engine) for t in advice.timings] == [
         (1, "duckdb"),
         (2, "duckdb"),
         (2, "polars"),
     ]
     assert "Polars can't run query 1" in advice.notes[0]
+
+
+def test_advice_on_a_folder_is_applied_as_it_was_timed_and_named_by_its_engines(tmp_path, replay):
+    pq.write_to_dataset(sales(2_000), tmp_path / "lake", partition_cols=["shop"])
+    for engine in ("duckdb", "polars"):
+        replay()
+        options = "--goal", "size", "--budget", "6", "--engine", engine, "--query", ONE_CUSTOMER
+        printed = command(tmp_path, "advise", "lake", *options).stdout
+        assert "Apply it: layoutbench rewrite lake OUT.parquet --plan" in printed
+    assert len(list(tmp_path.glob("reports/plan-*.json"))) == 2
+
+
+def test_an_order_that_changes_an_answer_gets_no_time(take, tmp_path):
+    dataset = take(sales(20_000), "t.parquet")
+    query = (
+        "SELECT sum(amount) FROM (SELECT amount FROM t WHERE customer_id BETWEEN 10 AND 20 LIMIT 5)"
+    )
+    timer = timer_for(dataset, query, tmp_path)
+    layouts = {"as it was": Parquet(), "sorted": Parquet(order=SortedBy("customer_id"))}
+    times = timer.round({label: layout.store(dataset) for label, layout in layouts.items()})
+    assert list(times) == ["as it was"]
+    assert timer.faults == {"sorted": "DuckDB gives another answer to query 1"}
 
 
 @pytest.mark.parametrize(
@@ -263,21 +268,22 @@ def test_a_sorted_column_keeps_its_dictionary_only_if_it_is_queried():
 
 
 def test_answers_are_the_same_in_any_order_and_only_then():
-    def agrees(**columns):
-        return same(
-            summarise(pa.table(columns), None),
-            summarise(pa.table({"k": ["a", "b"], "x": [0.1 + 0.2, 5.0]}), None),
-            1e-9,
-        )
+    def check(**columns):
+        right = approximately(pa.table({"k": ["a", "b"], "x": [0.1 + 0.2, 5.0]}))
+        require_same(approximately(pa.table(columns)), right, TOLERANCE)
 
-    assert agrees(k=["b", "a"], x=[5.0, 0.3])
-    assert not agrees(k=["a", "b"], x=[5.0, 0.3])
-    assert not agrees(k=["a", "b"], x=[0.3001, 5.0])
-    assert not agrees(k=["a", "c"], x=[0.3, 5.0])
-    assert not agrees(k=["a", "b"], x=[0.3, None])
+    check(k=["b", "a"], x=[5.0, 0.3])
+    for keys, values in [
+        ("ab", [5.0, 0.3]),
+        ("ab", [0.3001, 5.0]),
+        ("ac", [0.3, 5.0]),
+        ("ab", [0.3, None]),
+    ]:
+        with pytest.raises(WrongAnswer):
+            check(k=list(keys), x=values)
 
 
-def test_footer_arithmetic_sorts_by_what_is_filtered_and_not_yet_clustered(take, tmp_path):
+def test_footer_arithmetic_sorts_by_what_is_filtered_and_not_yet_clustered(take):
     dataset = take(sales(2_000_000), "t.parquet")
 
     def best(*filters):
@@ -285,7 +291,7 @@ def test_footer_arithmetic_sorts_by_what_is_filtered_and_not_yet_clustered(take,
             [f"SELECT avg(amount) FROM t WHERE {where}" for where in filters], None
         )
         scans = [list(statement.scans(dataset.schema)) for statement in workload]
-        return CostModel(dataset, scans, 2, tmp_path).arrangements(sort=True)[0].order
+        return CostModel(dataset, scans, 2).arrangements(sort=True)[0].order
 
     assert best("t.CUSTOMER_ID = 7") == SortedBy("customer_id")
     assert best("sold BETWEEN '2030-01-01' AND '2030-02-01'") is None

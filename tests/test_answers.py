@@ -1,5 +1,6 @@
 """Real engines agree with the reference, and the check notices when one doesn't."""
 
+import itertools
 import sys
 from dataclasses import replace
 from datetime import datetime
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
 from layoutbench.cases.case import Case, Conditions
@@ -64,22 +65,24 @@ def attempt(case, dataset, folder, spoil=lambda answer: answer):
         bound.check(spoiled, operation.call())
 
 
-@pytest.mark.parametrize("layout", [Csv(), Csv("zstd-3"), Parquet(group_rows=2048)], ids=repr)
-@pytest.mark.parametrize("engine", FILE_ENGINES)
 @settings(max_examples=8, deadline=None, derandomize=True)
 @given(rows=st.lists(ROWS, max_size=30))
-def test_file_engines_agree_with_the_reference(tmp_path_factory, engine, layout, rows):
+def test_file_engines_agree_with_the_reference(tmp_path_factory, rows):
+    """In one test, so that they share each table's files and reference answers."""
     folder = tmp_path_factory.mktemp("it's [a] folder")
     dataset = dataset_of(rows, folder)
-    for query in (
+    queries = (
         Mean(MEASURE),
         Mean(MEASURE, where=one_day(TIME)),
         Read(TIME, MEASURE, where=one_value(KEY)),
         MeanBy(CATEGORY, MEASURE),
         Read(),
         Write(),
-    ):
-        attempt(Case(query, layout, engine), dataset, folder)
+    )
+    layouts = Csv(), Csv("zstd-3"), Parquet(group_rows=2048)
+    for case in itertools.starmap(Case, itertools.product(queries, layouts, FILE_ENGINES)):
+        note(case)
+        attempt(case, dataset, folder)
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
@@ -177,7 +180,7 @@ def test_groups_to_read_are_those_that_pyarrow_keeps(tmp_path_factory, rows, sta
     dataset = dataset_of([row for row in rows if row[0]], tmp_path_factory.mktemp("table"))
     start, end = sorted([start, end])
     where = Predicate("a time", ">=", start), Predicate("a time", "<", end)
-    path = Parquet(group_rows=3).store(dataset)
-    (file,) = pq.ParquetDataset(path).fragments
+    stored = Parquet(group_rows=3).store(dataset)
+    (file,) = pq.ParquetDataset(stored.path).fragments
     kept = file.split_by_row_group(pq.filters_to_expression(list(where)))
-    assert GroupsToRead(where).read(path, Parquet(), dataset)[0] == len(kept)
+    assert GroupsToRead(where).read(stored, Parquet(), dataset)[0] == len(kept)

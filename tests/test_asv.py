@@ -6,13 +6,14 @@ import subprocess
 import sys
 
 import pytest
-from support import DATA, FOUR_CASES, ROOT, cli, exported
+from support import DATA, FOUR_CASES, ONE_CASE, ROOT, cli, command, exported
 
 from layoutbench import suite
 from layoutbench.cases.declare import Unknown
 
 ASV = (sys.executable, "-m", "asv")
-BENCH = "--bench", r"formats.*time_mean\('parquet'"
+BENCH = "--bench", ONE_CASE[1]
+RELEASE = "8cd53a7"
 installs = pytest.mark.skipif(
     not os.environ.get("LAYOUTBENCH_TEST_INSTALLS"),
     reason="it installs packages, which needs a package index: set LAYOUTBENCH_TEST_INSTALLS=1",
@@ -47,14 +48,14 @@ def test_asv_in_the_current_environment(clone):
     cli(clone, *here, "--quick", "--parallel", "2", program=ASV)
     cli(clone, *here, "--quick", "--dry-run", program=ASV, env={"LAYOUTBENCH_DATA": "synthetic:90"})
     rows = exported(clone)
-    assert sorted(row["quick"] for row in rows) == [False] * 4 + [True] * 4
+    assert sorted(row["quick"] for row in rows) == [False, True]
     assert {row["commit"] for row in rows} == {git(clone, "rev-parse", "HEAD")}
     assert "time_mean" in cli(clone, "compare", "HEAD", "HEAD", program=ASV).stdout
     cli(clone, "publish", program=ASV)
     assert (clone / "reports/asv/index.json").exists()
     assert git(clone, "status", "--porcelain") == ""
 
-    cli(clone, "report")
+    command(clone, "report")
     assert 'href="asv/index.html"' in (clone / "reports/index.html").read_text()
     cli(clone, "rm", "-y", "benchmark=formats.*", program=ASV)
     assert exported(clone) == []
@@ -78,6 +79,7 @@ def test_names_and_options_from_a_later_commit_are_unknown_not_errors():
     ]
 
 
+@pytest.mark.slow
 @installs
 def test_asv_builds_and_compares_commits(clone):
     """The second commit has a case that the first can't express."""
@@ -112,6 +114,7 @@ def test_asv_builds_and_compares_commits(clone):
     assert "uncommitted changes" in cli(clone, "run", "--quick", *bench, program=ASV).stdout
 
 
+@pytest.mark.slow
 @installs
 @pytest.mark.parametrize("from_git", [False, True], ids=["wheel", "git"])
 def test_an_install_runs_in_an_empty_folder(clone, tmp_path, from_git):
@@ -126,3 +129,18 @@ def test_an_install_runs_in_an_empty_folder(clone, tmp_path, from_git):
     cli(empty, "run", DATA, *FOUR_CASES, "--quick", env={"PYTHONPATH": str(tmp_path / "site")})
     commit = git(clone, "rev-parse", "HEAD") if from_git else "v0.1.0"
     assert [row["commit"] for row in exported(empty)] == [commit] * 4
+
+
+@pytest.mark.slow
+@installs
+def test_todays_suites_run_on_the_first_release(clone):
+    if subprocess.run(["git", "cat-file", "-e", RELEASE], cwd=ROOT, capture_output=True).returncode:
+        pytest.skip(f"this checkout's history lacks {RELEASE}")
+    git(clone, "fetch", "--quiet", "--update-shallow", ROOT, "HEAD")
+    bench = *BENCH, "--bench", r"table_formats.*time_one_day\('delta lake'"
+    cli(clone, "run", "--quick", f"{RELEASE}^!", *bench, program=ASV)
+    rows = {row["benchmark"]: row for row in exported(clone)}
+    assert {row["commit"] for row in rows.values()} == {git(clone, "rev-parse", RELEASE)}
+    assert rows["time_mean"]["value"] > 0
+    assert rows["time_one_day"]["status"] == "skipped"
+    assert rows["time_one_day"]["reason"].startswith("This commit doesn't have Delta")

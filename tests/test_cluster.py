@@ -14,7 +14,17 @@ import psutil
 import pyarrow.fs
 import pyarrow.parquet as pq
 import pytest
-from support import DATA, LAYOUTBENCH, cli, exported, sales, wait_for
+from support import (
+    DATA,
+    LAYOUTBENCH,
+    assert_every_case_ran,
+    assert_every_finding_has_a_chart,
+    assert_names_no_machine,
+    cli,
+    exported,
+    sales,
+    wait_for,
+)
 
 import layoutbench
 from layoutbench.cases.case import Case
@@ -133,8 +143,26 @@ def keys(bucket):
     )
 
 
-def test_each_case_on_the_local_cluster_reads_what_its_label_says(measured):
-    (run,) = read_results(measured / "results").runs
+@pytest.fixture(scope="module")
+def every_suite(tmp_path_factory):
+    """A workspace with a quick run on synthetic trips, the local cluster's suite included."""
+    folder = tmp_path_factory.mktemp("every suite") / "measured [1]"
+    folder.mkdir()
+    for suites in ([], ["--suite", "cluster"]):
+        cli(folder, "run", DATA, "--quick", "--machine", "first", *suites)
+    return folder
+
+
+@pytest.mark.slow
+def test_every_suite_runs_and_answers_its_questions(every_suite):
+    assert_every_case_ran(every_suite, but={"queries"})
+    assert_every_finding_has_a_chart(every_suite, but={"queries"})
+    assert_names_no_machine(every_suite)
+
+
+@pytest.mark.slow
+def test_each_case_on_the_local_cluster_reads_what_its_label_says(every_suite):
+    (run,) = read_results(every_suite / "results").runs
     cases = {
         c.params["read"]: c
         for c in run.cases
@@ -151,6 +179,7 @@ def test_each_case_on_the_local_cluster_reads_what_its_label_says(measured):
     assert (run.cluster["kind"], run.cluster["workers"]) == ("local", run.threads)
 
 
+@pytest.mark.slow
 def test_the_suite_runs_on_a_scheduler_from_s3_and_cleans_up_after_itself(bucket, tmp_path):
     before = keys(bucket)
     with cluster(tmp_path) as (address, _):
@@ -194,6 +223,7 @@ def test_the_suite_runs_on_a_scheduler_from_s3_and_cleans_up_after_itself(bucket
     assert keys(bucket) == before
 
 
+@pytest.mark.slow
 def test_workers_that_cannot_see_the_workspace_read_the_table_from_storage(
     bucket, tmp_path, monkeypatch
 ):
@@ -205,14 +235,17 @@ def test_workers_that_cannot_see_the_workspace_read_the_table_from_storage(
             partitioned.require_reach(replace(dataset, cluster=Setup(address)))
         dataset = replace(dataset, cluster=Setup(address, "s3://data/far"))
         partitioned.require_reach(dataset)
-        files = layout.files(layout.store(dataset), dataset)
-        files.delete_file(layout.names[3])
+        stored = layout.store(dataset)
+        files, folder = stored.location.resolve()
+        names = [f"{folder}/{name}" for name in stored.files]
+        files.delete_file(names[3])
         layout.store(dataset)
-    assert pq.read_table(layout.names, filesystem=files) == dataset.table()
+    assert pq.read_table(names, filesystem=files) == dataset.table()
     assert any(key.endswith("/trips.parquet") for key in keys(bucket))
     layoutbench.clean(workspace=tmp_path)
 
 
+@pytest.mark.slow
 def test_s3_works_as_data_and_follows_changes(bucket, tmp_path):
     pq.write_table(sales(30), "in/day=1/a.parquet", filesystem=bucket)
     pq.write_table(sales(20), "in/day=2/b.parquet", filesystem=bucket)
@@ -226,12 +259,14 @@ def test_s3_works_as_data_and_follows_changes(bucket, tmp_path):
     assert pq.read_table(tmp_path / "b.parquet") == sales(20)
 
 
+@pytest.mark.slow
 def test_no_object_is_taken_for_our_own_leftover(bucket, tmp_path):
     for name in ("2024-02.parquet", "2024-03.partial.parquet"):
         pq.write_table(sales(30), f"months/{name}", filesystem=bucket)
     assert layoutbench.fetch("s3://data/months", workspace=tmp_path).rows == 60
 
 
+@pytest.mark.slow
 def test_a_part_of_a_delta_table_on_s3_is_refused(bucket, tmp_path):
     pq.write_table(sales(30), "delta/month=1/a.parquet", filesystem=bucket)
     bucket.open_output_stream("delta/_delta_log/00000000000000000000.json").close()
@@ -240,6 +275,7 @@ def test_a_part_of_a_delta_table_on_s3_is_refused(bucket, tmp_path):
             layoutbench.fetch(f"s3://data/{data}", workspace=tmp_path)
 
 
+@pytest.mark.slow
 def test_one_partition_on_s3_takes_a_plan_that_sorts_by_its_key(bucket, tmp_path):
     pq.write_table(sales(30), "lake/month=4/a.parquet", filesystem=bucket)
     (tmp_path / "plan.json").write_text('{"format": 1, "order": ["month", "amount"]}')
@@ -247,6 +283,7 @@ def test_one_partition_on_s3_takes_a_plan_that_sorts_by_its_key(bucket, tmp_path
     assert pq.read_table(tmp_path / "fast").drop_columns("month") == sales(30).sort_by("amount")
 
 
+@pytest.mark.slow
 def test_keys_that_differ_by_case_are_both_read_or_refused(bucket, tmp_path):
     for country in ("us", "US"):
         pq.write_table(sales(30), f"cased/country={country}/a.parquet", filesystem=bucket)
@@ -284,6 +321,7 @@ def test_a_bucket_in_another_region_is_found(tmp_path):
     assert pq.read_table(tmp_path / "t.parquet") == sales(30)
 
 
+@pytest.mark.slow
 def test_bad_storage_gets_a_clear_error_that_holds_no_key(bucket, tmp_path):
     (closed,) = free_ports(1)
     for data, env, cause in [
@@ -308,6 +346,7 @@ def test_an_unreachable_scheduler_is_named(tmp_path):
     assert f"Can't reach a Dask scheduler at {address}" in said
 
 
+@pytest.mark.slow
 def test_a_lost_worker_or_a_false_label_gives_no_time(dataset, tmp_path, monkeypatch):
     with cluster(tmp_path) as (address, workers), ExitStack() as stack:
         from layoutbench.engines import dask_engine
@@ -327,7 +366,7 @@ def test_a_lost_worker_or_a_false_label_gives_no_time(dataset, tmp_path, monkeyp
             )
             with pytest.raises(WrongAnswer, match="isn't what the label says"):
                 operation.elsewhere()
-        assert operation.elsewhere()["details"]["workers"] == 2
+        assert operation.elsewhere()[0]["workers"] == 2
         workers[0].kill()
         case.check(operation, operation.call())  # Dask carries on, more slowly
         with pytest.raises(Failed, match="lost or gained a worker"):
@@ -336,6 +375,7 @@ def test_a_lost_worker_or_a_false_label_gives_no_time(dataset, tmp_path, monkeyp
             stack.enter_context(case.open(2, tmp_path))
 
 
+@pytest.mark.slow
 def test_a_cluster_rewrites_a_folder_and_keeps_its_partitions(tmp_path):
     pq.write_to_dataset(sales(2_000), tmp_path / "in", partition_cols=["region"])
     (tmp_path / "plan.json").write_text('{"format": 1, "order": ["customer_id"]}')
@@ -360,6 +400,7 @@ def test_a_cluster_rewrites_a_folder_and_keeps_its_partitions(tmp_path):
     assert not (tmp_path / "other").exists()
 
 
+@pytest.mark.slow
 def test_a_rewrite_outlives_a_lost_worker(tmp_path):
     table = sales(120_000)
     table = table.append_column("part", pyarrow.array(n % 60 for n in range(len(table))))

@@ -3,7 +3,7 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from support import cli, invented_run, save_run
+from support import command, invented_run, save_run
 
 import layoutbench
 
@@ -15,7 +15,7 @@ def polars_times(factor):
 
 
 def compared(folder, *arguments, status=0):
-    return json.loads(cli(folder, "compare", *arguments, "--json", status=status).stdout)
+    return json.loads(command(folder, "compare", *arguments, "--json", status=status).stdout)
 
 
 def verdicts(rows, engine):
@@ -73,14 +73,16 @@ def test_sizes_are_compared_exactly(workspace, base):
 def test_a_case_that_now_fails(workspace, base, status):
     broken = replace(base.cases[0], status=status, reason="It broke", rounds=[])
     save_run(workspace, replace(base, commit=B, cases=[broken, *base.cases[1:]]))
-    assert f"{status} in B: It broke" in cli(workspace, "compare", "aaaa", "bbbb", status=1).stdout
+    assert (
+        f"{status} in B: It broke" in command(workspace, "compare", "aaaa", "bbbb", status=1).stdout
+    )
     assert compared(workspace, "bbbb", "aaaa")[0]["verdict"] == "better"
 
 
 def test_across_machines_nothing_is_a_regression(workspace, base):
     invented_run(workspace, machine="other", scale=polars_times(3))
     assert verdicts(compared(workspace, "first", "other"), "polars") == {"worse"}
-    done = cli(workspace, "compare", "results/first", workspace / "results/other")
+    done = command(workspace, "compare", "results/first", workspace / "results/other")
     assert "machine first → other" in done.stdout
 
 
@@ -89,7 +91,7 @@ def test_library_versions_and_uncommitted_changes_can_be_chosen(workspace, base)
         workspace, libraries=base.libraries | {"polars": "99.0"}, scale=polars_times(2), date=1
     )
     old = f"aaaa,polars={base.libraries['polars']}"
-    assert "→ 99.0" in cli(workspace, "compare", old, "polars=99.0", status=1).stdout
+    assert "→ 99.0" in command(workspace, "compare", old, "polars=99.0", status=1).stdout
     invented_run(workspace, changes="1234abcd", scale=polars_times(0.5))
     assert verdicts(compared(workspace, old, "aaaa,dirty"), "polars") == {"better"}
 
@@ -97,7 +99,7 @@ def test_library_versions_and_uncommitted_changes_can_be_chosen(workspace, base)
 @pytest.mark.parametrize("change", [{"id": "other"}, {"content": "replaced"}])
 def test_different_datasets_are_refused(workspace, base, change):
     invented_run(workspace, commit=B, dataset=replace(base.dataset, **change))
-    assert "different datasets" in cli(workspace, "compare", "aaaa", "bbbb", status=2).stderr
+    assert "different datasets" in command(workspace, "compare", "aaaa", "bbbb", status=2).stderr
 
 
 def test_quick_times_get_no_verdict(workspace, base):
@@ -114,6 +116,6 @@ def test_quick_times_get_no_verdict(workspace, base):
 def test_markdown_keeps_text_as_text(workspace, base):
     broken = replace(base.cases[0], status="failed", reason="<b>a|b</b>", rounds=[])
     save_run(workspace, replace(base, commit=B, cases=[broken, *base.cases[1:]]))
-    text = cli(workspace, "compare", "aaaa", "bbbb", "--markdown", status=1).stdout
+    text = command(workspace, "compare", "aaaa", "bbbb", "--markdown", status=1).stdout
     assert "| Case | A | B | B/A | Interval | Verdict |" in text
     assert r"\<b\>a\|b\</b\>" in text

@@ -460,7 +460,10 @@ def test_what_python_writes_comes_back(take, rows, delimiter, line_end):
 
 
 def test_real_files_keep_every_row_and_their_times(shared, take):
-    sources = [line.split("\t") for line in (shared / "SOURCES.tsv").read_text().splitlines()]
+    sources = [
+        line.split("\t")
+        for line in (shared / "SOURCES.tsv").read_text(encoding="utf-8").splitlines()
+    ]
     counts = {path: int(rows) for path, *_, rows in sources if path.startswith("inputs/csv/")}
     assert len(counts) == 9
     for path, rows in counts.items():

@@ -41,6 +41,6 @@ def test_the_examples_open_whole_and_answer_every_question():
     for run in saved.runs:
         assert not run.quick
         assert {case.status for case in run.cases} == {"ok", "skipped"}
-        assert [
-            answered.finding for answered in answer_all([run]) if answered.answer.charts
-        ] == FINDINGS
+        assert [answered.finding for answered in answer_all([run]) if answered.answer.charts] == [
+            finding for finding in FINDINGS if finding.suite != "queries"
+        ]

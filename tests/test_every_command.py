@@ -1,14 +1,16 @@
 """A short case of each command. `.ci/run` also runs this file in Windows' own Python."""
 
 import re
+import sys
 
 import pyarrow.parquet as pq
-from support import cli, exported, sales
+from support import cli, command, exported, sales
 
 CP1252 = {"PYTHONIOENCODING": "cp1252"}
 # Databases, edits and folders: the cases that hold files open.
 CASES = (
-    r"time_(load|lookup|insert|change|compact\('100 )|formats.*time_(mean|write)\('(csv|parquet)'"
+    r"time_(load|lookup|insert|change|compact\('100 )"
+    r"|formats.*time_(mean|write)\('(csv|parquet)', '(pyarrow|polars|duckdb|pandas)'"
 )
 
 
@@ -37,11 +39,13 @@ def test_fetch_advise_rewrite_and_inspect(tmp_path):
     table.to_pandas().to_csv(tmp_path / "t.csv", index=False)
     assert "2,000 rows" in cli(tmp_path, "fetch", "t.csv").stderr
     query = "SELECT sum(amount) FROM t WHERE customer_id = 7"
-    cli(tmp_path, "advise", "t.csv", "--query", query, "--plan", "plan.json")
+    budget = [] if sys.platform == "win32" else ["--budget", "5"]  # its processes start slowly
+    cli(tmp_path, "advise", "t.csv", "--query", query, "--plan", "plan.json", *budget)
     pq.write_to_dataset(table, tmp_path / "lake", partition_cols=["region"])
     for data, out in [("t.csv", "t.parquet"), ("lake", "fast")] * 2:
-        cli(tmp_path, "rewrite", data, out, "--plan", "plan.json", "--force")
+        command(tmp_path, "rewrite", data, out, "--plan", "plan.json", "--force")
         assert len(pq.read_table(tmp_path / out)) == 2_000
+    cli(tmp_path, "rewrite", "lake", "fast", "--force")
     assert not list(tmp_path.glob(".*"))
     assert "2,000 rows" in cli(tmp_path, "inspect", "t.parquet", "--where", "shop = 1").stdout
     cli(tmp_path, "inspect", "t.parquet", "--html", "t.html")

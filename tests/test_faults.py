@@ -1,34 +1,48 @@
 """Whatever goes wrong, earlier results stay whole and no process is left."""
 
+import io
+import itertools
+import json
 import os
 import signal
 import subprocess
 import sys
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from support import (
+    A_SIZE,
     DATA,
-    FOUR_CASES,
+    LAUNCHERS,
     LAYOUTBENCH,
+    ONE_CASE,
+    TWO_CASES,
     busy_machine,
     by_engine,
-    cli,
+    command,
+    exported,
     faulty_polars,
+    gone,
     wait_for,
 )
 
 import layoutbench
 from layoutbench import UserError, resources, sql
+from layoutbench.cluster.setup import Setup
+from layoutbench.data.options import Options
+from layoutbench.harness.installed import suites_folder
+from layoutbench.harness.messages import Prepare
 from layoutbench.harness.prepare import prepare
 from layoutbench.layouts import sorting
-from layoutbench.progress import silent
+from layoutbench.measure.worker import Caller
 from layoutbench.resources import usable_cores
 from layoutbench.storage import files
 
-RUN = "run", DATA, *FOUR_CASES
+RUN = "run", DATA, *ONE_CASE
+HANG = "import ctypes; ctypes.PyDLL(None).sleep(600)"  # it holds the GIL
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 
@@ -47,7 +61,7 @@ pids = pathlib.Path({str(tmp_path / "pids")!r})
 pids.mkdir(exist_ok=True)
 (pids / str(os.getpid())).touch()
 if len(list(pids.iterdir())) > 1:
-    sum(range(10**15))"""
+    {HANG}"""
         process = subprocess.Popen(
             [*LAYOUTBENCH, *RUN, *options],
             cwd=tmp_path,
@@ -67,20 +81,19 @@ if len(list(pids.iterdir())) > 1:
         process.stderr.close()
 
 
-def gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 @linux_only
-@pytest.mark.parametrize("launcher", [[], ["--isolate"]], ids=["workers", "isolate"])
+@pytest.mark.parametrize("launcher", LAUNCHERS.values(), ids=LAUNCHERS)
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
-def test_a_stopped_run_loses_nothing_and_resumes(tmp_path, stuck_run, stop, launcher):
-    cli(tmp_path, "run", DATA, "--only", r"lookup\('sqlite", *launcher)
+def test_a_run_has_the_workspace_to_itself_and_if_stopped_loses_nothing_and_resumes(
+    tmp_path, start_with_a_run, stuck_run, stop, launcher
+):
+    start_with_a_run(*launcher)
     earlier = saved_bytes(tmp_path)
     process, children = stuck_run(*launcher)
+    for job in (RUN, ["clean"], ["fetch", DATA]):
+        assert "Another layoutbench or asv job" in command(tmp_path, *job, status=2).stderr
+    assert process.poll() is None
+
     process.send_signal(stop)
     said = process.communicate()[1]
     assert children
@@ -89,63 +102,99 @@ def test_a_stopped_run_loses_nothing_and_resumes(tmp_path, stuck_run, stop, laun
     if stop == signal.SIGINT:
         assert (process.returncode, "--resume" in said, "Traceback" in said) == (130, True, False)
 
-    cli(tmp_path, "run", DATA, "--only", r"lookup\('sqlite", *launcher)  # leaves the journal be
+    command(tmp_path, "run", DATA, *A_SIZE, *launcher)  # leaves the journal be
     log = tmp_path / "resumed"
     env = faulty_polars(tmp_path, f"print(os.getpid(), file=open({str(log)!r}, 'a'))")
-    cli(tmp_path, *RUN, *launcher, "--resume", env=env)
-    rows = by_engine(tmp_path)
-    assert [row["status"] for row in rows.values()] == ["ok"] * 5
-    assert len(set(log.read_text().split())) == rows["polars"]["rounds"] - 1
+    command(tmp_path, *RUN, *launcher, "--resume", env=env)
+    rows = {row["benchmark"]: row for row in exported(tmp_path)}
+    assert [row["status"] for row in rows.values()] == ["ok"] * 2
+    assert len(set(log.read_text().split())) == rows["time_mean"]["rounds"] - 1
     assert not list(tmp_path.glob("datasets/unfinished/*.jsonl"))
 
 
 def test_resuming_a_finished_run_measures_only_what_failed(tmp_path):
-    cli(tmp_path, *RUN, "--quick", env=faulty_polars(tmp_path, "1 / 0"), status=1)
+    command(
+        tmp_path, "run", DATA, *TWO_CASES, "--quick", env=faulty_polars(tmp_path, "1 / 0"), status=1
+    )
     before = by_engine(tmp_path)
-    cli(tmp_path, *RUN, "--quick", "--resume")
+    command(tmp_path, "run", DATA, *TWO_CASES, "--quick", "--resume")
     after = by_engine(tmp_path)
     assert after["polars"]["status"] == "ok"
     assert after["duckdb"]["value"] == before["duckdb"]["value"]
 
 
-@linux_only
-def test_a_second_job_in_the_workspace_is_refused(tmp_path, stuck_run):
-    process, _ = stuck_run()
-    for command in (RUN, ["clean"], ["fetch", DATA]):
-        assert "Another layoutbench or asv job" in cli(tmp_path, *command, status=2).stderr
-    assert process.poll() is None
+FAULTS = {  # by the format on which Polars has it
+    "csv": "raise ValueError('/secret/path')",
+    "jsonl": "import polars; raise polars.exceptions.PanicException('boom')",
+    "avro": "print('last words', flush=True); os.abort()",
+    "feather": HANG,
+    "parquet": "result = result * 1.001",
+}
+
+
+@pytest.fixture(scope="module", params=LAUNCHERS)
+def broken_run(request, tmp_path_factory):
+    """One run with every fault, beside two cases that have none."""
+    if os.name != "posix":
+        pytest.skip("its hang needs libc")
+    folder = tmp_path_factory.mktemp("broken")
+    fault = "".join(
+        f"if target.stored.format == {name!r} and type(query).__name__ == 'Mean':\n    {code}\n"
+        for name, code in FAULTS.items()
+    )
+    broken = rf"time_mean\('({'|'.join(FAULTS)})', 'polars'"
+    only = rf"formats.*({broken}|time_columns\('parquet', '(polars|pyarrow)')"
+    options = "--quick", "--only", only, "--timeout", "6", *LAUNCHERS[request.param]
+    done = command(folder, "run", DATA, *options, env=faulty_polars(folder, fault), status=1)
+    rows = exported(folder)
+    means = {row["params"]["format"]: row for row in rows if row["benchmark"] == "time_mean"}
+    others = [row["status"] for row in rows if row["benchmark"] != "time_mean"]
+    return SimpleNamespace(
+        folder=folder, launcher=request.param, said=done.stderr, means=means, others=others
+    )
 
 
 @pytest.mark.parametrize(
-    ("fault", "reason", "said"),
+    ("format", "reason", "said"),
     [
-        ("raise ValueError('/secret/path')", "raised ValueError", "/secret/path"),
-        ("import polars; raise polars.exceptions.PanicException('boom')", "PanicException", "boom"),
-        ("print('last words', flush=True); os.abort()", "process ended with status", "last words"),
-        ("sum(range(10**15))", "No result within 10 s", "Timeout"),
+        ("csv", "raised ValueError", "/secret/path"),
+        ("jsonl", "PanicException", "boom"),
+        ("avro", "process ended with status", "last words"),
+        ("feather", "No result within 6 s", "Timeout"),
     ],
     ids=["error", "panic", "crash", "hang"],
 )
-@pytest.mark.parametrize("launcher", [[], ["--isolate"]], ids=["workers", "isolate"])
-def test_a_broken_engine_fails_its_case_alone(tmp_path, launcher, fault, reason, said):
-    env = faulty_polars(tmp_path, fault)
-    done = cli(tmp_path, *RUN, "--quick", "--timeout", "10", *launcher, env=env, status=1)
-    rows = by_engine(tmp_path)
-    failed = rows.pop("polars")
+def test_a_broken_engine_fails_its_case_alone(broken_run, format, reason, said):
+    failed = broken_run.means[format]
     assert (failed["status"], failed["value"]) == ("failed", None)
     assert reason in failed["reason"]
-    assert {row["status"] for row in rows.values()} == {"ok"}
-    assert said in done.stderr or (launcher and said == "Timeout")  # asv's own timer may be first
-    assert not any(said.encode() in content for content in saved_bytes(tmp_path).values())
+    assert broken_run.others == ["ok"] * 2
+    # asv's own timer may be first.
+    assert said in broken_run.said or (broken_run.launcher, said) == ("isolate", "Timeout")
+    assert not any(said.encode() in content for content in saved_bytes(broken_run.folder).values())
+
+
+def test_a_wrong_answer_gets_no_time(broken_run):
+    wrong = broken_run.means["parquet"]
+    assert (wrong["status"], wrong["value"], wrong["low"]) == ("wrong", None, None)
+    assert "differ from the reference" in wrong["reason"]
+    assert broken_run.others == ["ok"] * 2
+    assert "Wrong: formats time_mean (parquet, polars)" in broken_run.said
+    (path,) = broken_run.folder.glob("results/*/*-*.json")
+    stored = json.loads(path.read_text())
+    columns = stored["results"]["formats.Formats.time_mean"]
+    row = dict(zip(stored["result_columns"], columns, strict=False))
+    values = dict(zip(itertools.product(*row["params"]), row["result"], strict=True))
+    assert values["'parquet'", "'polars'"] is None
 
 
 @linux_only
-@pytest.mark.parametrize("launcher", [[], ["--isolate"]], ids=["workers", "isolate"])
-def test_a_disk_that_fills_ends_the_run_and_fails_no_case(tmp_path, launcher):
-    cli(tmp_path, *RUN, "--quick", *launcher)
+@pytest.mark.parametrize("launcher", LAUNCHERS.values(), ids=LAUNCHERS)
+def test_a_disk_that_fills_ends_the_run_and_fails_no_case(tmp_path, start_with_a_run, launcher):
+    start_with_a_run(*launcher)
     earlier = saved_bytes(tmp_path)
     env = faulty_polars(tmp_path, "result.write_csv('/dev/full')")
-    assert "The disk is full" in cli(tmp_path, *RUN, "--quick", *launcher, env=env, status=2).stderr
+    assert "The disk is full" in command(tmp_path, *RUN, *launcher, env=env, status=2).stderr
     assert saved_bytes(tmp_path) == earlier
 
 
@@ -161,31 +210,20 @@ def test_a_disk_that_fills_while_saving_keeps_the_old_file(tmp_path, monkeypatch
 
 
 def test_the_space_needed_is_checked_before_anything_large_is_built(tmp_path, monkeypatch):
-    from layoutbench.cluster.setup import Setup
-    from layoutbench.data.sources import parse_source
-    from layoutbench.harness.installed import suites_folder
-    from layoutbench.storage.workspace import Workspace
-
     layoutbench.fetch("synthetic:100000", workspace=tmp_path)
     monkeypatch.setattr("shutil.disk_usage", lambda _: namedtuple("Usage", "free")(15_000_000))
-    csv_case = ["formats.Formats.time_mean-0"]
+    csv_case, table = (
+        ["formats.Formats.time_mean-0"],
+        ("synthetic:100000", Options(), str(tmp_path)),
+    )
+    request = Prepare(str(suites_folder()), csv_case, *table, 2, False, Setup())
     with pytest.raises(UserError, match=r"needs about 2[12]\.?\d? MB, and 15.0 MB is free"):
-        prepare(
-            parse_source("synthetic:100000"),
-            Workspace(tmp_path),
-            str(suites_folder()),
-            csv_case,
-            2,
-            False,
-            Setup(),
-            silent,
-            print,
-        )
+        prepare(request, Caller(io.StringIO()))
     assert not list(tmp_path.glob("datasets/derived/synthetic*/*.csv"))
 
 
-def test_damaged_files_are_rebuilt_and_never_timed(tmp_path):
-    cli(tmp_path, *RUN, "--quick")
+def test_damaged_files_are_rebuilt_and_never_timed(tmp_path, start_with_a_run):
+    start_with_a_run("--quick")
     cached = [p for p in tmp_path.glob("datasets/derived/synthetic*/*") if p.suffix != ".stamp"]
     whole = {path: path.read_bytes() for path in cached if "head" not in path.name}
     assert len(whole) >= 3  # the table, a layout and a reference answer
@@ -193,23 +231,23 @@ def test_damaged_files_are_rebuilt_and_never_timed(tmp_path):
         before, middle = path.stat(), len(content) // 2
         path.write_bytes(content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :])
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    cli(tmp_path, *RUN, "--quick")
+    command(tmp_path, *RUN, "--quick")
     assert {path: path.read_bytes() for path in whole} == whole
 
 
-def test_a_damaged_result_is_not_overwritten(tmp_path):
-    cli(tmp_path, *RUN, "--quick")
+def test_a_damaged_result_is_not_overwritten(tmp_path, start_with_a_run):
+    start_with_a_run("--quick")
     (sidecar,) = tmp_path.glob("results/*/*.layoutbench")
     sidecar.write_text("{")
-    assert sidecar.name in cli(tmp_path, *RUN, "--quick", status=2).stderr
+    assert sidecar.name in command(tmp_path, *RUN, "--quick", status=2).stderr
     assert sidecar.read_text() == "{"
 
 
 def test_a_busy_machine_is_named(tmp_path):
     with busy_machine():
-        done = cli(tmp_path, "run", DATA, "--only", "time_open")
+        done = command(tmp_path, "run", DATA, "--only", r"time_open\(.*'pyarrow'")
     assert "The machine was busy: other programs used" in done.stderr
-    again = cli(tmp_path, "run", DATA, "--only", r"time_open\('one group', 'pyarrow")
+    again = command(tmp_path, "run", DATA, "--only", r"time_open\('one group', 'pyarrow")
     assert "The machine was busy" in again.stderr  # for the other cases' times still are from then
 
 
@@ -231,22 +269,20 @@ def test_threads_that_write_one_file_do_not_collide(tmp_path):
 @linux_only
 def test_an_export_to_a_full_disk_says_so(workspace):
     with open("/dev/full", "w") as full:  # noqa: PTH123
-        command = [*LAYOUTBENCH, "export"]
-        done = subprocess.run(
-            command, cwd=workspace, stdout=full, stderr=subprocess.PIPE, text=True
-        )
+        export = [*LAYOUTBENCH, "export"]
+        done = subprocess.run(export, cwd=workspace, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "The disk is full" in done.stderr
 
 
-@pytest.mark.parametrize("command", [["export"], ["rewrite", DATA, "out.parquet"]], ids=str)
-def test_a_closed_pipe_changes_neither_the_job_nor_its_status(workspace, command):
+@pytest.mark.parametrize("job", [["export"], ["rewrite", DATA, "out.parquet"]], ids=str)
+def test_a_closed_pipe_changes_neither_the_job_nor_its_status(workspace, job):
     reading, writing = os.pipe()
     os.close(reading)
-    done = subprocess.run([*LAYOUTBENCH, *command], cwd=workspace, stdout=writing, stderr=writing)
+    done = subprocess.run([*LAYOUTBENCH, *job], cwd=workspace, stdout=writing, stderr=writing)
     os.close(writing)
     assert done.returncode == 0
-    assert (workspace / "out.parquet").exists() == ("rewrite" in command)
+    assert (workspace / "out.parquet").exists() == ("rewrite" in job)
 
 
 @pytest.mark.parametrize(

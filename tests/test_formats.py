@@ -5,18 +5,21 @@ import runpy
 
 import numpy as np
 import pyarrow.compute as pc
+import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 from test_answers import attempt
 
 import layoutbench
-from layoutbench import libraries as versions
+from layoutbench import libraries
 from layoutbench import suite as s
 from layoutbench.cases.case import Case
+from layoutbench.data.filters import bind_filter
 from layoutbench.engines.epochs import shuffled_batches
 from layoutbench.engines.operation import Target
 from layoutbench.errors import Unsupported
 from layoutbench.harness.installed import suites_folder
+from layoutbench.measure.outcomes import outcome_of
 from layoutbench.parquet.pages import data_pages
 
 
@@ -34,7 +37,9 @@ def small(dataset):
         (s.Orc("zstd-3"), ["pyarrow", "pandas"]),
         (s.Feather("zstd-3"), ["pyarrow", "polars", "pandas"]),
         (s.Folder(7), s.FILE_ENGINES),
+        (s.Folder(3, part=s.Csv()), s.FILE_ENGINES),
         (s.ByMonth(), s.FILE_ENGINES),
+        (s.ByMonth(part=s.Parquet("snappy")), s.FILE_ENGINES),
         (s.Parquet(order=s.ZOrder(s.TIME, s.KEY)), s.FILE_ENGINES),
     ],
     ids=repr,
@@ -59,7 +64,7 @@ def test_every_value_is_read_back_by_the_engines_that_can(small, tmp_path, layou
     ],
 )
 def test_encodings_are_written(small, encoding, written):
-    path = s.Parquet(encoding=encoding).store(s.Only((s.KEY,)).of(small))
+    path = s.Parquet(encoding=encoding).store(s.Only((s.KEY,)).of(small)).path
     encodings = set(pq.read_metadata(path).row_group(0).column(0).encodings) - {"RLE"}
     assert encodings - {"PLAIN"} == {written} - {"PLAIN"}
 
@@ -80,7 +85,7 @@ def test_page_settings_are_written(small):
     keys = [key.removesuffix("s") for key in settings]
     assert [changed[key] for key in keys] == [2, "1.0", True, True]
     assert [usual[key] for key in keys] == [1, "2.6", False, False]
-    path = s.Parquet(page_rows=777).store(small)
+    path = s.Parquet(page_rows=777).store(small).path
     assert (
         sum(page.values for page in data_pages(path, pq.read_metadata(path).row_group(0).column(4)))
         == 20_000
@@ -109,7 +114,7 @@ def test_only_the_strays_are_removed_and_the_day_stays(dataset):
 
 @pytest.mark.parametrize("share", [0.01, 0.3, 1])
 def test_a_range_holds_its_share_of_the_rows(dataset, share):
-    where = [condition.bind(dataset) for condition in s.share_of(s.TIME, share)]
+    where = list(bind_filter(s.share_of(s.TIME, share), dataset))
     assert len(pq.read_table(dataset.path, filters=where)) / dataset.rows == pytest.approx(
         share, abs=1e-4
     )
@@ -123,10 +128,10 @@ def test_an_orders_total_is_exactly_its_items_and_shipping(dataset):
 
 
 @pytest.mark.parametrize("layout", [s.Csv(), s.Parquet(groups=5)], ids=repr)
-def test_each_epoch_gives_every_row_in_a_new_order(small, tmp_path, layout):
+def test_each_epoch_gives_every_row_in_a_new_order(small, layout):
     table = s.UniqueKey().of(small)
     query, random = s.Epoch(s.KEY).bind(table), np.random.default_rng(1)
-    target = Target(table, layout, layout.store(table), 1, tmp_path)
+    target = Target(table, layout.store(table), 1)
     first, second = (
         [key for batch in shuffled_batches(query, target, random) for key in batch[0].to_pylist()]
         for _ in range(2)
@@ -136,19 +141,48 @@ def test_each_epoch_gives_every_row_in_a_new_order(small, tmp_path, layout):
     assert stored != first != second
 
 
-def test_a_missing_extra_is_skipped_with_its_install_line(small, monkeypatch):
-    monkeypatch.setattr(versions.metadata, "distributions", lambda name: [])
+@pytest.fixture
+def without_extras(monkeypatch):
+    extras = {name for name, engine in libraries.ENGINES.items() if engine.extra}
+    installed = libraries.library_version
     monkeypatch.setattr(
-        "layoutbench.layouts.layout.library_version", versions.library_version.__wrapped__
+        libraries, "library_version", lambda name: None if name in extras else installed(name)
     )
+
+
+def test_a_missing_extra_is_skipped_with_its_install_line(small, without_extras):
     with pytest.raises(Unsupported, match=r'pip install`: -e "\.\[table-formats\]"'):
-        s.Delta(3).store(small)
+        s.Delta(over=s.Folder(3)).store(small)
+
+
+def test_an_engines_missing_extra_is_skipped_with_its_install_line(small, tmp_path, without_extras):
+    outcome = outcome_of(lambda: attempt(Case(s.Read(), s.Parquet(), "dask"), small, tmp_path))
+    assert outcome.status == "skipped"
+    assert outcome.reason.startswith("dask isn't installed")
+    assert 'pip install`: -e ".[cluster]"' in outcome.reason
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "polars"])
+@pytest.mark.parametrize("kind", [s.Delta, s.Iceberg], ids=["delta", "iceberg"])
+def test_a_table_with_a_log_is_never_read_as_its_raw_files(small, tmp_path, kind, engine):
+    with pytest.raises(Unsupported, match="no reader of its own"):
+        attempt(Case(s.Mean(s.MEASURE), kind(over=s.Folder(3)), engine), small, tmp_path)
+
+
+def test_a_folders_files_have_the_layout_of_its_part(small):
+    files = sorted(s.Folder(3, part=s.Csv()).store(small).location.path.iterdir())
+    assert [file.suffix for file in files] == [".csv"] * 3
+    assert sum(len(pyarrow.csv.read_csv(file)) for file in files) == small.rows
+    months = s.ByMonth(part=s.Parquet("snappy")).store(small).location.path.glob("*=*/*")
+    footers = list(map(pq.read_metadata, months))
+    assert {footer.row_group(0).column(0).compression for footer in footers} == {"SNAPPY"}
+    assert sum(footer.num_rows for footer in footers) == small.rows
 
 
 def test_the_row_group_labels_are_the_writers_real_defaults(tmp_path):
     sizes = runpy.run_path(suites_folder() / "row_groups.py")["SIZES"]
     table = s.Only((s.KEY,)).of(layoutbench.fetch("synthetic:1100000", workspace=tmp_path))
     for name in ("DuckDB", "Polars", "pyarrow"):
-        written = pq.read_metadata(s.WriterDefaults(name.lower()).store(table)).num_row_groups
+        written = pq.read_metadata(s.WriterDefaults(name.lower()).store(table).path).num_row_groups
         # By their number, for Polars evens out its groups.
         assert written == math.ceil(table.rows / sizes[f"{name} default"].group_rows)

@@ -11,12 +11,16 @@ import pyarrow.parquet.encryption as encryption
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import cli
+from support import command
 
 import layoutbench
 from layoutbench import UserError
+from layoutbench.cases.facts import GroupsToRead
+from layoutbench.data.dataset import Dataset
 from layoutbench.inspection.remarks import remarks
 from layoutbench.layouts.parquet import Parquet
+from layoutbench.parquet.predicates import Predicate
+from layoutbench.storage.location import Location
 
 
 def written(folder, columns, **options):
@@ -25,13 +29,13 @@ def written(folder, columns, **options):
 
 
 def test_the_terminal_view_and_json(dataset, tmp_path):
-    path = Parquet(groups=10, page_index=True, bloom_filters=("PULocationID",)).store(dataset)
+    path = Parquet(groups=10, page_index=True, bloom_filters=("PULocationID",)).store(dataset).path
     day = "tpep_pickup_datetime >= '2024-02-13' AND tpep_pickup_datetime < DATE '2024-02-14'"
-    text = cli(tmp_path, "inspect", path, "--where", day).stdout
+    text = command(tmp_path, "inspect", path, "--where", day).stdout
     assert "200,000 rows, 19 columns, 10 row groups" in text
     assert "rule out 7 of 10 row groups" in text
     assert "suspiciously wide range of tpep_pickup_datetime: 8" in text
-    found = json.loads(cli(tmp_path, "inspect", path, "--json", "--pages").stdout)
+    found = json.loads(command(tmp_path, "inspect", path, "--json", "--pages").stdout)
     assert (found["rows"], len(found["row_groups"]), found["page_versions"]) == (200_000, 10, [1])
     assert found["footer_bytes"] == int.from_bytes(path.read_bytes()[-8:-4], "little")
     zone = found["columns"][7]
@@ -227,7 +231,7 @@ def test_a_folders_summary_is_no_damaged_file(tmp_path):
     table, footers = pa.table({"n": range(100), "part": [1, 2] * 50}), []
     pq.write_to_dataset(table, tmp_path, ["part"], metadata_collector=footers)
     pq.write_metadata(table.schema.remove(1), tmp_path / "_metadata", footers)
-    printed = cli(tmp_path, "inspect", "_metadata", "--pages").stdout
+    printed = command(tmp_path, "inspect", "_metadata", "--pages").stdout
     assert "100 rows" in printed
     assert "its rows are in other files (2)" in printed
 
@@ -249,7 +253,7 @@ def test_an_encrypted_file_is_named(tmp_path, readable_footer):
         encryption.KmsConnectionConfig(), config
     )
     path = written(tmp_path, {"n": [1]}, encryption_properties=properties)
-    assert "is encrypted" in cli(tmp_path, "inspect", path, status=2).stderr
+    assert "is encrypted" in command(tmp_path, "inspect", path, status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -271,8 +275,26 @@ def test_a_broken_file_is_named(tmp_path, spoil, cause):
 
 def test_names_stay_text_on_the_page_and_in_the_terminal(tmp_path):
     path = written(tmp_path, {"<script>$a$": [1], "\x1b[2J{0}": ["\x1b[2J"]})
-    assert "\x1b" not in cli(tmp_path, "inspect", path).stdout
-    cli(tmp_path, "inspect", path, "--html", "out.html")
-    page = (tmp_path / "out.html").read_text()
+    assert "\x1b" not in command(tmp_path, "inspect", path).stdout
+    command(tmp_path, "inspect", path, "--html", "out.html")
+    page = (tmp_path / "out.html").read_text(encoding="utf-8")
     assert ("<script>" in page, "&lt;script&gt;$a$" in page, "<svg" in page) == (False, True, True)
-    assert "would replace" in cli(tmp_path, "inspect", path, "--html", path, status=2).stderr
+    assert "would replace" in command(tmp_path, "inspect", path, "--html", path, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("operator", "value", "kept"),
+    [
+        ("=", 1.5, [0, 1, 2]),
+        ("=", 9.0, [2]),
+        ("<", 1.0, [2]),
+        ("<=", 1.0, [0, 2]),
+        (">=", 9.0, [0, 1, 2, 4]),  # any group of numbers may hold a NaN, which is greater
+    ],
+)
+def test_facts_and_where_agree_on_nan_and_on_groups_of_nulls(tmp_path, operator, value, kept):
+    groups = [[1.0, 2.0], [1.5, math.nan], [math.nan, math.nan], [None, None], [None, 5.0]]
+    path = written(tmp_path, {"x": list(itertools.chain(*groups))}, row_group_size=2)
+    assert layoutbench.inspect(path, where=f"x {operator} {value}").where.kept == kept
+    fact, stored = GroupsToRead((Predicate("x", operator, value),)), Parquet().at(Location.of(path))
+    assert fact.read(stored, Parquet(), Dataset(path, {}))[0] == len(kept)

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import cli
+from support import command
 
 import layoutbench
 from layoutbench.data.batches import regrouped
@@ -32,9 +32,11 @@ def test_regrouping_keeps_the_rows_in_full_groups(sizes, rows):
 
 def test_orders_hold_the_same_rows(dataset):
     source, key = dataset.table(), dataset.roles[Role.KEY]
-    assert pq.read_table(Parquet().store(dataset)) == source
-    assert pq.read_table(Parquet(order=SortedBy(Role.KEY)).store(dataset)) == source.sort_by(key)
-    shuffled = pq.read_table(Parquet(order=Shuffled()).store(dataset))
+    assert pq.read_table(Parquet().store(dataset).path) == source
+    assert pq.read_table(Parquet(order=SortedBy(Role.KEY)).store(dataset).path) == source.sort_by(
+        key
+    )
+    shuffled = pq.read_table(Parquet(order=Shuffled()).store(dataset).path)
     everything = [(name, "ascending") for name in source.schema.names]
     assert shuffled != source
     assert shuffled.sort_by(everything) == source.sort_by(everything)
@@ -42,13 +44,14 @@ def test_orders_hold_the_same_rows(dataset):
 
 def test_the_footer_is_read_back(dataset):
     layout = Parquet("lz4", groups=10)
-    path = layout.store(dataset)
+    stored = layout.store(dataset)
+    path = stored.path
     assert pq.read_metadata(path).num_row_groups == 10
     assert f"pyarrow-{pa.__version__}" in path.name
     with pytest.raises(Unsupported, match="10 row groups, not 4"):
-        replace(layout, groups=4).bind(dataset).require(path)
+        replace(layout, groups=4).bind(dataset).require(stored.location)
     with pytest.raises(Unsupported, match="codec"):
-        replace(layout, codec="snappy").bind(dataset).require(path)
+        replace(layout, codec="snappy").bind(dataset).require(stored.location)
 
 
 def test_a_file_is_built_once_and_again_if_damaged(tmp_path):
@@ -83,7 +86,7 @@ def test_clean_keeps_downloads_and_results(workspace):
     download = workspace / "datasets/downloads/month.parquet"
     download.parent.mkdir()
     download.write_text("kept")
-    assert "kB" in cli(workspace, "clean").stdout
+    assert "kB" in command(workspace, "clean").stdout
     assert not table.exists()
     assert download.exists()
     assert layoutbench.export(workspace=workspace)

@@ -9,7 +9,8 @@ import pytest
 from support import invented_run
 
 import layoutbench
-from layoutbench.data.filters import one_day
+from layoutbench import resources
+from layoutbench.data.filters import bind_filter, one_day
 from layoutbench.data.roles import Role
 from layoutbench.errors import Unsupported
 from layoutbench.layouts.order import Shuffled, SortedBy
@@ -25,14 +26,17 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's c
 
 @linux_only
 def test_bytes_read_agree_with_the_footer(tmp_path):
-    data, only = "synthetic:400000", r"time_one_day\('(by time|shuffled)"
+    data, only = (
+        "synthetic:400000",
+        r"time_one_day\('(by time|shuffled)', '(pyarrow|polars|duckdb|pandas)'",
+    )
     result = layoutbench.run(data, suites=["sorting"], only=only, quick=True, workspace=tmp_path)
     dataset = layoutbench.fetch(data, workspace=tmp_path)
-    start, end = (condition.bind(dataset).value for condition in one_day(Role.TIME))
+    start, end = (condition.value for condition in bind_filter(one_day(Role.TIME), dataset))
     assert len(result.cases) == 8
     for case in result.cases:
         order = Shuffled() if case.params["order"] == "shuffled" else SortedBy(Role.TIME)
-        footer = pq.read_metadata(Parquet(groups=10, order=order).store(dataset))
+        footer = pq.read_metadata(Parquet(groups=10, order=order).store(dataset).path)
         chunks = [(g.column(1), g.column(10)) for g in map(footer.row_group, range(10))]
         needed = sum(
             time.total_compressed_size + fare.total_compressed_size
@@ -82,7 +86,7 @@ def test_other_platforms_skip_what_they_cannot_measure(tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "Path", lambda _: tmp_path / "no" / "proc")
     with pytest.raises(Unsupported, match="Only Linux"):
         memory.peak_memory(list)
-    monkeypatch.setattr(clock, "IO_COUNTERS", tmp_path / "no")
+    monkeypatch.setattr(resources, "IO_COUNTERS", tmp_path / "no")
     stopwatch = clock.Stopwatch(Path(__file__).read_bytes, None)
     assert stopwatch.timeit(1) > 0 == stopwatch.bytes_read
 

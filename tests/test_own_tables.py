@@ -12,13 +12,14 @@ import pyarrow.feather
 import pyarrow.orc
 import pyarrow.parquet as pq
 import pytest
-from support import cli, exported, faulty_polars, sales
+from support import at_start_up, command, exported, faulty_polars, sales
 
 import layoutbench
 from layoutbench import UserError
-from layoutbench.data.filters import one_day
+from layoutbench.data.filters import bind_filter, one_day
 
 ROLES = {"time": "sold", "measure": "amount", "key": "customer_id", "category": "region"}
+ENGINES = "'(pyarrow|polars|duckdb|pandas)'"
 
 
 def fetch(path, **options):
@@ -175,14 +176,14 @@ def test_a_bad_date_sets_no_range(take):
     table = sales(2_000)
     times = [*table["sold"].to_pylist()[:-1], datetime(3019, 2, 3)]
     dataset = take(table.set_column(0, "sold", pa.array(times)), "t.parquet")
-    start, end = (condition.bind(dataset).value for condition in one_day("sold"))
+    start, end = (condition.value for condition in bind_filter(one_day("sold"), dataset))
     assert (start, end) == (datetime(2024, 2, 7), datetime(2024, 2, 8))
 
 
 def test_without_a_time_an_ordered_column_serves(take):
     dataset = take(sales(2_000).set_column(0, "serial", pa.array(np.arange(2_000))), "t.parquet")
     assert dataset.roles == ROLES | {"time": "serial"}
-    start, end = (condition.bind(dataset).value for condition in one_day("serial"))
+    start, end = (condition.value for condition in bind_filter(one_day("serial"), dataset))
     assert end - start == 21
 
 
@@ -230,7 +231,7 @@ def test_a_run_publishes_no_value_and_no_path(tmp_path):
     table = sales(3_000)
     secrets = pa.array([f"secret{n}" for n in table["customer_id"].to_pylist()])
     pq.write_table(table.set_column(2, "<b>customer_id", secrets), tmp_path / "private.parquet")
-    done = cli(
+    done = command(
         tmp_path, "run", "private.parquet", "--quick", "--suite", "sorting", "--rows", "2500"
     )
     assert "<b>customer_id" in done.stderr
@@ -238,6 +239,7 @@ def test_a_run_publishes_no_value_and_no_path(tmp_path):
     assert {row["status"] for row in exported(tmp_path)} == {"ok", "skipped"}
     report = (tmp_path / "reports/index.html").read_text()
     assert "first 2,500 rows" in report
+    assert "On so few rows" in report
     assert "<b>customer" not in report
     for text in [report, *(p.read_text() + p.name for p in (tmp_path / "results").rglob("*.*"))]:
         assert not [
@@ -257,7 +259,7 @@ def test_what_an_engine_or_format_cannot_hold_is_skipped_and_the_rest_runs(tmp_p
         "^a.*$": pa.array([2**63 + 1] * 300, pa.uint64()),
     }
     pq.write_table(pa.table(table.to_pydict() | odd), tmp_path / "t.parquet")
-    cli(
+    command(
         tmp_path,
         "run",
         "t.parquet",
@@ -265,7 +267,7 @@ def test_what_an_engine_or_format_cannot_hold_is_skipped_and_the_rest_runs(tmp_p
         "--suite",
         "formats",
         "--only",
-        r"time_mean|everything\('parquet",
+        rf"(time_mean\('[^']*|everything\('parquet)', {ENGINES}",
     )
     means = {
         tuple(r["params"].values()): r for r in exported(tmp_path) if r["benchmark"] == "time_mean"
@@ -285,8 +287,8 @@ def test_usual_types_run_in_every_engine(tmp_path):
         "^a.*$": ["two\nlines"] * 300,
     }
     pq.write_table(pa.table(usual), tmp_path / "t.parquet")
-    only = r"time_(mean|group_by|filter|everything)\('(csv|parquet)'|time_one_day\('by time"
-    cli(
+    only = rf"(time_(mean|group_by|filter|everything)\('(csv|parquet)|time_one_day\('by time)', {ENGINES}"
+    command(
         tmp_path,
         "run",
         "t.parquet",
@@ -329,7 +331,7 @@ def test_only_an_error_whose_cause_is_shown_becomes_a_skip(tmp_path, fault, stat
         r"formats.*time_mean\('parquet', 'polars",
     )
     env = faulty_polars(tmp_path, fault)
-    cli(tmp_path, "run", "t.parquet", *arguments, status=int(status != "skipped"), env=env)
+    command(tmp_path, "run", "t.parquet", *arguments, status=int(status != "skipped"), env=env)
     (row,) = exported(tmp_path)
     assert row["status"] == status
     assert row["reason"].endswith(reason)
@@ -341,8 +343,8 @@ def test_views_of_text_run_as_plain_text_does(tmp_path):
         views = table[place].cast(pa.string()).cast(pa.string_view())
         table = table.set_column(place, table.schema.names[place], views)
     pq.write_table(table, tmp_path / "t.parquet")
-    only = r"time_(filter|group_by)\('(csv|parquet)'|time_one_key\('by key'|sorting.*track"
-    cli(
+    only = rf"(time_(filter|group_by)\('(csv|parquet)|time_one_key\('by key)', {ENGINES}|sorting.*track"
+    command(
         tmp_path,
         "run",
         "t.parquet",
@@ -361,22 +363,23 @@ def test_a_table_of_text_alone_runs_every_suite(tmp_path):
     (tmp_path / "t.csv").write_text(
         "city,mood\n" + "".join(f"city {n},{'ab'[n % 2]}\n" for n in range(40))
     )
-    done = cli(tmp_path, "run", "t.csv", "--quick")
+    done = command(tmp_path, "run", "t.csv", "--quick")
     assert "No column suits the measure role" in done.stderr
     assert {row["status"] for row in exported(tmp_path)} == {"ok", "skipped"}
 
 
 def test_too_few_rows_are_refused(tmp_path):
     pq.write_table(sales(4), tmp_path / "t.parquet")
-    assert "4 rows, too few" in cli(tmp_path, "run", "t.parquet", "--quick", status=2).stderr
+    assert "4 rows, too few" in command(tmp_path, "run", "t.parquet", "--quick", status=2).stderr
 
 
 def test_a_case_that_cannot_fit_in_memory_is_skipped_untried(tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(
-        "import psutil\nreal = psutil.virtual_memory()\npsutil.virtual_memory = lambda: real._replace(available=105_000_000)\n"
+    env = at_start_up(
+        tmp_path,
+        "import psutil\nreal = psutil.virtual_memory()\npsutil.virtual_memory = lambda: real._replace(available=105_000_000)\n",
     )
     only = r"time_(mean|everything)\('parquet', 'pyarrow"
-    cli(
+    command(
         tmp_path,
         "run",
         "synthetic:300000",
@@ -385,7 +388,7 @@ def test_a_case_that_cannot_fit_in_memory_is_skipped_untried(tmp_path):
         "formats",
         "--only",
         only,
-        env={"PYTHONPATH": str(tmp_path)},
+        env=env,
     )
     rows = {row["benchmark"]: row for row in exported(tmp_path)}
     assert (rows["time_mean"]["status"], rows["time_everything"]["status"]) == ("ok", "skipped")

@@ -10,11 +10,11 @@ from dataclasses import replace
 import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import cli, invented_run, sales, save_run
+from support import command, invented_run, quick_run, sales, save_run
 
 import layoutbench
 from layoutbench import sql
-from layoutbench.reporting.findings import FINDINGS, answer_all
+from layoutbench.reporting.findings import answer_all
 
 HOSTILE = '</script><img src=x onerror="alert(1)">$a$'
 
@@ -33,12 +33,6 @@ def with_times(run, times):
         for case in run.cases
     ]
     return replace(run, cases=cases)
-
-
-def test_every_finding_is_answered_with_a_chart(workspace):
-    found = answers(invented_run(workspace))
-    assert list(found) == [finding.name for finding in FINDINGS]
-    assert all(answer.charts for answer in found.values())
 
 
 @pytest.mark.parametrize(
@@ -87,7 +81,7 @@ def test_an_unreadable_file_is_named_and_hides_no_other(workspace):
         path.write_text(
             text.replace('"format":1', '"format":99') if machine == "newer" else text[:99]
         )
-    said = cli(workspace, "report").stderr
+    said = command(workspace, "report").stderr
     page = (workspace / "reports/index.html").read_text()
     assert said.count("was left out") == page.count("was left out") == 3
     assert "newer layoutbench" in page
@@ -100,14 +94,16 @@ def test_a_copied_folder_is_another_machine(workspace):
 
 
 @pytest.fixture(scope="module")
-def site(measured, tmp_path_factory):
+def site(example, tmp_path_factory):
     """Three machines, of which `first` has a second dataset and a history with one step."""
     folder = tmp_path_factory.mktemp("site")
-    shutil.copytree(measured / "results", folder / "results")
+    shutil.copytree(example / "results", folder / "results")
 
     def slow_polars(case):
         return 1000 if case.engine == "polars" else 1
 
+    real = quick_run(folder)
+    save_run(folder, replace(real, dataset=replace(real.dataset, notes=["On so few rows"])))
     base = invented_run(folder, commit="a" * 40, date=1)
     invented_run(folder, commit="b" * 40, date=2)
     upgraded = base.libraries | {"duckdb": "99.0"}
@@ -173,9 +169,9 @@ def shown(page, selector):
     return page.locator(f"{selector} >> visible=true")
 
 
-def test_the_page_opens_with_findings_from_the_full_run(page):
+def test_the_page_opens_with_findings_from_the_full_run(page, example):
     expect(shown(page, ".headlines li").first).to_contain_text("Averaging one column from Parquet")
-    expect(shown(page, "article")).to_have_count(len(FINDINGS))
+    expect(shown(page, "article")).to_have_count(len(answers(quick_run(example))))
     expect(shown(page, ".warning")).to_contain_text(["On so few rows"])
     expect(shown(page, ".warning")).to_have_count(1)
     shown(page, ".headlines a").last.click()
@@ -244,9 +240,10 @@ def test_nothing_overflows_a_phone_and_no_chart_text_is_clipped_or_covered(page,
     assert_fits_a_phone(page)
 
 
-def test_the_advice_page_fits_a_phone_and_keeps_names_as_text(browser, tmp_path):
+def test_the_advice_page_fits_a_phone_and_keeps_names_as_text(browser, tmp_path, replay):
     pq.write_table(sales(20_000).rename_columns({"amount": HOSTILE}), tmp_path / "t.parquet")
     query = f"SELECT sum({sql.name(HOSTILE)}) FROM t WHERE customer_id = 7"
+    replay()
     advice = layoutbench.advise(
         tmp_path / "t.parquet", queries=[query], engines=["duckdb"], budget=5, workspace=tmp_path
     )

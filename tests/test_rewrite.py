@@ -3,21 +3,24 @@
 import json
 import subprocess
 from collections import Counter
+from contextlib import suppress
 from decimal import Decimal
 from types import SimpleNamespace
 
 import pandas as pd
+import psutil
 import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import LAYOUTBENCH, cli, sales, wait_for
+from support import LAYOUTBENCH, command, sales, wait_for
 
 import layoutbench
 from layoutbench import UserError
 from layoutbench.advisor.code import pyarrow_code
+from layoutbench.data.batches import Stream
 from layoutbench.data.kinds import mapped
 from layoutbench.layouts import sorting
 from layoutbench.layouts.order import Bands, Shuffled, SortedBy, ZOrder
@@ -38,7 +41,8 @@ def rewritten(folder, table, **plan):
         pq.write_table(table, source, row_group_size=7)
     (folder / "plan.json").write_text(json.dumps({"format": 1, **plan}))
     layoutbench.rewrite(source, out, plan=folder / "plan.json", force=True)
-    return pq.ParquetFile(out).read()
+    with pq.ParquetFile(out) as file:  # Windows can't replace a file that is open
+        return file.read()
 
 
 def same_rows(a, b):
@@ -59,7 +63,7 @@ def same_rows(a, b):
 
 def test_without_a_plan_it_converts_and_keeps_the_order(tmp_path):
     (tmp_path / "t.csv").write_text("b;a\n2;x\n1;y\n")
-    assert cli(tmp_path, "rewrite", "t.csv", "t.parquet").stdout == "t.parquet\n"
+    assert command(tmp_path, "rewrite", "t.csv", "t.parquet").stdout == "t.parquet\n"
     assert pq.read_table(tmp_path / "t.parquet").to_pydict() == {"b": [2, 1], "a": ["x", "y"]}
     assert sorted(path.name for path in tmp_path.iterdir()) == ["t.csv", "t.parquet"]
 
@@ -72,25 +76,33 @@ def test_it_replaces_only_when_forced_and_never_its_input(tmp_path):
     (tmp_path / "folder/notes").write_text("mine")
     before = source.read_bytes()
     for out in ("t.parquet", "link.parquet", "folder", "."):
-        cli(tmp_path, "rewrite", "t.parquet", out, "--force", status=2)
-    assert "--force" in cli(tmp_path, "rewrite", "t.parquet", "other", status=2).stderr
+        command(tmp_path, "rewrite", "t.parquet", out, "--force", status=2)
+    assert "--force" in command(tmp_path, "rewrite", "t.parquet", "other", status=2).stderr
     assert (source.read_bytes(), other.read_text(), (tmp_path / "folder/notes").read_text()) == (
         before,
         "mine",
         "mine",
     )
-    cli(tmp_path, "rewrite", "t.parquet", "other", "--force")
+    command(tmp_path, "rewrite", "t.parquet", "other", "--force")
     assert pq.read_table(other) == sales(30)
 
 
 def test_a_kill_leaves_no_output_and_the_next_rewrite_tidies_up(dataset, tmp_path):
     (tmp_path / "plan.json").write_text('{"format": 1, "codec": "zstd-19", "group_rows": 5000}')
-    command = [*LAYOUTBENCH, "rewrite", dataset.path, "out.parquet", "--plan", "plan.json"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
+    slowly = [*LAYOUTBENCH, "rewrite", dataset.path, "out.parquet", "--plan", "plan.json"]
+    with subprocess.Popen(slowly, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
         wait_for(lambda: any(path.stat().st_size for path in tmp_path.glob(".*/output")))
-        process.kill()
+        # On Windows, a virtual environment's python.exe starts the real one.
+        family = [
+            psutil.Process(process.pid),
+            *psutil.Process(process.pid).children(recursive=True),
+        ]
+        for member in reversed(family):
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+        psutil.wait_procs(family)
     assert not (tmp_path / "out.parquet").exists()
-    cli(tmp_path, "rewrite", dataset.path, "out.parquet")
+    command(tmp_path, "rewrite", dataset.path, "out.parquet")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out.parquet", "plan.json"]
 
 
@@ -240,15 +252,19 @@ def test_the_plan_and_the_code_write_the_same_layout(order, tmp_path):
 
 
 @pytest.mark.parametrize("order", [*ORDERS, Shuffled()], ids=str)
-def test_sorting_through_the_disk_gives_the_same_order(order, dataset, tmp_path, monkeypatch):
+def test_sorting_through_the_disk_gives_the_same_order(order, tmp_path, monkeypatch):
     table = sales(5_000)
     table = table.append_column("view", table["region"].cast(pa.string_view()))
     table = pa.Table.from_batches(
         table.set_column(3, "region", table["region"].dictionary_encode()).to_batches(700)
     )
-    expected = sorting.in_order(table, order, tmp_path)
+
+    def in_order():
+        return pa.Table.from_batches(sorting.ordered(Stream.of(table), order, tmp_path))
+
+    expected = in_order()
     monkeypatch.setattr(sorting, "IN_MEMORY_BYTES", 50_000)
-    found = sorting.in_order(table, order, tmp_path)
+    found = in_order()
     assert len(found.to_batches()) > 5
     assert found.to_pylist() == expected.to_pylist() != table.to_pylist()
     assert not list(tmp_path.iterdir())
@@ -284,7 +300,7 @@ def test_a_folder_keeps_its_partitions_or_becomes_one_file(tmp_path):
     pq.write_to_dataset(table, tmp_path / "in", partition_cols=["region"])
     (tmp_path / "plan.json").write_text('{"format": 1, "order": ["region", "amount"]}')
     for out in ("out", "out", "one.parquet"):
-        cli(tmp_path, "rewrite", "in", out, "--plan", "plan.json", "--force")
+        command(tmp_path, "rewrite", "in", out, "--plan", "plan.json", "--force")
     assert sorted(p.parent.name for p in (tmp_path / "out").rglob("*.*")) == [
         f"region={r}" for r in ("east", "north", "south", "west")
     ]
@@ -294,7 +310,7 @@ def test_a_folder_keeps_its_partitions_or_becomes_one_file(tmp_path):
         == pq.read_table(tmp_path / "one.parquet").to_pylist()
         == expected
     )
-    assert "only ever read" in cli(tmp_path, "rewrite", "in", "in/out.parquet", status=2).stderr
+    assert "only ever read" in command(tmp_path, "rewrite", "in", "in/out.parquet", status=2).stderr
 
 
 def test_what_cannot_be_kept_is_refused(tmp_path):

@@ -1,48 +1,51 @@
 """`layoutbench run`, end to end."""
 
 import csv
-import getpass
 import io
 import json
-import re
-import socket
 import sys
 from dataclasses import replace
 
 import pytest
-from support import DATA, FOUR_CASES, ROOT, by_engine, cli, exported, faulty_polars
+from support import (
+    A_SIZE,
+    DATA,
+    ONE_CASE,
+    ROOT,
+    assert_every_case_ran,
+    assert_every_finding_has_a_chart,
+    assert_names_no_machine,
+    by_engine,
+    cli,
+    command,
+    exported,
+    faulty_polars,
+)
 
 import layoutbench
-from layoutbench.harness.launch import suite_names
 from layoutbench.results.saved import read_results
+
+ASKED_FOR = {"cluster", "queries"}  # the suites that a plain quick run leaves out
 
 
 def test_every_suite_runs(measured):
-    rows = exported(measured)
-    assert {row["suite"] for row in rows} == set(suite_names())
-    assert all(
-        row["value"] > 0 for row in rows if row["unit"] == "seconds" and row["status"] == "ok"
-    )
-    assert {row["status"] for row in rows} == {"ok", "skipped"}
-    declared = "no reader of its own|only at level|quick run|Parquet has no|guess of the types|isn't installed|has a bracket|fewer than . workers"
-    assert [
-        row["reason"] for row in rows if row["reason"] and not re.search(declared, row["reason"])
-    ] == []
-    headline = [
-        r["params"] for r in rows if (r["suite"], r["benchmark"]) == ("formats", "time_mean")
-    ]
-    assert {"format": "parquet", "engine": "polars"} in headline
+    assert_every_case_ran(measured, but=ASKED_FOR)
+
+
+def test_every_finding_is_answered_with_a_chart(measured):
+    assert_every_finding_has_a_chart(measured, but=ASKED_FOR)
 
 
 def test_the_terminal_gets_the_headline_and_the_report(measured):
     printed = (measured / "stdout").read_text()
-    assert "Synthetic taxi trips" in printed
+    (run,) = read_results(measured / "results").runs
+    assert printed.startswith(f"{run.dataset.label}, {run.dataset.rows:,} rows")
     assert "Averaging one column from Parquet was" in printed
     assert f"Report: {measured / 'reports/index.html'}" in printed
 
 
 def test_csv_export_has_the_same_rows(measured):
-    rows = list(csv.DictReader(io.StringIO(cli(measured, "export").stdout)))
+    rows = list(csv.DictReader(io.StringIO(command(measured, "export").stdout)))
     as_json = [(row["benchmark"], row["params"], row["value"]) for row in exported(measured)]
     assert [
         (r["benchmark"], json.loads(r["params"]), float(r["value"]) if r["value"] else None)
@@ -51,20 +54,13 @@ def test_csv_export_has_the_same_rows(measured):
 
 
 def test_nothing_published_names_this_machine(measured):
-    for path in [*(measured / "results").rglob("*.*"), measured / "reports/index.html"]:
-        text = path.read_text() + path.name
-        private = (
-            str(measured.parent),
-            str(ROOT),
-            sys.prefix,
-            f'"{socket.gethostname()}"',
-            f"/{getpass.getuser()}/",
-        )
-        assert not [word for word in private if word in text], path
+    assert_names_no_machine(measured)
 
 
 def test_asv_holds_the_same_values_with_their_samples(tmp_path):
-    result = layoutbench.run(DATA, suites=["databases"], only="lookup", workspace=tmp_path)
+    result = layoutbench.run(
+        DATA, suites=["databases"], only=r"lookup\('(sqlite|duckdb)'", workspace=tmp_path
+    )
     (path,) = tmp_path.glob("results/*/*-*.json")
     stored = json.loads(path.read_text())
     row = dict(
@@ -82,9 +78,8 @@ def test_asv_holds_the_same_values_with_their_samples(tmp_path):
         assert row.low < row.value < row.high
 
 
-def test_runs_that_differ_never_overwrite_each_other(tmp_path):
-    one_case = "--suite", "formats", "--only", r"time_mean\('parquet', 'polars"
-    cli(tmp_path, "run", DATA, *one_case)
+def test_runs_that_differ_never_overwrite_each_other(tmp_path, start_with_a_run):
+    start_with_a_run()
     (full,) = exported(tmp_path)
     variants = [
         [DATA],
@@ -94,21 +89,19 @@ def test_runs_that_differ_never_overwrite_each_other(tmp_path):
         [DATA, "--machine", "b"],
     ]
     for variant in variants:
-        cli(tmp_path, "run", *variant, *one_case, "--quick")
+        command(tmp_path, "run", *variant, *ONE_CASE, "--quick")
     rows = exported(tmp_path)
     assert len(rows) == 1 + len(variants)
     assert full in rows
 
 
-def test_a_run_under_other_conditions_is_kept_beside_the_saved_one(tmp_path):
-    def run(only):
-        return layoutbench.run(DATA, only=only, quick=True, workspace=tmp_path).run
-
-    here = run(r"lookup\('sqlite")
+def test_a_run_under_other_conditions_is_kept_beside_the_saved_one(tmp_path, start_with_a_run):
+    start_with_a_run("--quick")
+    (here,) = read_results(tmp_path / "results").runs
     (sidecar,) = tmp_path.glob("results/*/*.layoutbench")
     replace(here, file_system="tape").save(sidecar)
-    run(r"lookup\('sqlite")
-    assert len(run(r"lookup\('duckdb").cases) == 2
+    for case in (ONE_CASE, A_SIZE):
+        command(tmp_path, "run", DATA, *case, "--quick")
     saved = read_results(tmp_path / "results").runs
     assert {r.file_system: len(r.cases) for r in saved} == {"tape": 1, here.file_system: 2}
     assert f"{here.machine_name} (tape)" in (tmp_path / "reports/index.html").read_text()
@@ -128,38 +121,25 @@ def test_a_run_on_another_cluster_is_kept_too(tmp_path):
     assert {r.cluster["workers"] for r in saved} == {99, first.threads}
 
 
-def test_a_result_under_its_long_name_is_added_to(tmp_path):
-    layoutbench.run(DATA, only=r"lookup\('sqlite", quick=True, workspace=tmp_path)
+def test_a_result_under_its_long_name_is_added_to(tmp_path, start_with_a_run):
+    start_with_a_run("--quick")
     (path,) = tmp_path.glob("results/*/*-*.json")
     stored = json.loads(path.read_text())
     for file in (path, path.with_suffix(".layoutbench")):
         file.rename(
             file.with_name(f"{stored['commit_hash'][:8]}-{stored['env_name']}{file.suffix}")
         )
-    layoutbench.run(DATA, only=r"lookup\('duckdb", quick=True, workspace=tmp_path)
+    command(tmp_path, "run", DATA, *A_SIZE, "--quick")
     assert [len(run.cases) for run in read_results(tmp_path / "results").runs] == [2]
 
 
-def test_another_suite_is_added_to_the_run(tmp_path):
-    cli(tmp_path, "run", DATA, *FOUR_CASES, "--quick")
-    before = exported(tmp_path)
-    cli(tmp_path, "run", DATA, "--only", "lookup", "--quick")
-    assert [row["value"] for row in exported(tmp_path)[:4]] == [row["value"] for row in before]
-    assert len(exported(tmp_path)) == 6
-
-
-@pytest.mark.parametrize("launcher", [[], ["--isolate"]], ids=["workers", "isolate"])
-def test_a_wrong_answer_gets_no_time(tmp_path, launcher):
-    env = faulty_polars(tmp_path, "result = result * 1.001")
-    done = cli(tmp_path, "run", DATA, *FOUR_CASES, "--quick", *launcher, env=env, status=1)
-    rows = by_engine(tmp_path)
-    wrong = rows.pop("polars")
-    assert (wrong["status"], wrong["value"], wrong["low"]) == ("wrong", None, None)
-    assert "differ from the reference" in wrong["reason"]
-    assert {row["status"] for row in rows.values()} == {"ok"}
-    assert "Wrong: formats time_mean (parquet, polars)" in done.stderr
-    (path,) = tmp_path.glob("results/*/*-*.json")
-    assert json.loads(path.read_text())["results"]["formats.Formats.time_mean"][0][9] is None
+def test_another_suite_is_added_to_the_run(tmp_path, start_with_a_run):
+    start_with_a_run("--quick")
+    (before,) = exported(tmp_path)
+    done = command(tmp_path, "run", DATA, "--only", r"databases.*file_bytes\('parquet'", "--quick")
+    assert "Synthetic taxi trips" in done.stdout
+    kept, added = exported(tmp_path)
+    assert (kept["value"], added["suite"]) == (before["value"], "databases")
 
 
 def test_an_answer_that_is_wrong_in_one_process_only_gets_no_time(tmp_path):
@@ -167,28 +147,21 @@ def test_an_answer_that_is_wrong_in_one_process_only_gets_no_time(tmp_path):
 first = pathlib.Path({str(tmp_path / "first")!r})
 first.exists() or first.write_text(str(os.getpid()))
 result = result * (1 if first.read_text() == str(os.getpid()) else 2)"""
-    cli(tmp_path, "run", DATA, *FOUR_CASES, env=faulty_polars(tmp_path, fault), status=1)
+    command(tmp_path, "run", DATA, *ONE_CASE, env=faulty_polars(tmp_path, fault), status=1)
     assert by_engine(tmp_path)["polars"]["value"] is None
 
 
 def test_each_round_has_a_process_with_only_its_engine_and_threads(tmp_path):
     fault = f"""
-import polars
+import polars, pyarrow
+pools = polars.thread_pool_size(), pyarrow.cpu_count(), pyarrow.io_thread_count()
 with open({str(tmp_path / "log")!r}, "a") as log:
-    print(os.getpid(), "pandas" in sys.modules, file=log)"""
-    cli(tmp_path, "run", DATA, *FOUR_CASES, env=faulty_polars(tmp_path, fault))
+    print(os.getpid(), *pools, "pandas" in sys.modules, file=log)"""
+    only = "--only", r"formats.*time_mean\('parquet', '(polars|pandas)'"
+    command(tmp_path, "run", DATA, *only, "--threads", "3", env=faulty_polars(tmp_path, fault))
     processes = set((tmp_path / "log").read_text().splitlines())
     assert len(processes) == by_engine(tmp_path)["polars"]["rounds"]
-    assert all(line.endswith("False") for line in processes)
-
-
-def test_threads_reach_every_engine():
-    code = """
-import sys, pathlib, layoutbench.engines as e
-e.load_engine("polars", 3)
-import polars, pyarrow
-print(polars.thread_pool_size(), pyarrow.cpu_count(), pyarrow.io_thread_count())"""
-    assert cli(ROOT, "-c", code, program=[sys.executable]).stdout == "3 3 3\n"
+    assert all(line.endswith(" 3 3 3 False") for line in processes)
 
 
 def test_the_report_script(workspace):

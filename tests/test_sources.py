@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 import pytest
-from support import cli
+from support import command
 
 from layoutbench import UserError
 from layoutbench.data.sources import Synthetic, Tlc, parse_source
@@ -68,7 +68,7 @@ def test_bad_data_is_refused_with_the_cause(data, cause):
     ],
 )
 def test_bad_usage_exits_2(tmp_path, arguments, cause):
-    done = cli(tmp_path, *arguments, status=2)
+    done = command(tmp_path, *arguments, status=2)
     assert cause in done.stderr
     assert not done.stdout
 

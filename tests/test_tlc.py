@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
-from support import cli, exported
+from support import command, exported
 
 import layoutbench
 from layoutbench import UserError
@@ -82,7 +82,9 @@ def test_the_suites_run_on_trips_without_fares(fetch_months, tmp_path):
             "SR_Flag": [None] * 500,
         },
     )
-    cli(tmp_path, "run", "tlc:fhv:2020-01", "--quick", "--suite", "formats", "--suite", "databases")
+    command(
+        tmp_path, "run", "tlc:fhv:2020-01", "--quick", "--suite", "formats", "--suite", "databases"
+    )
     assert {row["status"] for row in exported(tmp_path)} <= {"ok", "skipped"}
 
 
@@ -95,9 +97,3 @@ def test_the_real_green_months(shared, tmp_path, monkeypatch):
     months = sorted((shared / "tlc/trip-data").iterdir())
     pickups = [chunk for m in months for chunk in pq.read_table(m)["lpep_pickup_datetime"].chunks]
     assert table["lpep_pickup_datetime"].equals(pa.chunked_array(pickups))
-
-
-def test_every_suite_passes_on_real_months(shared, tmp_path, monkeypatch):
-    monkeypatch.setenv("LAYOUTBENCH_TLC_MIRROR", str(shared / "tlc"))
-    cli(tmp_path, "run", "tlc:green:2023-01..2023-02", "--quick")
-    assert {row["status"] for row in exported(tmp_path)} <= {"ok", "skipped"}

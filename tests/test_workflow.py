@@ -38,7 +38,8 @@ def test_results_are_kept_between_runs_and_compared(tmp_path):
         }
         for script in scripts:
             script = script.replace(
-                "layoutbench run", f"layoutbench run {DATA} --quick --only lookup"
+                "layoutbench run",
+                f"layoutbench run {DATA} --quick --only 'lookup.*(sqlite|duckdb)'",
             )
             script = script.replace(".venv/bin/layoutbench", f"{sys.executable} -m layoutbench")
             cli(
