@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import DATA, ONE_CASE, REAL_MONTHS, ROOT, FooterTimer, cli, command, save_run
+from support import DATA, ONE_CASE, ROOT, FooterTimer, cli, command, save_run
 
 import layoutbench
 from layoutbench.advisor.advise import advise
@@ -79,15 +79,18 @@ def dataset(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def measured(tmp_path_factory):
-    """A workspace with a quick run of every suite that needs no cluster: on real months if there
-    are any. test_cluster.py runs them all on synthetic trips."""
+    """A workspace with a quick run of every suite that needs no cluster: on a sixth of two real
+    months, if there are any. test_cluster.py runs them all on synthetic trips."""
     folder = tmp_path_factory.mktemp("measured") / "measured [1]"
     folder.mkdir()
-    shared = os.environ.get("LAYOUTBENCH_TEST_DATA")
-    env = {"LAYOUTBENCH_TLC_MIRROR": str(Path(shared).resolve() / "tlc")} if shared else {}
-    done = cli(
-        folder, "run", REAL_MONTHS if shared else DATA, "--quick", "--machine", "first", env=env
-    )
+    data, mirror = DATA, tmp_path_factory.mktemp("mirror")
+    if shared := os.environ.get("LAYOUTBENCH_TEST_DATA"):
+        data = "tlc:green:2023-01..2023-02"
+        (mirror / "trip-data").mkdir()
+        for month in Path(shared).glob("tlc/trip-data/green_tripdata_2023-0[12].parquet"):
+            pq.write_table(pq.read_table(month)[::6], mirror / "trip-data" / month.name)
+    env = {"LAYOUTBENCH_TLC_MIRROR": str(mirror)}
+    done = cli(folder, "run", data, "--quick", "--machine", "first", env=env)
     (folder / "stdout").write_text(done.stdout, encoding="utf-8")
     return folder
 

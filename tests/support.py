@@ -24,7 +24,7 @@ import pytest
 
 from layoutbench.advisor.timer import Timer
 from layoutbench.cli import main
-from layoutbench.harness.launch import suite_names
+from layoutbench.harness.installed import suites_folder
 from layoutbench.parquet.filter_parser import parse_filter
 from layoutbench.parquet.pruning import groups_left
 from layoutbench.reporting.findings import FINDINGS, answer_all
@@ -40,7 +40,6 @@ TWO_CASES = "--only", r"formats.*time_mean\('parquet', '(polars|duckdb)'"
 FOUR_CASES = "--only", r"formats.*time_mean\('parquet', '(pyarrow|polars|duckdb|pandas)'"
 A_SIZE = "--only", r"formats.*track_file_bytes\('parquet'"
 LAUNCHERS = {"workers": (), "isolate": ("--isolate",)}
-REAL_MONTHS = "tlc:green:2023-01..2023-02"
 LAYOUTBENCH = (sys.executable, "-m", "layoutbench")
 
 
@@ -167,6 +166,10 @@ def assert_every_finding_has_a_chart(folder, but):
     found = list(answer_all([as_full(quick_run(folder))]))
     assert [a.finding for a in found] == [f for f in FINDINGS if f.suite not in but]
     assert [a.finding.name for a in found if not a.answer.charts] == []
+
+
+def suite_names():
+    return sorted(path.stem for path in suites_folder().glob("[!_]*.py"))
 
 
 def wait_for(condition, seconds=120):

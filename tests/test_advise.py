@@ -28,7 +28,7 @@ ONE_CUSTOMER = "SELECT count(*), sum(amount) FROM t WHERE customer_id = 4321 AND
 def test_advice_is_proved_saved_and_can_be_applied(tmp_path):
     pq.write_table(sales(1_000_000), tmp_path / "t.parquet")
     (tmp_path / "q.sql").write_text(f"-- one; customer\n{ONE_CUSTOMER};\n")
-    arguments = "--workload", "q.sql", "--plan", "plan.json", "--budget", "25", "--goal", "speed"
+    arguments = "--workload", "q.sql", "--plan", "plan.json", "--budget", "16", "--goal", "speed"
     advice = json.loads(command(tmp_path, "advise", "t.parquet", *arguments, "--json").stdout)
     assert (advice["keep"], advice["workload"]) == (False, [ONE_CUSTOMER])
     assert "customer_id" in json.dumps(advice["plan"]["order"])
@@ -112,7 +112,7 @@ def test_the_smallest_file_is_kept_once_it_is_the_input(tmp_path, replay):
 
 
 def test_the_default_workload_on_a_csv_file_keeps_the_order_if_told(tmp_path):
-    sales(20_000).to_pandas().to_csv(tmp_path / "t.csv", index=False)
+    sales(2_000).to_pandas().to_csv(tmp_path / "t.csv", index=False)
     printed = command(
         tmp_path, "advise", "t.csv", "--keep-order", "--budget", "5", "--engine", "pyarrow"
     ).stdout

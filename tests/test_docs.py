@@ -1,9 +1,9 @@
 import re
-import sys
+from functools import partial
 
-from support import ROOT, cli
+from support import ONE_CASE, ROOT, suite_names
 
-from layoutbench.harness.launch import suite_names
+import layoutbench
 from layoutbench.layouts.plan import load_plan
 from layoutbench.reporting.findings import FINDINGS, answer_all
 from layoutbench.results.saved import read_results
@@ -13,9 +13,13 @@ def code_in(page):
     return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
 
 
-def test_the_python_example_runs(tmp_path):
+def test_the_python_example_runs(tmp_path, monkeypatch, capsys, replay):
     (code,) = code_in("commands.md")
-    assert "formats time_mean" in cli(tmp_path, "-c", code, program=[sys.executable]).stdout
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(layoutbench, "run", partial(layoutbench.run, only=ONE_CASE[1]))
+    replay()
+    exec(code, {})
+    assert "formats time_mean" in capsys.readouterr().out
 
 
 def test_the_example_suite_declares_its_cases():

@@ -244,11 +244,14 @@ def test_a_damaged_result_is_not_overwritten(tmp_path, start_with_a_run):
 
 
 def test_a_busy_machine_is_named(tmp_path):
+    env = faulty_polars(tmp_path, "time.sleep(0.6)")  # the load of less than a second isn't judged
     with busy_machine():
-        done = command(tmp_path, "run", DATA, "--only", r"time_open\(.*'pyarrow'")
+        done = command(tmp_path, *RUN, "--quick", env=env)
     assert "The machine was busy: other programs used" in done.stderr
-    again = command(tmp_path, "run", DATA, "--only", r"time_open\('one group', 'pyarrow")
-    assert "The machine was busy" in again.stderr  # for the other cases' times still are from then
+    again = command(
+        tmp_path, "run", DATA, "--only", r"formats.*time_columns\('parquet', 'polars'", "--quick"
+    )
+    assert "The machine was busy" in again.stderr  # for the other case's time still is from then
 
 
 def test_tidying_deletes_only_what_a_killed_job_left(tmp_path):

@@ -37,7 +37,6 @@ def small(dataset):
         (s.Orc("zstd-3"), ["pyarrow", "pandas"]),
         (s.Feather("zstd-3"), ["pyarrow", "polars", "pandas"]),
         (s.Folder(7), s.FILE_ENGINES),
-        (s.Folder(3, part=s.Csv()), s.FILE_ENGINES),
         (s.ByMonth(), s.FILE_ENGINES),
         (s.ByMonth(part=s.Parquet("snappy")), s.FILE_ENGINES),
         (s.Parquet(order=s.ZOrder(s.TIME, s.KEY)), s.FILE_ENGINES),
@@ -169,10 +168,14 @@ def test_a_table_with_a_log_is_never_read_as_its_raw_files(small, tmp_path, kind
         attempt(Case(s.Mean(s.MEASURE), kind(over=s.Folder(3)), engine), small, tmp_path)
 
 
-def test_a_folders_files_have_the_layout_of_its_part(small):
+def test_a_folders_files_have_the_layout_of_its_part(small, tmp_path):
     files = sorted(s.Folder(3, part=s.Csv()).store(small).location.path.iterdir())
     assert [file.suffix for file in files] == [".csv"] * 3
     assert sum(len(pyarrow.csv.read_csv(file)) for file in files) == small.rows
+    for engine in ("polars", "duckdb"):
+        attempt(Case(s.Read(), s.Folder(3, part=s.Csv()), engine), small, tmp_path)
+    with pytest.raises(Unsupported, match="reads CSV only as one file"):
+        attempt(Case(s.Read(), s.Folder(3, part=s.Csv()), "pyarrow"), small, tmp_path)
     months = s.ByMonth(part=s.Parquet("snappy")).store(small).location.path.glob("*=*/*")
     footers = list(map(pq.read_metadata, months))
     assert {footer.row_group(0).column(0).compression for footer in footers} == {"SNAPPY"}

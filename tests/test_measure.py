@@ -16,9 +16,9 @@ from layoutbench.errors import Unsupported
 from layoutbench.layouts.order import Shuffled, SortedBy
 from layoutbench.layouts.parquet import Parquet
 from layoutbench.measure import memory, page_cache
-from layoutbench.measure import sampling as clock
 from layoutbench.measure.control import drift
 from layoutbench.measure.estimates import Estimate, pooled_variance
+from layoutbench.measure.sampling import Stopwatch
 from layoutbench.results.records import Noise
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's counters")
@@ -52,11 +52,9 @@ def test_bytes_read_agree_with_the_footer(tmp_path):
 @linux_only
 def test_the_counters_leave_out_the_reset(tmp_path):
     (file := tmp_path / "file").write_bytes(bytes(1000))
-    stopwatch = clock.Stopwatch(
-        file.read_bytes, reset=lambda: [file.read_bytes(), file.read_bytes()]
-    )
+    stopwatch = Stopwatch(file.read_bytes, reset=lambda: [file.read_bytes(), file.read_bytes()])
     stopwatch.timeit(3)
-    assert stopwatch.bytes_read == 1000
+    assert (stopwatch.calls, stopwatch.bytes_read) == (3, 3000)
 
 
 @linux_only
@@ -87,7 +85,7 @@ def test_other_platforms_skip_what_they_cannot_measure(tmp_path, monkeypatch):
     with pytest.raises(Unsupported, match="Only Linux"):
         memory.peak_memory(list)
     monkeypatch.setattr(resources, "IO_COUNTERS", tmp_path / "no")
-    stopwatch = clock.Stopwatch(Path(__file__).read_bytes, None)
+    stopwatch = Stopwatch(Path(__file__).read_bytes, None)
     assert stopwatch.timeit(1) > 0 == stopwatch.bytes_read
 
 

@@ -20,7 +20,6 @@ from support import sales
 
 import layoutbench
 from layoutbench import UserError
-from layoutbench.rewriting import rewrite as rewriting
 from layoutbench.rewriting.declarations import Wkb
 
 
@@ -231,7 +230,7 @@ def test_the_footer_claims_the_order_of_the_whole_file(tmp_path, order, claimed)
 
 def test_a_false_claim_of_order_is_caught(tmp_path, monkeypatch):
     pq.write_table(sales(100), tmp_path / "in.parquet")
-    monkeypatch.setattr(rewriting, "ordered", lambda rows, *_: rows.batches())
+    monkeypatch.setattr("layoutbench.layouts.parquet.ordered", lambda rows, *_: rows.batches())
     with pytest.raises(UserError, match="wrong order"):
         rewrite(tmp_path / "in.parquet", tmp_path / "out.parquet", order=["amount"])
 

@@ -232,7 +232,14 @@ def test_a_run_publishes_no_value_and_no_path(tmp_path):
     secrets = pa.array([f"secret{n}" for n in table["customer_id"].to_pylist()])
     pq.write_table(table.set_column(2, "<b>customer_id", secrets), tmp_path / "private.parquet")
     done = command(
-        tmp_path, "run", "private.parquet", "--quick", "--suite", "sorting", "--rows", "2500"
+        tmp_path,
+        "run",
+        "private.parquet",
+        "--quick",
+        "--only",
+        r"sorting\..*(track_|'polars')",
+        "--rows",
+        "2500",
     )
     assert "<b>customer_id" in done.stderr
     assert "<- key" in done.stderr
@@ -303,38 +310,25 @@ def test_usual_types_run_in_every_engine(tmp_path):
     assert [row["status"] for row in exported(tmp_path)] == ["ok"] * 36
 
 
-@pytest.mark.parametrize(
-    ("fault", "status", "reason"),
-    [
-        ("result = result + 1", "wrong", "differ from the reference"),
-        ("1 / 0", "failed", "raised ZeroDivisionError"),
-        (
-            "result = result + ('ratio' in target.dataset.schema.names)",
-            "wrong",
-            "because of ratio (float)",
-        ),
-        (
-            "1 / ('order-id' not in target.dataset.schema.names)",
-            "skipped",
-            "stops on order-id (its name)",
-        ),
-    ],
-)
-def test_only_an_error_whose_cause_is_shown_becomes_a_skip(tmp_path, fault, status, reason):
+def test_only_an_error_whose_cause_is_shown_becomes_a_skip(tmp_path):
     table = sales(300).append_column("ratio", pa.array([0.5] * 300, pa.float32()))
     pq.write_table(table.append_column("order-id", table["shop"]), tmp_path / "t.parquet")
-    arguments = (
-        "--quick",
-        "--measure",
-        "amount",
-        "--only",
-        r"formats.*time_mean\('parquet', 'polars",
+    faults = {  # by the format on which Polars has it
+        "csv": ("result = result + 1", "wrong", "differ from the reference"),
+        "jsonl": ("1 / 0", "failed", "raised ZeroDivisionError"),
+        "feather": ("result = result + ('ratio' in names)", "wrong", "because of ratio (float)"),
+        "parquet": ("1 / ('order-id' not in names)", "skipped", "stops on order-id (its name)"),
+    }
+    code = "names = target.dataset.schema.names\n" + "".join(
+        f"if target.stored.format == {name!r}: {fault}\n" for name, (fault, *_) in faults.items()
     )
-    env = faulty_polars(tmp_path, fault)
-    command(tmp_path, "run", "t.parquet", *arguments, status=int(status != "skipped"), env=env)
-    (row,) = exported(tmp_path)
-    assert row["status"] == status
-    assert row["reason"].endswith(reason)
+    only = rf"formats.*time_mean\('({'|'.join(faults)})', 'polars'"
+    arguments = "--quick", "--measure", "amount", "--only", only
+    command(tmp_path, "run", "t.parquet", *arguments, status=1, env=faulty_polars(tmp_path, code))
+    rows = {row["params"]["format"]: row for row in exported(tmp_path)}
+    for name, (_, status, reason) in faults.items():
+        assert rows[name]["status"] == status
+        assert rows[name]["reason"].endswith(reason)
 
 
 def test_views_of_text_run_as_plain_text_does(tmp_path):

@@ -26,7 +26,6 @@ from layoutbench.layouts import sorting
 from layoutbench.layouts.order import Bands, Shuffled, SortedBy, ZOrder
 from layoutbench.layouts.parquet import ColumnLayout, Parquet
 from layoutbench.layouts.plan import load_plan, save_plan
-from layoutbench.rewriting import rewrite as rewriting
 
 ORDERS = [
     SortedBy("region", "amount"),
@@ -119,7 +118,9 @@ def test_a_kill_leaves_no_output_and_the_next_rewrite_tidies_up(dataset, tmp_pat
     ids=["a lost row", "values in other rows", "a zero's sign", "null for empty"],
 )
 def test_verification_catches(spoil, tmp_path, monkeypatch):
-    monkeypatch.setattr(rewriting, "ordered", lambda rows, *_: map(spoil, rows.batches()))
+    monkeypatch.setattr(
+        "layoutbench.layouts.parquet.ordered", lambda rows, *_: map(spoil, rows.batches())
+    )
     with pytest.raises(UserError, match="rows differ"):
         rewritten(tmp_path, pa.table({"x": [-0.0, 1.0], "y": [[], [1]]}))
     assert not (tmp_path / "out.parquet").exists()
