@@ -244,7 +244,7 @@ def test_a_damaged_result_is_not_overwritten(tmp_path, start_with_a_run):
 
 
 def test_a_busy_machine_is_named(tmp_path):
-    env = faulty_polars(tmp_path, "time.sleep(0.6)")  # the load of less than a second isn't judged
+    env = faulty_polars(tmp_path, "time.sleep(1.05)")  # the load of less than a second isn't judged
     with busy_machine():
         done = command(tmp_path, *RUN, "--quick", env=env)
     assert "The machine was busy: other programs used" in done.stderr

@@ -316,10 +316,18 @@ def test_only_an_error_whose_cause_is_shown_becomes_a_skip(tmp_path):
     faults = {  # by the format on which Polars has it
         "csv": ("result = result + 1", "wrong", "differ from the reference"),
         "jsonl": ("1 / 0", "failed", "raised ZeroDivisionError"),
-        "feather": ("result = result + ('ratio' in names)", "wrong", "because of ratio (float)"),
-        "parquet": ("1 / ('order-id' not in names)", "skipped", "stops on order-id (its name)"),
+        "feather": (
+            "result = result + ('float' in schema.types)",
+            "wrong",
+            "because of ratio (float)",
+        ),
+        "parquet": (
+            "1 / ('order-id' not in schema.names)",
+            "skipped",
+            "stops on order-id (its name)",
+        ),
     }
-    code = "names = target.dataset.schema.names\n" + "".join(
+    code = "schema = target.dataset.schema\n" + "".join(
         f"if target.stored.format == {name!r}: {fault}\n" for name, (fault, *_) in faults.items()
     )
     only = rf"formats.*time_mean\('({'|'.join(faults)})', 'polars'"
