@@ -15,7 +15,7 @@ from socketserver import StreamRequestHandler, TCPServer
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import ROOT, cli, command
+from support import ROOT, cli
 
 import layoutbench
 from layoutbench import UserError
@@ -155,13 +155,13 @@ def test_a_changed_file_is_refused_until_accepted(host, tmp_path):
 
 
 def test_pinned_checksums_are_verified(host, tmp_path):
-    assert "expected c4d59da7" in command(tmp_path, "fetch", "tlc", status=2).stderr
+    assert "expected c4d59da7" in cli(tmp_path, "fetch", "tlc", status=2).stderr
     assert downloads(tmp_path) == []
 
 
 def test_a_failed_download_ends_a_run(host, tmp_path):
     host.replies = [{"status": 404}]
-    assert "isn't published" in command(tmp_path, "run", MONTH, status=2).stderr
+    assert "isn't published" in cli(tmp_path, "run", MONTH, status=2).stderr
     assert not list(tmp_path.rglob("*.layoutbench"))
 
 
