@@ -152,6 +152,8 @@ def take(tmp_path):
 @pytest.fixture
 def awkward(shared, tmp_path):
     """The folder of generated awkward inputs."""
+    if os.name != "posix":
+        pytest.skip("some of the inputs have names that only POSIX allows")
     script = [sys.executable, shared / "inputs/make_inputs.py", tmp_path / "awkward"]
     subprocess.run(script, check=True, capture_output=True)
     return tmp_path / "awkward"

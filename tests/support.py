@@ -48,10 +48,10 @@ def cli(folder, *arguments, status=0, env=None, program=LAYOUTBENCH):
     done = subprocess.run(
         [*program, *map(str, arguments)],
         cwd=folder,
-        env=os.environ | {"PYTHONIOENCODING": "utf-8"} | (env or {}),
+        env=os.environ | (env or {}),
         stdin=subprocess.DEVNULL,
         capture_output=True,
-        encoding="utf-8",
+        text=True,
         errors="replace",
     )
     assert done.returncode == status, done.stdout + done.stderr

@@ -16,8 +16,9 @@ RELEASES = sorted((ROOT / "tests/released").iterdir())
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
-def release(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "release")
+def release(request, tmp_path_factory):
+    """In a short folder: with a release's long names, a path nears Windows' 260 characters."""
+    return shutil.copytree(request.param, tmp_path_factory.mktemp("r"), dirs_exist_ok=True)
 
 
 def test_results_export_as_they_did_and_give_a_report(release):
