@@ -241,18 +241,23 @@ def test_a_false_claim_of_order_is_caught(tmp_path, monkeypatch):
         ("3.0.3", pa.scalar(datetime(2024, 1, 1)), None),
         ("3.0.3", pa.scalar(datetime(1500, 1, 1)), "old calendar"),
         ("4.0.0", pa.scalar(datetime(1500, 1, 1)), None),
-        ("4.0.0", pa.scalar(1, pa.timestamp("ns")), "nanoseconds of at"),
+        ("4.0.0", pa.scalar(1, pa.timestamp("ns")), None),
     ],
 )
 def test_int96_that_spark_would_read_otherwise_is_refused(tmp_path, version, time, refusal):
     source, out = tmp_path / "in.parquet", tmp_path / "out.parquet"
-    table = pa.table({"at": [time]}, metadata={"org.apache.spark.version": version})
-    pq.write_table(table, source, use_deprecated_int96_timestamps=True)
+    table = pa.table({"at": [time]})
+    as_spark = {"use_deprecated_int96_timestamps": True, "store_schema": False}
+    with pq.ParquetWriter(source, table.schema, **as_spark) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({"org.apache.spark.version": version})
     if refusal:
         with pytest.raises(UserError, match=refusal):
             rewrite(source, out)
     else:
         assert pq.read_table(rewrite(source, out))["at"].cast(time.type)[0] == time
+        stored_as = pq.read_metadata(out).schema.column(0).physical_type
+        assert stored_as == ("INT96" if time.type.unit == "ns" else "INT64")
 
 
 def test_the_lossy_inputs_give_their_right_results(shared, tmp_path):
