@@ -52,7 +52,7 @@ def connect(
     config = {"autoinstall_known_extensions": False, **settings}
     connection = duckdb.connect(database or ":memory:", read_only=read_only, config=config)
     connection.execute("SET enable_progress_bar = false")
-    connection.execute("SET TimeZone = 'UTC'")  # so that no answer depends on the machine's
+    connection.execute("SET GLOBAL TimeZone = 'UTC'")  # so that no answer depends on the machine's
     return connection
 
 

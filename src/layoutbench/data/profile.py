@@ -128,7 +128,9 @@ def _ask(dataset: Dataset, query: str) -> pa.ChunkedArray:
             f"WHERE hash(file_row_number) % {_stride(dataset)} = 0" if _stride(dataset) > 1 else ""
         )
         views = f"WITH sampled AS (FROM {table} {sample})"
-        found = sql.connect().sql(f"{views} {query}").to_arrow_table().rename_columns(["value"])
+        found = (
+            sql.shared().cursor().sql(f"{views} {query}").to_arrow_table().rename_columns(["value"])
+        )
         with pa.ipc.new_file(path, found.schema) as writer:
             writer.write_table(found)
 

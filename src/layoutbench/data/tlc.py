@@ -14,7 +14,6 @@ from ..storage.workspace import Workspace
 from .batches import BATCH_ROWS
 from .cache import derived
 from .dataset import Dataset, write_table
-from .download import download
 from .kinds import by_lower_name, is_text
 from .roles import Role
 from .sources import Tlc
@@ -51,6 +50,8 @@ EARLY_YELLOW_NAMES = {
 def fetch_tlc(
     source: Tlc, workspace: Workspace, *, accept_changed: bool, progress: Progress
 ) -> Dataset:
+    from .download import download  # late: its HTTP client takes a while to import
+
     names = [f"{source.kind}_tripdata_{month}.parquet" for month in source.months]
     write_text(workspace.downloads / ".gitignore", "*\n")
     checksums = []

@@ -21,10 +21,10 @@ from ..storage.location import Location
 from . import open_session
 from . import queries as q
 from .operation import Answer, Target
-from .summaries import SINGLE_TOLERANCE, TOLERANCE, Summary, approximately, require_same
+from .summaries import SINGLE_TOLERANCE, TOLERANCE, Summary, approximately, one_float, require_same
 
 # Raise it when a change here, to `summaries` or to `digest` would give other summaries.
-ANSWERS_VERSION = 2
+ANSWERS_VERSION = 3
 VARYING = "It samples, is random, depends on the rows' order, or filters a column that holds NaN"
 
 
@@ -139,10 +139,7 @@ class Reference:
             case q.Sql():
                 return approximately(_settled(answer, query))
             case q.Mean() | q.Epoch():
-                *rows, mean = answer if isinstance(answer, tuple) else [answer]
-                return approximately(
-                    pa.table({"rows": [rows], "x": pa.array([mean]).cast("double")})
-                )
+                return one_float(*answer) if isinstance(answer, tuple) else one_float(1, answer)
             case q.MeanBy((group, _)) | q.MeanByMonth((group, _)):
                 kind = (
                     schema.field(group).type if isinstance(query, q.MeanBy) else pa.timestamp("us")

@@ -41,6 +41,13 @@ def approximately(answer: pa.Table) -> Summary:
     }
 
 
+def one_float(rows: int, value: Any) -> Summary:
+    """Without a table: making one from Python's values would import pandas beside any engine."""
+    if value is None or not math.isfinite(value):
+        return {"rows": rows, "digest": str(value)}
+    return {"rows": rows, "sums": [float(value), abs(float(value))]}
+
+
 def require_same(found: Summary, expected: Summary, tolerance: float) -> None:
     if found["rows"] != expected["rows"]:
         raise WrongAnswer(f"The answer has {found['rows']} rows, not {expected['rows']}")

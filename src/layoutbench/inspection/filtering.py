@@ -37,7 +37,8 @@ def prune(text: str, file: pq.ParquetFile) -> Pruning:
 
     own = {found.scale.position for found in columns.values() if found.scale}
     sizes = bytes_of(set(range(footer.num_columns))), bytes_of(own)
-    wide = {n: name for n, name in _kept_by_width(where, columns) if left[n]}
+    with np.errstate(invalid="ignore"):  # a range may be infinite
+        wide = {n: name for n, name in _kept_by_width(where, columns) if left[n]}
     return Pruning(text, kept, np.flatnonzero(~left).tolist(), *sizes, wide)
 
 

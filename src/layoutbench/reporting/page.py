@@ -13,8 +13,7 @@ from ..results import export
 from ..results.saved import Saved
 from ..version import VERSION
 from . import side_by_side
-from .charts import Trend
-from .charts.drawing import draw
+from .charts import Chart, Trend
 from .findings import SOURCES, Answered, answer_all
 from .history import History, history_of
 from .templating import render
@@ -49,10 +48,18 @@ def write_report(saved: Saved, path: Path) -> None:
     for view in views:
         by_dataset[view.latest.dataset.id].append(view)
     names = (f"c{number}" for number in itertools.count())
+
+    def svg(chart: Chart) -> Markup:
+        from .charts.drawing import (
+            draw,  # late: matplotlib is slow to import, and may not be needed
+        )
+
+        return Markup(draw(chart, next(names)))  # it has escaped the text
+
     render(
         "page.html",
         path,
-        {"svg": lambda chart: Markup(draw(chart, next(names)))},  # matplotlib has escaped the text
+        {"svg": svg},
         sections=sections,
         overall={
             dataset: (group[0].latest, side_by_side.overall(group))

@@ -88,7 +88,7 @@ def scan(source: str, places: list[int], scratch: Path) -> Iterator[pa.RecordBat
 @cache
 def one_thread() -> DuckDBPyConnection:
     """With more, DuckDB gives an Arrow table's rows back in another order."""
-    return sql.connect(threads=1).execute("SET GLOBAL TimeZone = 'UTC'")
+    return sql.connect(threads=1)
 
 
 def evaluate(expressions: list[str], columns: list[pa.Array]) -> list[pa.Array]:
