@@ -35,7 +35,8 @@ def test_the_example_plan_loads(tmp_path):
 
 
 def test_every_suite_is_described():
-    described = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/suites.md").read_text(), re.M)
+    table = (ROOT / "docs/suites.md").read_text().split("\n\n")[2]
+    described = re.findall(r"^\| `(\w+)` \|", table, re.M)
     assert sorted(described) == suite_names()
 
 
@@ -46,5 +47,8 @@ def test_the_examples_open_whole_and_answer_every_question():
         assert not run.quick
         assert {case.status for case in run.cases} == {"ok", "skipped"}
         assert [answered.finding for answered in answer_all([run]) if answered.answer.charts] == [
-            finding for finding in FINDINGS if finding.suite != "queries"
+            # The examples have no SQL of a user's, and neither Vortex nor Lance.
+            f
+            for f in FINDINGS
+            if f.suite != "queries" and f.name != "formats-new-formats"
         ]

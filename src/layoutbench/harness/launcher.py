@@ -9,17 +9,18 @@ from pathlib import Path
 from asv.environment import Environment, ExistingEnvironment
 from asv.runner import Spawner
 
-from ..errors import is_disk_full
+from ..errors import UserError, is_disk_full
 from ..measure.outcomes import Outcome
-from ..measure.worker import Died, Worker
+from ..measure.worker import Died, Message, R, Worker
 from ..typed_json import decode
 from .messages import OUTCOME_FILE, RunCase, Settings
+from .request import Request
 
 
 class Launcher:
-    def __init__(self, env: Environment, suites: str, scratch: Path, *, isolate: bool) -> None:
+    def __init__(self, env: Environment, suites: str, request: Request) -> None:
         self.suites = str(Path(suites).resolve())
-        self._env, self._scratch, self._isolate = env, scratch, isolate
+        self.request, self._env, scratch = request, env, request.workspace.scratch
         if isinstance(env, ExistingEnvironment):
             python = [env._executable, "-P"]
         else:  # as asv does, keep PYTHONPATH out of an environment built for a commit
@@ -27,12 +28,23 @@ class Launcher:
         scratch.mkdir(parents=True, exist_ok=True)
         self.worker = Worker(python, "layoutbench.harness.worker", scratch)
 
+    def ask_untimed(self, message: Message[R]) -> R:
+        try:
+            return self.worker.ask(message, self.request.progress)
+        except Died as death:
+            raise UserError(
+                "Preparing the data ended with status {}. If memory ran out, choose less data or "
+                "--threads 1.\n{}".format(*death.args)
+            ) from None
+
     def run(self, case_id: str, settings: Settings) -> Outcome:
         started = time.monotonic()
-        with tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as folder:
+        with tempfile.TemporaryDirectory(
+            dir=self.request.workspace.scratch, ignore_cleanup_errors=True
+        ) as folder:
             request = RunCase(self.suites, case_id, settings, folder)
             try:
-                outcome = self._spawn(request) if self._isolate else self.worker.ask(request)
+                outcome = self._spawn(request) if self.request.isolate else self.worker.ask(request)
             except Died as death:
                 status, output = death.args
                 if is_disk_full(death):

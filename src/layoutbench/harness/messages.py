@@ -47,3 +47,10 @@ class RunCase(Message[Outcome]):
     case: str
     settings: Settings
     folder: str
+
+
+@dataclass(frozen=True)
+class Discover(Message[list[Settings]]):
+    do, reply = "discover", list[Settings]
+
+    suites: str

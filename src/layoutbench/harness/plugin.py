@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 
 import asv.results
 from asv import environment, util
+from asv.benchmarks import Benchmarks
 from asv.commands import asv_profiling, find, run
 from asv.config import Config
 from asv.console import log
@@ -26,10 +27,13 @@ from ..storage.files import write_text
 from . import runner
 from .environments import CurrentEnvironment
 from .installed import uncommitted_changes
+from .launcher import Launcher
 from .machine import describe_machine
+from .messages import Discover
 from .request import Request
 from .results import Results, short_filename
 
+stock_discover = Benchmarks._disc_benchmarks
 stock_get_environments = environment.get_environments
 
 
@@ -39,6 +43,7 @@ class Job:
 
     request: Request
     embedded: bool  # in `layoutbench run`, which does its own printing
+    launcher: Launcher | None = None  # whose worker has the suites loaded
     results: Results | None = None
 
 
@@ -53,6 +58,8 @@ def setup() -> None:
     environment.get_environments = _get_environments
     # Stock asv's names for result files come close to Windows' limit of 260 characters for a path.
     asv.results.get_filename = short_filename
+    # Stock asv imports the suites in a process that does nothing else, which takes half a second.
+    Benchmarks._disc_benchmarks = _discover
     # Stock asv writes in place, so a kill or a full disk leaves half a file.
     util.write_json = _write_json
     for module, command in ((run, run.Run), (find, find.Find)):
@@ -81,6 +88,14 @@ def _get_environments(conf: Config, *args: Any, **kwargs: Any) -> Iterator[envir
         yield env
 
 
+def _discover(conf: Config, repo: Any, environments: list[Any], *args: Any) -> Any:
+    """Only for `layoutbench run`: an older commit's worker has no such request."""
+    if not ((job := JOB.get(None)) and job.embedded):
+        return stock_discover(conf, repo, environments, *args)
+    job.launcher = Launcher(environments[0], conf.benchmark_dir, job.request)
+    return job.launcher.ask_untimed(Discover(job.launcher.suites))
+
+
 def _write_json(
     path: str, data: Any, api_version: int | None = None, compact: bool = False
 ) -> None:
@@ -92,7 +107,9 @@ def _run_benchmarks(benchmarks: Any, env: Any, *, results: Results, **options: A
     if options.get("profile"):
         _refuse_profile()
     job = JOB.get()
-    job.results = runner.run_benchmarks(benchmarks, env, job.request, results, **options)
+    launcher = job.launcher or Launcher(env, benchmarks.benchmark_dir, job.request)
+    changes = getattr(env, "changes", "")
+    job.results = runner.run_benchmarks(benchmarks, launcher, results, changes, **options)
     if not job.embedded:
         for name in sorted({record.name for record in results.measured}):
             for _ in options.get("run_rounds") or range(benchmarks[name].get("rounds", 1)):
@@ -114,6 +131,8 @@ def _exclusive(command: Callable[..., Any]) -> Callable[..., Any]:
                     return command(conf, *args, **options)
                 finally:
                     JOB.reset(token)
+                    if job.launcher:
+                        job.launcher.worker.stop()
 
     return locked
 

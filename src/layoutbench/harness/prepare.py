@@ -1,6 +1,7 @@
 """Building all that a run's cases need, before any of them is timed."""
 
 import platform
+import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
@@ -45,6 +46,8 @@ from .benchmark_types import TrackedCases
 from .messages import Prepare, Prepared, Settings
 
 MAX_BUILDERS = 4
+# Beyond any layout: JSON Lines repeats every name in every row, and a folder has many footers.
+MOST_BYTES_A_BYTE, FOOTERS_BYTES = 50, 100_000_000
 
 
 def prepare(request: Prepare, caller: Caller) -> Prepared:
@@ -156,6 +159,11 @@ def _require_space(cases: list[BoundCase], workspace: Workspace) -> None:
     }
     sizes: dict[Path, float] = {path: size_of(path) for path in wanted if path.exists()}
     missing = wanted.keys() - sizes.keys()
+    at_most = sum(
+        MOST_BYTES_A_BYTE * wanted[path].dataset.memory_bytes() + FOOTERS_BYTES for path in missing
+    )
+    if at_most + max(sizes.values(), default=0) < shutil.disk_usage(workspace.derived).free:
+        return  # without estimates, which take seconds
     for path in missing:
         sizes[path] = outcome_of(partial(_estimate_size, wanted[path], workspace)).value or 0
     # Cases that change a file work on a copy.

@@ -6,10 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from asv.benchmarks import Benchmarks
-from asv.environment import Environment
 
-from ..errors import UserError
-from ..measure.worker import SAMPLING, Died
+from ..measure.worker import SAMPLING
 from ..naming import short_hash
 from ..results.records import CaseRecord
 from .journal import Journal
@@ -26,22 +24,19 @@ TIMEOUT_FOR_A_MILLION_ROWS = 60.0
 
 def run_benchmarks(
     benchmarks: Benchmarks,
-    env: Environment,
-    request: Request,
+    launcher: Launcher,
     results: Results,
+    changes: str,
     *,
     extra_params: dict[str, Any] | None = None,
     append_samples: bool = False,
     run_rounds: list[int] | None = None,
     **stock_options: object,
 ) -> Results:
-    overrides = dict(extra_params or {})
+    request, overrides = launcher.request, dict(extra_params or {})
     cases = _selected(benchmarks)
-    launcher = Launcher(
-        env, benchmarks.benchmark_dir, request.workspace.scratch, isolate=request.isolate
-    )
     prepared = _prepare(launcher, request, list(cases))
-    results.begin(request, prepared, changes=getattr(env, "changes", ""))
+    results.begin(request, prepared, changes)
 
     name = short_hash(results.identity, prepared.dataset.content)
     journal = Journal(request.workspace.journals / f"{name}.jsonl", cases, resume=request.resume)
@@ -81,12 +76,7 @@ def _prepare(launcher: Launcher, request: Request, cases: list[str]) -> Prepared
     table = source.argument, source.options, str(request.workspace.root)
     message = Prepare(launcher.suites, cases, *table, request.threads, request.quick, cluster)
     try:
-        return launcher.worker.ask(message, request.progress)
-    except Died as death:
-        raise UserError(
-            "Preparing the data ended with status {}. If memory ran out, choose less data or "
-            "--threads 1.\n{}".format(*death.args)
-        ) from None
+        return launcher.ask_untimed(message)
     finally:
         launcher.worker.stop()
 

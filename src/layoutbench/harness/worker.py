@@ -1,14 +1,21 @@
 """The suites' requests to a worker."""
 
+import io
+import json
 import os
 from pathlib import Path
 
 from asv_runner._aux import set_cpu_affinity_from_params
-from asv_runner.discovery import get_benchmark_from_name
+from asv_runner.discovery import get_benchmark_from_name, list_benchmarks
 
 from ..measure.outcomes import Outcome
 from ..measure.worker import Caller, serve
-from .messages import Prepare, Prepared, RunCase
+from .messages import Discover, Prepare, Prepared, RunCase, Settings
+
+
+def _discover(request: Discover, caller: Caller) -> list[Settings]:
+    list_benchmarks(request.suites, listed := io.StringIO())
+    return json.loads(listed.getvalue())
 
 
 def _prepare(request: Prepare, caller: Caller) -> Prepared:
@@ -28,4 +35,4 @@ def _run(request: RunCase, caller: Caller) -> Outcome:
 
 
 if __name__ == "__main__":
-    serve({Prepare: _prepare, RunCase: _run})
+    serve({Discover: _discover, Prepare: _prepare, RunCase: _run})

@@ -39,7 +39,7 @@ class Message(Generic[R]):
     """A request, as a dataclass."""
 
     do: ClassVar[str]
-    reply: ClassVar[type]
+    reply: ClassVar[Any]  # its type
 
 
 class Died(Exception):
