@@ -88,3 +88,13 @@ def test_a_value_of_another_type_spoils_only_its_own_file(release):
         assert (saved.runs, len(saved.unreadable)) == ([], 1), (*above, key)
     assert len(layoutbench.export(workspace=release)) == rows
     assert "was left out" in layoutbench.report(workspace=release).read_text(encoding="utf-8")
+
+
+def test_a_users_table_keeps_its_identity_in_history(tmp_path):
+    (tmp_path / "t.csv").write_bytes(b"n\n" + b"1\n2\n" * 20)
+    only = r"track_file_bytes\('csv'"
+    run = layoutbench.run(tmp_path / "t.csv", suites=["formats"], only=only, workspace=tmp_path).run
+    assert (run.dataset.id, run.dataset.content) == (
+        "table-2832fe42d39f",
+        "table-77c6a858",
+    )  # as at 8cd53a7

@@ -6,6 +6,7 @@ import json
 import sys
 from dataclasses import replace
 
+import asv.results
 import pytest
 from support import (
     A_SIZE,
@@ -23,6 +24,7 @@ from support import (
 )
 
 import layoutbench
+from layoutbench.results.records import Run
 from layoutbench.results.saved import read_results
 
 ASKED_FOR = {"cluster", "queries"}  # the suites that a plain quick run leaves out
@@ -104,6 +106,12 @@ def test_a_run_under_other_conditions_is_kept_beside_the_saved_one(tmp_path, sta
         command(tmp_path, "run", DATA, *case, "--quick")
     saved = read_results(tmp_path / "results").runs
     assert {r.file_system: len(r.cases) for r in saved} == {"tape": 1, here.file_system: 2}
+    stored = json.loads(sidecar.with_suffix(".json").read_text())
+    read_back = asv.results.get_filename(here.machine_name, here.commit, stored["env_name"])
+    assert (
+        Run.load((tmp_path / "results" / read_back).with_suffix(".layoutbench")).file_system
+        != "tape"
+    )
     assert f"{here.machine_name} (tape)" in (tmp_path / "reports/index.html").read_text()
 
 

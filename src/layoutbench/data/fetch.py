@@ -87,7 +87,8 @@ def _take_in(
                     f"Parquet can't hold a column of {source.path} ({error}). Write a copy without it."
                 ) from error
 
-    name = f"table-{short_hash(INTAKE_VERSION, options.rows, options.csv)}.parquet"
+    # Saved runs know the table by what comes before the underscore, so that must not change.
+    name = f"table-{short_hash(1, options.rows, options.csv)}_{INTAKE_VERSION}.parquet"
     folder = workspace.derived / source.id
     folder.mkdir(exist_ok=True)
     source.permissions.apply(folder)

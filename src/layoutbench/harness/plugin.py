@@ -31,7 +31,7 @@ from .launcher import Launcher
 from .machine import describe_machine
 from .messages import Discover
 from .request import Request
-from .results import Results, short_filename
+from .results import Results, saved_filename
 
 stock_discover = Benchmarks._disc_benchmarks
 stock_get_environments = environment.get_environments
@@ -57,7 +57,7 @@ def setup() -> None:
     # Stock asv files all datasets, thread counts and quick runs under one name.
     environment.get_environments = _get_environments
     # Stock asv's names for result files come close to Windows' limit of 260 characters for a path.
-    asv.results.get_filename = short_filename
+    asv.results.get_filename = saved_filename
     # Stock asv imports the suites in a process that does nothing else, which takes half a second.
     Benchmarks._disc_benchmarks = _discover
     # Stock asv writes in place, so a kill or a full disk leaves half a file.

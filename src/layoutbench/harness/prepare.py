@@ -195,7 +195,7 @@ def _describe(source: Source, dataset: Dataset) -> DatasetRecord:
         label=source.origin.label + (", first part" if source.options.rows == dataset.rows else ""),
         data=source.data,
         synthetic=isinstance(source.origin, Synthetic),
-        content=dataset.path.stem,
+        content=dataset.path.stem.partition("_")[0],
         rows=dataset.rows,
         columns={field.name: str(field.type) for field in dataset.schema},
         roles={str(role): name for role, name in dataset.roles.items()},

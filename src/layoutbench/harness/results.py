@@ -24,10 +24,16 @@ from .messages import Prepared
 from .request import Request
 
 stock_filename = asv.results.get_filename
+_saved_as: dict[tuple[str, ...], str] = {}
 LEAST_LOAD_SECONDS = 1.0
 
 
-def short_filename(machine: str, commit: str, env_name: str) -> str:
+def saved_filename(machine: str, commit: str, env_name: str) -> str:
+    """`asv continuous` reads its runs back by their names, though one may have been set apart."""
+    return _saved_as.get((machine, commit, env_name)) or _short_filename(machine, commit, env_name)
+
+
+def _short_filename(machine: str, commit: str, env_name: str) -> str:
     return str(Path(machine, f"{commit[:8]}-{short_hash(env_name)}.json"))
 
 
@@ -46,9 +52,9 @@ class Results(asv.results.Results):
 
     def load_data(self, result_dir: str) -> None:
         self._folder = result_dir
-        own, stock = self._filename, stock_filename(*self.identity)
-        if Path(result_dir, stock).exists() and not Path(result_dir, own).exists():
-            self._filename = stock
+        own, stock = _short_filename(*self.identity), stock_filename(*self.identity)
+        is_older = Path(result_dir, stock).exists() and not Path(result_dir, own).exists()
+        self._filename = stock if is_older else own
         super().load_data(result_dir)
         sidecar, self._filename = self._sidecar(result_dir), own
         if sidecar.exists():
@@ -87,6 +93,7 @@ class Results(asv.results.Results):
             cases=[],
             cluster=prepared.cluster,
         )
+        asked_for = self.identity
         # Suites on another file system join each other, and only then is a cluster told apart.
         if self.run and _conditions(self.run) != _conditions(run):
             self._set_apart("conditions", _conditions(run))
@@ -98,7 +105,7 @@ class Results(asv.results.Results):
         else:  # they would stand under a description that isn't theirs
             for name in list(self.get_all_result_keys()):
                 self.remove_result(name)
-        self.run = run
+        self.run, _saved_as[asked_for] = run, self._filename
 
     def _set_apart(self, tag: str, difference: object) -> None:
         """Take another name: the saved run of this one was measured under other conditions."""

@@ -102,7 +102,10 @@ class DatasetRecord:
     notes: list[str] = field(default_factory=list)
 
     def same_rows(self, other: "DatasetRecord") -> bool:
-        return (self.id, self.content) == (other.id, other.content)
+        """A later release may read other rows or types from the same files."""
+        return all(
+            getattr(self, k) == getattr(other, k) for k in ("id", "content", "rows", "columns")
+        )
 
 
 @dataclass
