@@ -52,9 +52,14 @@ def test_bytes_read_agree_with_the_footer(tmp_path):
 @linux_only
 def test_the_counters_leave_out_the_reset(tmp_path):
     (file := tmp_path / "file").write_bytes(bytes(1000))
-    stopwatch = Stopwatch(file.read_bytes, reset=lambda: [file.read_bytes(), file.read_bytes()])
-    stopwatch.timeit(3)
-    assert (stopwatch.calls, stopwatch.bytes_read) == (3, 3000)
+
+    def counted():
+        stopwatch = Stopwatch(file.read_bytes, reset=lambda: [file.read_bytes(), file.read_bytes()])
+        stopwatch.timeit(3)
+        return stopwatch.calls, stopwatch.bytes_read
+
+    # The counter is the process's, and pytest's own threads read now and then.
+    assert min(counted() for _ in range(5)) == (3, 3000)
 
 
 @linux_only

@@ -47,8 +47,7 @@ def time_operation(operation: Operation, *settings: Any) -> Outcome:
     sampler = TimeBenchmark("", Stopwatch.timeit, settings)
     sampler._get_timer = lambda: stopwatch
     least = _get_first_attr(settings, "least_samples", 1)
-    living = psutil.Process().children(recursive=True)  # its first call has started them
-    children, busy, started = _children_seconds(living), _busy_seconds(), time.perf_counter()
+    children, busy, started = _children_seconds(), _busy_seconds(), time.perf_counter()
     timing = sampler.run()
     if timing["number"] == 1 and len(timing["samples"]) < least:
         # A slow case's lone sample may have paid for fresh memory, so it gets a second. The call
@@ -57,7 +56,7 @@ def time_operation(operation: Operation, *settings: Any) -> Outcome:
             stopwatch.timeit(1)
         timing["samples"] = stopwatch.times[-least:]
     seconds, busy = time.perf_counter() - started, _busy_seconds() - busy
-    children = _children_seconds(living) - children
+    children = _children_seconds() - children
     if operation.elsewhere:  # whose load is no other program's
         details, read = operation.elsewhere()
         return Outcome(**timing, details=details, bytes_read=read)  # type: ignore[arg-type]
@@ -79,10 +78,11 @@ def _busy_seconds() -> float:
     return busy - time.process_time()
 
 
-def _children_seconds(children: list[psutil.Process]) -> float:
-    """Of the processes that an engine has started: these, and those that have ended."""
-    total = sum(psutil.Process().cpu_times()[2:4])
-    for child in children:
+def _children_seconds() -> float:
+    """Of the processes that an engine has started, living or ended."""
+    own = psutil.Process()
+    total = sum(own.cpu_times()[2:4])
+    for child in own.children(recursive=True):
         with suppress(psutil.Error):
             total += sum(child.cpu_times()[:4])
     return total
