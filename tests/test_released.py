@@ -15,10 +15,15 @@ from layoutbench.results.saved import read_results
 RELEASES = sorted((ROOT / "tests/released").iterdir())
 
 
+def copied(folder, to):
+    # The default function calls CopyFile2, which Wine lacks.
+    return shutil.copytree(folder, to, copy_function=shutil.copyfile, dirs_exist_ok=True)
+
+
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
 def release(request, tmp_path_factory):
     """In a short folder: with a release's long names, a path nears Windows' 260 characters."""
-    return shutil.copytree(request.param, tmp_path_factory.mktemp("r"), dirs_exist_ok=True)
+    return copied(request.param, tmp_path_factory.mktemp("r"))
 
 
 def test_results_export_as_they_did_and_give_a_report(release):
@@ -65,7 +70,7 @@ def places(value, path=()):
 
 def test_a_value_of_another_type_spoils_only_its_own_file(release):
     (machine,) = (path for path in (release / "results").iterdir() if path.is_dir())
-    (sidecar,) = shutil.copytree(machine, machine.with_name("spoiled")).glob("*.layoutbench")
+    (sidecar,) = copied(machine, machine.with_name("spoiled")).glob("*.layoutbench")
     whole, rows = sidecar.read_bytes(), len(layoutbench.export(workspace=release)) // 2
     kinds = {
         tuple(k for k in path if isinstance(k, str)): path for path in places(json.loads(whole))

@@ -33,7 +33,7 @@ def gathered(suites: Mapping[str, Path], queries: Mapping[str, object]) -> Itera
     """In one package, as asv needs them. It is private, since queries hold values."""
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary, "benchmarks")
-        shutil.copytree(suites_folder(), folder)
+        shutil.copytree(suites_folder(), folder, copy_function=shutil.copyfile)
         for path in suites.values():
             if path.parent != suites_folder():
                 _require_sound(path)
