@@ -29,6 +29,7 @@ Times = dict[Pair, float]
 PASSES = 2  # over all the files, so that a slow moment is no one file's loss
 ONE_PASS_SECONDS = 0.25  # for a query that is slower
 START_SECONDS = 0.6  # of a process, at most
+LEAST_PROCESS_SECONDS = 15  # even past the deadline: a slow start is no fault of the queries
 LEAST_LOAD_SECONDS = 0.1
 log = logging.getLogger("layoutbench")
 
@@ -103,6 +104,7 @@ class Timer:
 
     def _workers(self) -> Iterator[tuple[str, Worker]]:
         for engine in self.engines:
+            self.deadline = max(self.deadline, time.monotonic() + LEAST_PROCESS_SECONDS)
             worker = Worker([sys.executable, "-P"], __name__, self.scratch)
             try:
                 yield engine, worker
