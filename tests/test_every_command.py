@@ -49,3 +49,10 @@ def test_fetch_advise_rewrite_and_inspect(tmp_path):
     assert not list(tmp_path.glob(".*"))
     assert "2,000 rows" in cli(tmp_path, "inspect", "t.parquet", "--where", "shop = 1").stdout
     cli(tmp_path, "inspect", "t.parquet", "--html", "t.html")
+
+
+def test_a_refusal_names_its_cause_though_files_were_open(tmp_path):
+    (tmp_path / "t.csv").write_text("day,n\n" + "01/02/2024,1\n03/04/2024,2\n" * 20)
+    said = command(tmp_path, "fetch", "t.csv", status=2).stderr
+    assert "01/02/2024" in said
+    assert "--csv" in said

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -143,17 +143,22 @@ class _Csv:
         """The SQL for each column. Those that we type ourselves become text in `types`."""
         texts = {n for n, name in enumerate(self.names) if name in self.options.text}
         self.types = [TEXT if n in texts else kind for n, kind in enumerate(self.types)]
-        values = dict.fromkeys(self.names, AS_IT_IS) | self._respelled(doubtful - texts)
+        with ExitStack() as closing:
+            values = dict.fromkeys(self.names, AS_IT_IS) | self._respelled(
+                doubtful - texts, closing
+            )
         for name, text in reversed(list(zip(self.names, self.shape.first_row, strict=True))):
             if text or values[name]:
                 break
             del values[name]  # left by a separator at the end of every line
         return values
 
-    def _respelled(self, doubtful: set[int]) -> dict[str, str | None]:
+    def _respelled(self, doubtful: set[int], closing: ExitStack) -> dict[str, str | None]:
         def staged(places: set[int]) -> list[value_parsing.Column]:
             names = {n: self.names[n] for n in sorted(places)}
-            return value_parsing.stage(self.source(), names, self.path, self.options, self.scratch)
+            return closing.enter_context(
+                value_parsing.stage(self.source(), names, self.path, self.options, self.scratch)
+            )
 
         doubles = {n for n, kind in enumerate(self.types) if kind == "DOUBLE"}
         # Where fractions may follow a comma, 1.234 may be none.

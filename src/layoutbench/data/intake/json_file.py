@@ -54,8 +54,9 @@ def read_json(path: Path, scratch: Path) -> Stream:
     rows = source([re.sub(rf"HUGEINT{END}", "DECIMAL(38, 0)", kind) for kind in types.values()])
     values: dict[str, str | None] = dict.fromkeys(types, AS_IT_IS)
     texts = {n: name for n, name in enumerate(types) if types[name] == "VARCHAR"}
-    for column in value_parsing.stage(rows, texts, path, CsvOptions(), scratch):
-        values[column.name] = None if column.is_empty else column.iso() or AS_IT_IS
+    with value_parsing.stage(rows, texts, path, CsvOptions(), scratch) as columns:
+        for column in columns:
+            values[column.name] = None if column.is_empty else column.iso() or AS_IT_IS
     return typed_rows(rows, values, scratch)
 
 

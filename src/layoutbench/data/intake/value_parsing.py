@@ -7,6 +7,7 @@ like numbers or dates and none does, or two do.
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -277,18 +278,21 @@ def _number(column: Column, mark: str | None, continental: bool) -> str:
     raise column.refusal(matching(".*[.,].*"), "which may or may not have a decimal mark", settings)
 
 
+@contextmanager
 def stage(
     source: str, names: dict[int, str], file: Path, options: CsvOptions, scratch: Path
-) -> list[Column]:
+) -> Iterator[list[Column]]:
     """Copy the columns at these places to where they can be asked many questions quickly."""
     if not names:
-        return []
+        yield []
+        return
     schema, empty = pa.schema((str(n), pa.string()) for n in names), set(names)
-    path = scratch / "staged.parquet"
+    path = scratch / f"staged-{len(names)}.parquet"
     with pq.ParquetWriter(path, schema, write_statistics=False) as writer:
         for batch in filter(len, prefetch(scan(source, list(names), scratch))):
             empty = {n for n in empty if batch[f"c{n}"].null_count == len(batch)}
             values = [trimmed(column, options.null) for column in batch.columns]
             writer.write_batch(pa.record_batch(values, schema))
-    staged = pq.ParquetFile(path)
-    return [Column(staged, path, n, names[n], n in empty, file, options) for n in names]
+    # Windows can't delete an open file, and that error would take a refusal's place.
+    with pq.ParquetFile(path) as staged:
+        yield [Column(staged, path, n, names[n], n in empty, file, options) for n in names]
