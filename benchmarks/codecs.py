@@ -18,6 +18,8 @@ WRITTEN = {codec: Parquet(codec, group_rows=WRITE_GROUP_ROWS) for codec in CODEC
 
 
 class Codecs:
+    quick_slice = ".*"
+
     track_file_bytes = tracked(FileBytes(), codec=STORED)
     time_read = timed(Read(), codec=STORED, engine=FILE_ENGINES)
     time_write = timed(Write(), WRITE_SLICE, codec=WRITTEN, engine=FILE_ENGINES)

@@ -23,6 +23,8 @@ STORES = {"csv": Csv(), **DATABASES, "parquet": Parquet()}
 
 
 class Databases:
+    quick_slice = ".*"
+
     track_file_bytes = tracked(FileBytes(), format=STORES)
     time_load = timed(Write(), WRITE_SLICE, engine=DATABASES)
     time_lookup = timed(Lookup(), engine=DATABASES)

@@ -7,6 +7,7 @@ from layoutbench.suite import (
     TIME,
     ClockReadings,
     FileBytes,
+    Head,
     Only,
     Parquet,
     Read,
@@ -34,12 +35,15 @@ NAMES = {
     "sorted": Parquet("snappy", order=SortedBy(CATEGORY), group_rows=1_048_576),
 }
 CLOCK = {label: ENCODINGS[label] for label in ("plain", "delta")}
+SLICE = Head(2_000_000)
 
 
 class Encodings:
-    track_file_bytes = tracked(FileBytes(), encoding=ENCODINGS, column=COLUMNS)
-    time_read = timed(Read(), encoding=ENCODINGS, column=COLUMNS, engine=["pyarrow"])
-    track_names_bytes = tracked(FileBytes(), ThreeNames(), encoding=NAMES)
-    time_names = timed(Read(), ThreeNames(), encoding=NAMES, engine=["pyarrow"])
-    track_clock_bytes = tracked(FileBytes(), ClockReadings(), encoding=CLOCK)
-    time_clock = timed(Read(), ClockReadings(), encoding=CLOCK, engine=["pyarrow"])
+    quick_slice = ".*"
+
+    track_file_bytes = tracked(FileBytes(), SLICE, encoding=ENCODINGS, column=COLUMNS)
+    time_read = timed(Read(), SLICE, encoding=ENCODINGS, column=COLUMNS, engine=["pyarrow"])
+    track_names_bytes = tracked(FileBytes(), SLICE, ThreeNames(), encoding=NAMES)
+    time_names = timed(Read(), SLICE, ThreeNames(), encoding=NAMES, engine=["pyarrow"])
+    track_clock_bytes = tracked(FileBytes(), SLICE, ClockReadings(), encoding=CLOCK)
+    time_clock = timed(Read(), SLICE, ClockReadings(), encoding=CLOCK, engine=["pyarrow"])

@@ -40,16 +40,12 @@ FORMATS = {"csv": Csv(), "csv.zst": Csv("zstd-3"), "parquet": Parquet("zstd-3")}
 SCANNED = FORMATS | {"csv.zst": (FORMATS["csv.zst"], NOT_QUICK)}
 PLAIN = {label: FORMATS[label] for label in ("csv", "parquet")}
 WRITTEN = FORMATS | {"parquet": Parquet("zstd-3", group_rows=WRITE_GROUP_ROWS)}
-EVERY = FORMATS | {
-    "jsonl": JsonLines(),
-    "avro": Avro("snappy"),
-    "orc": Orc("zstd-3"),
-    "feather": Feather("zstd-3"),
-}
+COLUMNS = {"orc": Orc("zstd-3"), "feather": Feather("zstd-3")}
+WHOLE = FORMATS | {label: (layout, NOT_QUICK) for label, layout in COLUMNS.items()}
+# All of a table as JSON Lines would take more time and disk than any other suite.
+EVERY, SLICE = FORMATS | {"jsonl": JsonLines(), "avro": Avro("snappy")} | COLUMNS, Head(131_072)
 # No codec is common to all: Polars writes Avro without zstd, and Feather has no snappy.
-ZSTD = {"csv": Csv("zstd-3"), "jsonl": JsonLines("zstd-3")} | {
-    k: EVERY[k] for k in ("feather", "orc", "parquet")
-}
+ZSTD = {"csv": Csv("zstd-3"), "jsonl": JsonLines("zstd-3"), "parquet": FORMATS["parquet"]} | COLUMNS
 SNAPPY = {"avro": Avro("snappy"), "orc": Orc("snappy"), "parquet": Parquet("snappy")}
 WIDTHS = {str(count): Read(FirstColumns(count)) for count in (1, 2, 4, 8, 16)}
 KINDS = {"number": Read(MEASURE), "text": Read(KEY)}
@@ -72,10 +68,14 @@ NEW_ENGINES = {name: name for name in ("polars", *NEW)} | {
 
 
 class Formats:
-    track_file_bytes = tracked(FileBytes(), format=EVERY)
-    track_zstd_bytes = tracked(FileBytes(), Head(131_072), format=ZSTD)
-    track_snappy_bytes = tracked(FileBytes(), Head(131_072), format=SNAPPY)
-    time_mean = timed(Mean(MEASURE), format=EVERY, engine=ENGINES)
+    quick_slice = "time_(columns|everything|filter|group_by|width)|.*_new_.*"
+
+    track_file_bytes = tracked(FileBytes(), format=WHOLE)
+    track_slice_bytes = tracked(FileBytes(), SLICE, format=EVERY)
+    track_zstd_bytes = tracked(FileBytes(), SLICE, format=ZSTD)
+    track_snappy_bytes = tracked(FileBytes(), SLICE, format=SNAPPY)
+    time_mean = timed(Mean(MEASURE), format=WHOLE, engine=ENGINES)
+    time_slice_mean = timed(Mean(MEASURE), SLICE, format=EVERY, engine=ENGINES)
     time_columns = timed(Read(TIME, KEY, MEASURE), format=SCANNED, engine=FEWER_IF_QUICK)
     time_everything = timed(Read(), format=SCANNED, engine=FEWER_IF_QUICK)
     time_filter = timed(

@@ -7,6 +7,7 @@ from layoutbench.suite import (
     TIME,
     Constant,
     FileBytes,
+    Head,
     Mean,
     Only,
     Pages,
@@ -40,11 +41,18 @@ COUNTED = {
     "pyarrow default": (NARROW, WriterDefaults("pyarrow")),
     "constant": (Constant(), Parquet()),
 }
+SLICE = Head(2_000_000)
 
 
 class PageSettings:
-    track_file_bytes = tracked(FileBytes(), NARROW, setting=SETTINGS)
-    track_pages = tracked(Pages(), table=COUNTED)
-    time_read = timed(Read(), NARROW, setting=SETTINGS, engine=ENGINES)
-    time_one_day = timed(Mean(MEASURE, where=one_day(TIME)), NARROW, index=INDEX, engine=ENGINES)
-    time_one_id = timed(Read(where=one_row(KEY)), NARROW, UniqueKey(), bloom=BLOOM, engine=ENGINES)
+    quick_slice = ".*"
+
+    track_file_bytes = tracked(FileBytes(), SLICE, NARROW, setting=SETTINGS)
+    track_pages = tracked(Pages(), SLICE, table=COUNTED)
+    time_read = timed(Read(), SLICE, NARROW, setting=SETTINGS, engine=ENGINES)
+    time_one_day = timed(
+        Mean(MEASURE, where=one_day(TIME)), SLICE, NARROW, index=INDEX, engine=ENGINES
+    )
+    time_one_id = timed(
+        Read(where=one_row(KEY)), SLICE, NARROW, UniqueKey(), bloom=BLOOM, engine=ENGINES
+    )

@@ -32,6 +32,8 @@ READ_WHOLE = {label: (layout, NOT_QUICK) for label, layout in SIZES.items()} | M
 
 
 class RowGroups:
+    quick_slice = "time_(everything|one_thread)"
+
     track_file_bytes = tracked(FileBytes(), size=SIZES)
     track_footer_bytes = tracked(FooterBytes(), size=SIZES)
     track_groups = tracked(Groups(), size=SIZES)

@@ -8,6 +8,7 @@ from layoutbench.suite import (
     Compact,
     FileBytes,
     Folder,
+    Head,
     Mean,
     Parquet,
     SortedBy,
@@ -23,12 +24,17 @@ FILES = {
     "30 files": Folder(30, BY_TIME),
     "2000 files": Folder(2000, BY_TIME),
 }
+SLICE = Head(2_000_000)
 
 
 class SmallFiles:
-    track_file_bytes = tracked(FileBytes(), files=FILES)
-    time_mean = timed(Mean(MEASURE), files=FILES, engine=FILE_ENGINES)
+    quick_slice = ".*"
+
+    track_file_bytes = tracked(FileBytes(), SLICE, files=FILES)
+    time_mean = timed(Mean(MEASURE), SLICE, files=FILES, engine=FILE_ENGINES)
     time_one_day = timed(
-        Mean(MEASURE, where=one_day(TIME)), files=FILES, engine=["polars", "duckdb"]
+        Mean(MEASURE, where=one_day(TIME)), SLICE, files=FILES, engine=["polars", "duckdb"]
     )
-    time_compact = timed(Compact(), files={"2000 files": FILES["2000 files"]}, engine=["duckdb"])
+    time_compact = timed(
+        Compact(), SLICE, files={"2000 files": FILES["2000 files"]}, engine=["duckdb"]
+    )

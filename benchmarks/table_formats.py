@@ -8,6 +8,7 @@ from layoutbench.suite import (
     Delta,
     FilesToOpen,
     Folder,
+    Head,
     Iceberg,
     Mean,
     SortedBy,
@@ -26,7 +27,12 @@ def tables(files: int) -> dict[str, object]:
     }
 
 
+SLICE = Head(2_000_000)
+
+
 class TableFormats:
-    track_one_day_files = tracked(FilesToOpen(one_day(TIME)), format=tables(100))
-    time_one_day = timed(Mean(MEASURE, where=one_day(TIME)), format=tables(100))
+    quick_slice = ".*"
+
+    track_one_day_files = tracked(FilesToOpen(one_day(TIME)), SLICE, format=tables(100))
+    time_one_day = timed(Mean(MEASURE, where=one_day(TIME)), SLICE, format=tables(100))
     time_append = timed(Append(), WRITE_SLICE, format=tables(10))

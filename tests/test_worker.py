@@ -16,7 +16,7 @@ from layoutbench.advisor.timer import TimeQuery
 from layoutbench.engines.operation import Operation
 from layoutbench.engines.workload import read_workload
 from layoutbench.layouts.parquet import Parquet
-from layoutbench.measure.sampling import time_operation
+from layoutbench.measure.sampling import Sampler
 from layoutbench.measure.worker import SAMPLING, Worker
 from layoutbench.resources import visible_cores
 from layoutbench.typed_json import decode, encode
@@ -103,7 +103,7 @@ def test_an_engines_child_is_its_own_work_and_no_other_programs(monkeypatch, liv
     cores = visible_cores()
     monkeypatch.setattr(psutil, "cpu_times", quiet_machine)
     try:
-        outcome = time_operation(Operation(call), SimpleNamespace(**SAMPLING))
+        outcome = Sampler(Operation(call)).as_asv_does(SimpleNamespace(**SAMPLING))
     finally:
         for child in children if lives_on else ():
             child.communicate(b"\n")

@@ -1,7 +1,8 @@
 """Measure the harness itself: `python scripts/selfcheck/harness.py FOLDER CHECK...`.
 
-Checks: speed, accuracy, order, false-alarms, slowdown. Runs are kept in FOLDER and shared between
-checks; all five take about 45 minutes on 2 cores. Run nothing else meanwhile.
+Checks: paired, separate, isolate, accuracy, quick, large. With `+busy` after its name, a check runs
+beside neighbour.py. Runs are kept in FOLDER, so a check that was cut short goes on where it was.
+Run nothing else meanwhile.
 """
 
 import itertools
@@ -14,6 +15,8 @@ import subprocess
 import sys
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import layoutbench
@@ -23,71 +26,186 @@ from layoutbench.layouts.layout import Layout
 from layoutbench.layouts.order import SortedBy
 from layoutbench.layouts.parquet import Parquet
 from layoutbench.layouts.text import Csv
-from layoutbench.measure.verdicts import ROUGHLY
-from layoutbench.results.comparison import compare_runs
+from layoutbench.reporting.findings import answer_all
+from layoutbench.results.comparison import Change, compare_runs
 from layoutbench.results.records import CaseKey, Run
 from layoutbench.results.saved import read_results
 
 HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
 FOLDER = Path(sys.argv[1]).resolve()
-SUITES = ("formats", "codecs", "sorting", "row_groups", "databases")
-# Their sweeps and further formats are left out, or `--isolate` would take most of an hour.
-LEFT_OUT = (
-    "jsonl|avro|orc|feather|_zstd_|_snappy_|time_width|one_column|"
-    "z-order|no statistics|no strays|selectivity|one_thread"
-)
+RELEASE = "8cd53a7"
 BY_TIME = SortedBy(Role.TIME)
 BARE_PROCESSES = 5
+RUNS, APART_SECONDS = 5, 12 * 60
+PAIRED_SUITES = os.environ.get("SUITES", "sorting formats").split()
+# With every suite, `--isolate` would take most of an hour.
+ISOLATED_SUITES = "--suite=sorting", "--suite=writers"
+SLOWER = """
 
+def operation(query, target, honest=operation):
+    import dataclasses, time
 
-def measured(name: str, *options: str, env: dict[str, str] | None = None) -> tuple[Run, float]:
-    """A run of the five suites from an empty cache, and its wall time."""
-    workspace = FOLDER / name
-    if not (workspace / "seconds").exists():
-        shutil.rmtree(workspace, ignore_errors=True)
-        command = [sys.executable, "-m", "layoutbench", "run", "--workspace", str(workspace)]
-        command += [
-            *(f"--suite={suite}" for suite in SUITES),
-            f"--only=^(?!.*({LEFT_OUT}))",
-            *options,
-        ]
+    def call():
         started = time.perf_counter()
-        subprocess.run(command, env=os.environ | (env or {}), check=True, capture_output=True)
-        (workspace / "seconds").write_text(json.dumps(time.perf_counter() - started))
+        result = stock.call()
+        end = started + {} * (time.perf_counter() - started)
+        while time.perf_counter() < end:
+            pass
+        return result
+
+    stock = honest(query, target)
+    return dataclasses.replace(stock, call=call)
+"""
+
+
+@contextmanager
+def machine(state: str) -> Iterator[None]:
+    neighbour = (
+        subprocess.Popen([sys.executable, HERE / "neighbour.py"]) if state == "busy" else None
+    )
+    try:
+        yield
+    finally:
+        if neighbour:
+            neighbour.kill()
+            neighbour.wait()
+
+
+def git(folder: Path, *arguments: str | Path) -> None:
+    identity = "-c", "user.name=layoutbench", "-c", "user.email=layoutbench@invalid"
+    subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True)
+
+
+def clone(name: str, commit: str) -> Path:
+    if not (folder := FOLDER / name).exists():
+        git(ROOT, "clone", ROOT, folder)
+        git(folder, "checkout", "--detach", commit)
+    return folder
+
+
+def measured(
+    name: str, state: str, *options: str, source: Path = ROOT
+) -> tuple[Run, dict[str, float]]:
+    """A run from an empty cache, with its wall time and the most disk that it took."""
+    workspace = FOLDER / f"{name}-{state}"
+    if not (note := workspace / "cost.json").exists():
+        shutil.rmtree(workspace, ignore_errors=True)
+        workspace.mkdir(parents=True)
+        command = [sys.executable, "-m", "layoutbench", "run", *options]
+        env, started, peak = os.environ | {"PYTHONPATH": str(source / "src")}, time.time(), 0
+        used = shutil.disk_usage(workspace).used
+        with machine(state), (workspace / "output").open("w") as output:
+            process = subprocess.Popen(
+                command, cwd=workspace, env=env, stdout=output, stderr=output
+            )
+            while process.poll() is None:
+                peak = max(peak, shutil.disk_usage(workspace).used - used)
+                time.sleep(0.25)
+        assert process.returncode == 0, (workspace / "output").read_text()
+        note.write_text(
+            json.dumps({"started": started, "seconds": time.time() - started, "bytes": peak})
+        )
         layoutbench.clean(workspace=workspace)
     (run,) = read_results(workspace / "results").runs
-    return run, json.loads((workspace / "seconds").read_text())
+    return run, json.loads(note.read_text())
 
 
-def full_runs(count: int) -> list[Run]:
-    return [measured(f"full-{n}")[0] for n in range(count)]
+def share(flags: Iterable[object]) -> str:
+    counts = Counter(map(bool, flags))
+    return f"{counts[True] / max(counts.total(), 1):.1%} of {counts.total()}"
+
+
+def called(changes: Sequence[Change]) -> str:
+    return share(change.verdict in ("better", "worse") for change in changes)
+
+
+def covering(changes: Sequence[Change]) -> str:
+    return share(c.low <= 1 <= c.high for c in changes if c.low and c.high)
+
+
+def paired(state: str) -> None:
+    """Polars is really slowed in a commit. The other engines are then identical on both sides."""
+    folder = clone("paired", "HEAD")
+    for suite, factor in itertools.product(
+        PAIRED_SUITES, map(float, os.environ.get("FACTORS", "1.1 1.05").split())
+    ):
+        git(folder, "checkout", "--detach", "origin/HEAD")
+        with (folder / "src/layoutbench/engines/polars_engine.py").open("a") as adapter:
+            adapter.write(SLOWER.format(factor))
+        git(folder, "commit", "-am", f"Slow Polars by {factor}")
+        with machine(state):
+            started = time.monotonic()
+            (found,) = layoutbench.compare(
+                "HEAD~1", "HEAD", run=True, suites=[suite], workspace=folder
+            )
+            seconds = time.monotonic() - started
+        slowed = [c for c in found.changes if c.params.get("engine") == "polars"]
+        same = [c for c in found.changes if c not in slowed]
+        print(
+            f"{suite}, {factor}×, {seconds:.0f} s. Slowed cases called worse: "
+            f"{share(c.verdict == 'worse' for c in slowed)}. Identical cases called better or worse: "
+            f"{called(same)}; unsure: {share(c.verdict == 'unsure' for c in same)}; covering 1: {covering(same)}. "
+            "Means:",
+            *(f"{m.params['engine']} {m.ratio:.3f} {m.verdict}" for m in found.overall),
+            flush=True,
+        )
 
 
 def times(run: Run) -> dict[CaseKey, float]:
     return {case.key: case.value for case in run.cases if case.unit == "seconds" and case.value}
 
 
-def gaps(a: Run, b: Run) -> list[float]:
-    first, second = times(a), times(b)
-    return [abs(math.log(first[key] / second[key])) for key in first]
+def ratio_moves(runs: Sequence[Run]) -> str:
+    """How far the ratio of two cases of one benchmark and engine moves from run to run."""
+    moves = defaultdict(list)
+    for a, b in itertools.combinations(map(times, runs), 2):
+        questions = defaultdict(list)
+        for key in a.keys() & b.keys():
+            questions[*key[:2], dict(key[2]).get("engine")].append(math.log(a[key] / b[key]))
+        for name, changes in questions.items():
+            moves[name] += [abs(x - y) for x, y in itertools.combinations(changes, 2)]
+    cuts = statistics.quantiles(itertools.chain(*moves.values()), n=10)
+    typical = statistics.median(statistics.median(found) for found in moves.values() if found)
+    return f"a ratio moves by {cuts[4]:.1%} (median), {cuts[8]:.1%} (90th percentile); {typical:.1%} in the median question"
 
 
-def speed() -> None:
-    order = [("full", 0), ("isolate", 0), ("full", 1), ("isolate", 1), ("full", 2)]
-    runs = defaultdict(list)
-    for kind, number in [*order, ("quick", 0), ("quick", 1)]:
-        runs[kind].append(measured(f"{kind}-{number}", *[f"--{kind}"] * (kind != "full")))
-    for kind, found in runs.items():
-        pairs = itertools.combinations([run for run, _ in found], 2)
-        cuts = statistics.quantiles([gap for pair in pairs for gap in gaps(*pair)], n=10)
+def separate(*states: str) -> None:
+    """Runs of the two states, if both are asked for, take turns within the same hour."""
+    found = defaultdict(list)
+    for number, state in itertools.product(range(RUNS), states):
+        if number and not (FOLDER / f"full-{number}-{state}/cost.json").exists():
+            time.sleep(max(0, found[state][-1][1]["started"] + APART_SECONDS - time.time()))
+        found[state].append(measured(f"full-{number}", state))
+    for state, each in found.items():
+        runs = [run for run, _ in each]
+        comparisons = [compare_runs(a, b) for a, b in itertools.combinations(runs, 2)]
+        timed = [c for one in comparisons for c in one.changes if c.unit == "seconds"]
+        exact = [c for one in comparisons for c in one.changes if c.unit != "seconds"]
+        means = [mean for one in comparisons for mean in one.means]
         print(
-            f"{kind}: {', '.join(f'{seconds:.0f}' for _, seconds in found)} s; between two runs a "
-            f"case moves by {cuts[4]:.1%} (median), {cuts[8]:.1%} (90th percentile)"
+            f"{state}: {[round(cost['seconds']) for _, cost in each]} s; {ratio_moves(runs)}.",
+            f"Better or worse: {called(timed)} times, {called(exact)} other cases, {called(means)} means.",
+            f"Unsure: {share(c.verdict == 'unsure' for c in timed)}.",
+            f"Intervals that cover 1: {covering(timed)} times, {covering(means)} means.",
+            f"Pairs that exit 0: {share(not one.regressions for one in comparisons)}.",
+            sep="\n  ",
         )
 
 
-def accuracy() -> None:
-    """Against bare scripts, which run straight after a full run."""
+def isolate(state: str) -> None:
+    found = defaultdict(list)
+    for number, (kind, options) in itertools.product(
+        range(2), {"workers": [], "isolate": ["--isolate"]}.items()
+    ):
+        found[kind].append(measured(f"{kind}-{number}", state, *ISOLATED_SUITES, *options))
+    for kind, each in found.items():
+        seconds = ", ".join(f"{cost['seconds']:.0f}" for _, cost in each)
+        print(f"{kind}: {seconds} s; {ratio_moves([run for run, _ in each])}")
+
+
+def accuracy(state: str) -> None:
+    """Against bare scripts, which run straight after ours."""
     dataset = layoutbench.fetch(workspace=FOLDER / "bare")
     files: list[tuple[str, Layout, str, str, str]] = [
         ("open", Parquet(order=BY_TIME, groups=1), "row_groups", "time_open", "one group"),
@@ -108,62 +226,47 @@ def accuracy() -> None:
         cases.append((name, "lookup", database, f"databases time_lookup ({name})"))
         cases.append((name, "month", database, f"databases time_mean_by_month ({name}, all)"))
     paths = {layout: layout.store(dataset).path for _, _, layout, _ in cases}
-    ours = {case.title: case.value for case in measured("full-4")[0].cases}
+    only = "|".join(sorted({rf"{title.split()[0]}.*\.{title.split()[1]}\(" for *_, title in cases}))
+    ours = {case.title: case.value for case in measured("ours", state, f"--only={only}")[0].cases}
     bare = defaultdict(list)
-    for _, (engine, task, layout, title) in itertools.product(range(BARE_PROCESSES), cases):
-        command = [sys.executable, HERE / "bare.py", engine, task, paths[layout], dataset.path]
-        bare[engine, title].append(float(subprocess.check_output(list(map(str, command)))))
+    with machine(state):
+        for _, (engine, task, layout, title) in itertools.product(range(BARE_PROCESSES), cases):
+            command = [sys.executable, HERE / "bare.py", engine, task, paths[layout], dataset.path]
+            bare[engine, title].append(float(subprocess.check_output(list(map(str, command)))))
     ratios = defaultdict(list)
     for (engine, title), found in bare.items():
         ratios[engine].append((ours[title] or math.nan) / statistics.median(found))
         print(f"  {title}: {ratios[engine][-1]:.2f}× the bare {statistics.median(found):.3g} s")
-    print_by_engine("ours over a bare script's", ratios)
-
-
-def order() -> None:
-    """In a worker a case follows many others, in random order. Isolated, it follows none."""
-    shared = [times(run) for run in full_runs(3)]
-    alone = [times(measured(f"isolate-{n}", "--isolate")[0]) for n in range(2)]
-    ratios = defaultdict(list)
-    for key in shared[0]:
-        a, b = (statistics.geometric_mean(run[key] for run in runs) for runs in (shared, alone))
-        ratios[dict(key[2])["engine"]].append(a / b)
-    print_by_engine("after other cases over alone", ratios)
-
-
-def false_alarms() -> None:
-    comparisons = [compare_runs(a, b) for a, b in itertools.combinations(full_runs(5), 2)]
-    verdicts = Counter(
-        c.verdict for each in comparisons for c in each.changes if c.unit == "seconds"
-    )
-    print({verdict: f"{count / verdicts.total():.1%}" for verdict, count in verdicts.items()})
-    print(f"{sum(not each.regressions for each in comparisons)} of {len(comparisons)} pairs exit 0")
-    timed = [c for each in comparisons for c in each.changes if c.low and c.high and c.low < c.high]
-    narrow = sum(max(c.high or 0, 1 / (c.low or 1)) < ROUGHLY for c in timed) / len(timed)
-    covering = sum((c.low or 0) <= 1 <= (c.high or 0) for c in timed) / len(timed)
-    print(f"Of the intervals, {covering:.1%} cover 1 and {narrow:.1%} lie within {ROUGHLY}×")
-
-
-def slowdown() -> None:
-    (FOLDER / "hook").mkdir(parents=True, exist_ok=True)
-    shutil.copy(HERE / "slow_polars.py", FOLDER / "hook" / "sitecustomize.py")
-    path = os.pathsep.join(filter(None, [str(FOLDER / "hook"), os.environ.get("PYTHONPATH")]))
-    slow, _ = measured("slow", env={"PYTHONPATH": path})
-    for run in full_runs(5):
-        comparison = compare_runs(run, slow)
-        timed = [change for change in comparison.changes if change.unit == "seconds"]
-        worse = [c.verdict == "worse" for c in timed if c.params["engine"] == "polars"]
-        status = int(bool(comparison.regressions))
-        print(f"{sum(worse)} of Polars' {len(worse)} cases are called worse; exit status {status}")
-
-
-def print_by_engine(what: str, ratios: dict[str, list[float]]) -> None:
     for engine, found in ratios.items():
-        print(f"{engine}: {what}, median of {len(found)} cases: {statistics.median(found):.2f}×")
+        print(f"{engine}: {statistics.median(found):.2f}× a bare script's, over {len(found)} cases")
 
 
-for check in sys.argv[2:]:
-    print(f"== {check}", flush=True)
-    {f.__name__: f for f in (speed, accuracy, order, false_alarms, slowdown)}[
-        check.replace("-", "_")
-    ]()
+def quick(state: str) -> None:
+    """In an environment without extras, or the two would differ in their cases."""
+    seconds = defaultdict(list)
+    sources = {"release": clone("release", RELEASE), "now": ROOT}
+    for number, name in enumerate(["release", "now", "now", "release"]):
+        run, cost = measured(f"quick-{number}", state, "--quick", source=sources[name])
+        seconds[name].append(cost["seconds"])
+        answered = [a for a in answer_all([run]) if a.finding.headline and a.answer.charts]
+        print(f"{name}: {cost['seconds']:.1f} s, {len(answered)} headlines answered")
+    print(f"{sum(seconds['release']) / sum(seconds['now']):.2f}× as fast")
+
+
+def large(state: str) -> None:
+    run, cost = measured("large", state, "synthetic:9554778")
+    said = [
+        s for s in (FOLDER / f"large-{state}/output").read_text().splitlines() if "This needs" in s
+    ]
+    print(f"{cost['seconds'] / 60:.1f} minutes, {cost['bytes'] / 1e9:.2f} GB.", *said)
+    print(Counter(case.status for case in run.cases))
+
+
+asked = defaultdict(list)
+for argument in sys.argv[2:]:
+    check, _, state = argument.partition("+")
+    asked[check].append(state or "quiet")
+for check, states in asked.items():
+    for group in [states] if check == "separate" else [[state] for state in states]:
+        print(f"== {check}, {' and '.join(group)}", flush=True)
+        globals()[check](*group)

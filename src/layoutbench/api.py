@@ -76,6 +76,7 @@ def run(
     workload: str | Path | None = None,
     only: str | None = None,
     quick: bool = False,
+    precision: float | None = None,
     threads: int | None = None,
     machine: str | None = None,
     isolate: bool = False,
@@ -94,7 +95,7 @@ def run(
     place = Workspace.at(workspace)
     cluster = Setup(scheduler, storage)
     source = find_source(data, Options(rows, roles or {}, csv), place, progress)
-    request = Request(source, place, threads, quick, isolate, resume, progress, cluster)
+    request = Request(source, place, threads, quick, isolate, resume, progress, cluster, precision)
     labelled = _labelled(queries, workload, source) if queries or workload else {}
     results = launch(request, suites, labelled, only, machine, timeout)
     assert results.run
@@ -116,21 +117,50 @@ def export(*, workspace: Folder = ".") -> list[Row]:
     """Every saved result, one row a case."""
     from .results.export import rows_of
 
-    return [row for run in _saved(Workspace.at(workspace)).runs for row in rows_of(run)]
+    return [row for run in _saved(Workspace.at(workspace)).every_run for row in rows_of(run)]
 
 
 def compare(
-    a: Folder, b: Folder, *, threshold: float = ROUGHLY, workspace: Folder = "."
+    a: Folder,
+    b: Folder,
+    *,
+    threshold: float = ROUGHLY,
+    run: bool = False,
+    data: str | Path | None = None,
+    suites: Sequence[str] = (),
+    only: str | None = None,
+    precision: float | None = None,
+    threads: int | None = None,
+    machine: str | None = None,
+    rows: int | None = None,
+    roles: Mapping[str, str] | None = None,
+    csv: Sequence[str] = (),
+    workspace: Folder = ".",
+    progress: Progress = silent,
 ) -> list[Comparison]:
-    """B against A: one comparison for each dataset, and machine, that both have."""
+    """B against A: one comparison for each dataset, and machine, that both have saved. With `run`,
+    both are built and timed in turn now, and the result is saved."""
     from .results.comparison import compare_runs
     from .results.selection import pair_up, select
 
     if not threshold >= 1:
         raise UserError("The threshold is a ratio of at least 1: give 1.25 for 25% slower.")
     place = Workspace.at(workspace)
-    pairs = pair_up(select(str(a), place), select(str(b), place))
-    return [compare_runs(x, y, threshold) for x, y in pairs]
+    if not run:
+        if any((data, suites, only, precision, threads, machine, rows, roles, csv)):
+            raise UserError("Those options say what to time. Add --run, or leave them out.")
+        pairs = pair_up(select(str(a), place), select(str(b), place))
+        return [compare_runs(x, y, threshold) for x, y in pairs]
+    from .harness.paired import run_paired
+    from .harness.request import Request
+
+    source = find_source(data or DEFAULT_DATA, Options(rows, roles or {}, csv), place, progress)
+    threads = usable_cores() if threads is None else threads
+    request = Request(source, place, threads, progress=progress, precision=precision)
+    pair = run_paired(str(a), str(b), request, suites, only, machine, threshold)
+    progress("Building the report", 0)
+    report(workspace=workspace)
+    return [compare_runs(pair.a, pair.b, threshold)]
 
 
 def inspect(
@@ -267,6 +297,6 @@ def _saved(place: Workspace) -> Saved:
     saved = read_results(place.results)
     for sentence in saved.unreadable:
         log.warning(sentence)
-    if not (saved.runs or saved.unreadable):
+    if not (saved.every_run or saved.unreadable):
         raise UserError(f"There are no results in {place.results}. Start with `layoutbench run`.")
     return saved

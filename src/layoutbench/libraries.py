@@ -1,6 +1,7 @@
 """The registry: each library whose work is measured, and what it reads. It imports none of them."""
 
 import sqlite3
+import sys
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -65,17 +66,22 @@ def display(label: str) -> str:
 
 
 @cache
-def library_version(name: str) -> str | None:
-    """None if it isn't installed."""
+def library_version(name: str, *first: str) -> str | None:
+    """None if it isn't installed. `first` are folders to search before this interpreter's own."""
     if name == "sqlite":
         return sqlite3.sqlite_version
-    if name in ENGINES:
-        name = ENGINES[name].distribution or name
-    return next((found.version for found in metadata.distributions(name=name)), None)
+    found = metadata.distributions(name=distribution_of(name), path=[*first, *sys.path])
+    return next((distribution.version for distribution in found), None)
 
 
-def library_versions() -> dict[str, str]:
-    return {name: version for name in (*ENGINES, *SUPPORTING) if (version := library_version(name))}
+def library_versions(*first: str) -> dict[str, str]:
+    return {
+        name: found for name in (*ENGINES, *SUPPORTING) if (found := library_version(name, *first))
+    }
+
+
+def distribution_of(name: str) -> str:
+    return (name in ENGINES and ENGINES[name].distribution) or name
 
 
 def require_installed(name: str, error: type[Exception] = Unsupported) -> str:

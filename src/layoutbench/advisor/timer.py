@@ -20,7 +20,7 @@ from ..errors import UserError
 from ..layouts.layout import Stored
 from ..libraries import display
 from ..measure.outcomes import Outcome, other_cores, outcome_of
-from ..measure.sampling import settle_allocator, time_operation
+from ..measure.sampling import Sampler, settle_allocator
 from ..measure.worker import SAMPLING, Caller, Died, Message, Worker, serve, watchdog
 from ..resources import usable_cores
 
@@ -142,7 +142,9 @@ def _time(request: TimeQuery, caller: Caller) -> Outcome:
             request.engine, query, Target(dataset, request.stored, request.threads)
         ) as operation:
             reference.check(operation.answer(operation.call()))
-            return time_operation(operation, SimpleNamespace(**SAMPLING | {"least_samples": 1}))
+            return Sampler(operation).as_asv_does(
+                SimpleNamespace(**SAMPLING | {"least_samples": 1})
+            )
 
     settle_allocator()
     with watchdog(request.timeout):

@@ -10,7 +10,7 @@ from ..engines.workload import TableScan
 from ..errors import UserError
 from ..layouts.parquet import Parquet
 from ..libraries import display
-from ..measure.verdicts import direction
+from ..measure.verdicts import SAME_WITHIN, shows
 from ..parquet.filter_parser import parse_filter
 from ..parquet.footer import column_bytes
 from ..parquet.pruning import groups_left
@@ -25,8 +25,9 @@ def change(speedup: Measured) -> str:
     return {
         "more": f"{format_ratio(speedup.value)} faster",
         "less": f"{format_ratio(1 / speedup.value)} slower",
-        None: f"no clear change ({format_ratio(speedup.value)} the speed)",
-    }[direction(speedup.low, speedup.high)]
+        "same": f"the same speed, within {SAME_WITHIN - 1:.0%}",
+        "unsure": f"no clear change ({format_ratio(speedup.value)} the speed)",
+    }[shows(speedup.low, speedup.high)]
 
 
 def resized(before: int, after: int) -> str:
@@ -54,7 +55,7 @@ def extremes(advice: Advice) -> list[str]:
 
     best, worst = advice.best, advice.worst
     return [
-        f"Best gain: {'' if direction(best.speedup.low, best.speedup.high) == 'more' else 'none. Nearest is '}{case(best)}.",
+        f"Best gain: {'' if shows(best.speedup.low, best.speedup.high) == 'more' else 'none. Nearest is '}{case(best)}.",
         f"Worst slowdown: {'' if worst.speedup.value < 1 else 'none. Nearest is '}{case(worst)}.",
     ]
 

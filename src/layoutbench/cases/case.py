@@ -80,13 +80,21 @@ class BoundCase:
     dataset: Dataset
     query: Query
     layout: Layout
+    prepared: Path | None = None  # its file, if another environment has written that
 
     @property
     def reads_a_file(self) -> bool:
         return not isinstance(self.query, Write)
 
     @cached_property
+    def path(self) -> Path:
+        """Of its file, which may not be there yet."""
+        return self.dataset.derived_path(self.layout.file_name(self.dataset))
+
+    @cached_property
     def stored(self) -> Stored:
+        if self.prepared:
+            return self.layout.at(Location.of(self.prepared))
         return self.layout.store(self.dataset)
 
     @property
@@ -103,7 +111,7 @@ class BoundCase:
         table, layout = self.dataset.path, self.layout
         if self.reads_a_file:
             who = f"Writing {display(layout.format)}, {layout.library}"
-            yield Need((table, layout.file_name(self.dataset)), who, lambda case: case.stored)
+            yield Need(self.path, who, lambda case: case.stored)
         if not isinstance(self.query, Fact):
             key = table, self.reference(threads).name
             yield Need(key, "The reference answer", lambda case: case.reference(threads).summary())

@@ -34,6 +34,22 @@ Csv = Annotated[
     list[str] | None,
     typer.Option(metavar="KEY=VALUE", help="Settle what a CSV file leaves open; may be repeated."),
 ]
+Suites = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME", help="Only this suite, perhaps from ./benchmarks; may be repeated."
+    ),
+]
+Only = Annotated[
+    str | None, typer.Option(metavar="REGEX", help="Only the cases whose name or labels match.")
+]
+Machine = Annotated[
+    str | None, typer.Option(metavar="NAME", help="By default, made from the hardware.")
+]
+Precision = Annotated[
+    float | None,
+    typer.Option(metavar="PERCENT", help="More rounds, until ratios are this tight."),
+]
 
 
 def table_options(

@@ -18,10 +18,14 @@ from .arguments import (
     Csv,
     Data,
     Key,
+    Machine,
     Measure,
+    Only,
+    Precision,
     Queries,
     Rows,
     Scheduler,
+    Suites,
     Threads,
     Time,
     Workload,
@@ -83,22 +87,14 @@ def fetch(
 @app.command()
 def run(
     data: Data = DEFAULT_DATA,
-    suite: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME", help="Only this suite, perhaps from ./benchmarks; may be repeated."
-        ),
-    ] = None,
+    suite: Suites = None,
     query: Queries = None,
     workload: Workload = None,
-    only: Annotated[
-        str | None, typer.Option(metavar="REGEX", help="Only the cases whose name or labels match.")
-    ] = None,
+    only: Only = None,
     quick: Annotated[bool, typer.Option("--quick", help="One round: rough times.")] = False,
+    precision: Precision = None,
     threads: Threads = None,
-    machine: Annotated[
-        str | None, typer.Option(metavar="NAME", help="By default, made from the hardware.")
-    ] = None,
+    machine: Machine = None,
     isolate: Annotated[
         bool, typer.Option("--isolate", help="A process for each case, as in stock asv.")
     ] = False,
@@ -130,6 +126,7 @@ def run(
                 workload=workload,
                 only=only,
                 quick=quick,
+                precision=precision,
                 threads=threads,
                 machine=machine,
                 isolate=isolate,
@@ -173,20 +170,59 @@ def export(format: Literal["csv", "json"] = "csv", workspace: Workspace = HERE) 
 
 @app.command()
 def compare(
-    a: Annotated[str, typer.Argument(metavar="A", help="A machine, a commit or a results folder.")],
+    a: Annotated[
+        str,
+        typer.Argument(
+            metavar="A",
+            help="A commit, `dirty` or LIBRARY=VERSION; without --run, also a machine or a folder.",
+        ),
+    ],
     b: Annotated[str, typer.Argument(metavar="B", help="Likewise. Ratios are B over A.")],
+    run: Annotated[
+        bool, typer.Option("--run", help="Build both sides, and time them in turn.")
+    ] = False,
     threshold: Annotated[
         float, typer.Option(metavar="RATIO", help="Exit 1 past this slowdown, on one machine.")
     ] = ROUGHLY,
     every_case: Annotated[bool, typer.Option("--all", help="List unchanged cases too.")] = False,
     json: Annotated[bool, typer.Option("--json", help="Print every case as JSON.")] = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="For a CI summary.")] = False,
+    data: Annotated[
+        str | None,
+        typer.Option("--data", metavar="DATA", help="With --run, like the options below."),
+    ] = None,
+    suite: Suites = None,
+    only: Only = None,
+    precision: Precision = None,
+    threads: Threads = None,
+    machine: Machine = None,
+    rows: Rows = None,
+    time: Time = None,
+    measure: Measure = None,
+    key: Key = None,
+    category: Category = None,
+    csv: Csv = None,
     workspace: Workspace = HERE,
 ) -> None:
-    """Compare two sets of results, case by case."""
+    """Compare two commits, library versions or machines, case by case."""
     from . import comparison
 
-    comparisons = api.compare(a, b, threshold=threshold, workspace=workspace)
+    with shown_progress() as progress:
+        comparisons = api.compare(
+            a,
+            b,
+            threshold=threshold,
+            run=run,
+            data=data,
+            suites=suite or (),
+            only=only,
+            precision=precision,
+            threads=threads,
+            machine=machine,
+            workspace=workspace,
+            progress=progress,
+            **table_options(rows, time, measure, key, category, csv),
+        )
     if json:
         comparison.print_json(comparisons)
     else:

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections import Counter
 from dataclasses import asdict
 
 from ..results.comparison import EVERY, Change, Comparison
@@ -29,10 +28,13 @@ def print_table(
     dataset = comparison.a.dataset
     title = f"{dataset.label}, {dataset.rows:,} rows"
     sentences = _sentences(comparison, threshold)
-    listed = [c for c in comparison.changes if every_case or c.verdict in ("better", "worse")]
-    listed.sort(key=lambda change: -(change.ratio or math.inf))
-    means = [mean for mean in comparison.means if mean.suite == EVERY or mean.significant]
-    rows = [_row(change) for change in sorted(means, key=lambda m: m.suite != EVERY) + listed]
+    listed = (
+        sorted(comparison.changes, key=lambda c: -(c.ratio or math.inf))
+        if every_case
+        else comparison.moved
+    )
+    means = [mean for mean in comparison.means if mean.suite != EVERY and mean.significant]
+    rows = [_row(change) for change in comparison.overall + means + listed]
     if markdown:
         print(f"### {_escaped(title)}\n", *(f"- {_escaped(s)}" for s in sentences), "", sep="\n")
         for row in [HEADINGS, ["---"] * len(HEADINGS), *rows] if rows else []:
@@ -44,17 +46,19 @@ def print_table(
 
 def _sentences(comparison: Comparison, threshold: float) -> list[str]:
     a, b, changes = comparison.a, comparison.b, comparison.changes
-    counts = Counter(change.verdict for change in changes)
     sentences = [
         f"A is {a.machine_name} at {a.revision}; B is {b.machine_name} at {b.revision}.",
         f"What differs: {'; '.join(map(str, comparison.differences)) or 'nothing that is recorded'}.",
-        f"{len(changes)} cases: "
-        + ", ".join(f"{counts[v]} {v}" for v in ("worse", "better", "same", "unsure"))
-        + ".",
-        *(f"{side}: {warning}" for side, run in (("A", a), ("B", b)) for warning in run.warnings()),
+        comparison.counts,
     ]
+    if comparison.paired:
+        sentences.append("Both sides were called in turn, on the same files.")
+    else:
+        sentences += [f"{side}: {w}" for side, run in (("A", a), ("B", b)) for w in run.warnings()]
     if left_out := len({case.key for case in a.cases + b.cases}) - len(changes):
-        sentences.append(f"Not compared, being skipped or not run on a side: {left_out}.")
+        sentences.append(
+            f"Not compared, being skipped, not run or run on other rows on a side: {left_out}."
+        )
     found = len(comparison.regressions)
     sentences.append(
         f"Regressions, newly failing or surely past {threshold:g}×: {found or 'none'}."
@@ -66,6 +70,15 @@ def _sentences(comparison: Comparison, threshold: float) -> list[str]:
     elif a.quick or b.quick:
         sentences.append(
             "Times weren't tested: a quick run has no intervals. Run both without --quick."
+        )
+    elif comparison.one_machine and any(
+        c.verdict == "unsure" and c.unit == "seconds" for c in changes
+    ):
+        sentences.append(
+            "For more rounds on the unsure cases, add --precision PERCENT."
+            if comparison.paired
+            else "Separate runs differ by what the machine did meanwhile, which leaves cases unsure. "
+            "To see small changes, add --run."
         )
     return sentences
 

@@ -30,7 +30,11 @@ def print_summary(result: RunResult) -> None:
             print("", *_headline(SuiteResults(run, "formats")), "", sep="\n")
     answers = [answered for answered in answer_all([run]) if answered.finding.suite in suites]
     for answered in [a for a in answers if a.finding.headline] or answers:
-        print(textwrap.fill(f"- {answered.answer.text}", width, subsequent_indent="  "))
+        print(
+            textwrap.fill(
+                f"- {answered.answer.text} {answered.sliced}", width, subsequent_indent="  "
+            )
+        )
 
     if not answers:  # as with --only
         for case in [case for case in result.cases if case.status == "ok"][:LISTED_CASES]:
@@ -49,7 +53,8 @@ def _headline(results: SuiteResults) -> list[str]:
     rows = [["Mean of a column", *map(display, times.labels(1)), "file size"]]
     for label in times.labels():
         cases = [*(times.cases.get((label, e)) for e in times.labels(1)), sizes.cases.get((label,))]
-        rows.append([display(label), *(case.shown if case else "" for case in cases)])
+        if any(case and case.status != "skipped" for case in cases):
+            rows.append([display(label), *(case.shown if case else "" for case in cases)])
     return aligned(rows, range(1, len(rows[0])))
 
 

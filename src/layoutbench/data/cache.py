@@ -16,14 +16,18 @@ def derived(
     What holds its own path can't be moved, and is built in place. Nothing counts without a stamp.
     """
     if not is_intact(path, verify=verify):
-        remove(_stamp(path))
-        remove(path)
+        discard(path)
         with atomic(path) if movable else nullcontext(path) as partial:
             build(partial)
             for file in files_in(partial):
                 sync(file)  # now, and not in the background while something is timed
         write_text(_stamp(path), f"{_outside(path)} {_checksum(path)}")
     return path
+
+
+def discard(path: Path) -> None:
+    remove(_stamp(path))
+    remove(path)
 
 
 def is_intact(path: Path, *, verify: bool) -> bool:

@@ -44,6 +44,8 @@ class Head(Variant):
     rows: int
 
     def of(self, dataset: Dataset) -> Dataset:
+        if dataset.rows <= self.rows:
+            return dataset
         return self._stored(dataset, lambda: head(dataset.batches(), self.rows))
 
 

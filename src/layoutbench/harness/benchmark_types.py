@@ -4,7 +4,9 @@ Each opens its case once, checks the answer, and then measures. It also leaves a
 asv's protocol can't carry.
 """
 
-from contextlib import AbstractContextManager
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,7 +32,7 @@ from ..layouts.text import Text
 from ..libraries import display
 from ..measure.memory import peak_memory
 from ..measure.outcomes import Outcome, outcome_of
-from ..measure.sampling import settle_allocator, time_operation
+from ..measure.sampling import Sampler, settle_allocator
 from ..measure.worker import watchdog
 from ..storage.files import size_of
 from ..typed_json import encode
@@ -38,6 +40,7 @@ from .messages import OUTCOME_FILE
 
 # Enough to start an engine's threads and lazy imports, and too little to grow its heap.
 WARM_UP_ROWS = 1_000
+QUICK_ROWS = 262_144  # for the benchmarks whose names match their class's `quick_slice`
 
 
 def register() -> None:
@@ -51,13 +54,19 @@ class Cases(Benchmark):
         case = self.func._cases[labels]
         if isinstance(case, Unknown):
             raise Unsupported(f"This commit doesn't have {case.name}")
+        sliced = self._setting("quick") and self._setting("quick_slice")
+        if sliced and re.fullmatch(sliced, self.name.rpartition(".")[2]):
+            return replace(case, variants=(Head(QUICK_ROWS), *case.variants))
         return case
 
     def outcome(self) -> Outcome:
         """Run the selected case, in the current folder."""
+        return self.guarded(self._measure)
+
+    def guarded(self, step: Callable[[], Outcome]) -> Outcome:
         settle_allocator()
         with watchdog(self._setting("timeout")):
-            return outcome_of(self._measure)
+            return outcome_of(step)
 
     def run(self, *labels: str) -> None:
         Path(OUTCOME_FILE).write_text(encode(self.outcome()))
@@ -66,6 +75,12 @@ class Cases(Benchmark):
         raise NotImplementedError
 
     def _measure(self) -> Outcome:
+        with self._bound() as case:
+            return self.measure(case)
+
+    @contextmanager
+    def _bound(self) -> Iterator[BoundCase]:
+        """The selected case. What goes wrong in the block may be put down to an odd column."""
         case, dataset = self.case(self._current_params), self._dataset()
 
         def attempt(other: Dataset) -> None:
@@ -78,7 +93,8 @@ class Cases(Benchmark):
 
         who = f"On {display(case.layout.format)}, {case.engine or 'pyarrow'}"
         with allowing_for_oddities(dataset, who, attempt):
-            return self.measure(case.on(dataset))
+            file = self._setting("file")
+            yield replace(case.on(dataset), prepared=file and Path(file))
 
     def _setting(self, name: str) -> Any:
         return _get_first_attr(self._attr_sources, name, None)
@@ -100,10 +116,20 @@ class TimedCases(Cases, TimeBenchmark):
     def measure(self, case: BoundCase) -> Outcome:
         with self._open(case) as operation:
             case.warm_up(operation)
-            outcome = time_operation(operation, *self._attr_sources)
-        if not operation.elsewhere and not _is_believable(outcome.bytes_read or 0, case):
-            outcome.bytes_read = None
-        return replace(outcome, details=case.details | outcome.details)
+            return _described(Sampler(operation).as_asv_does(*self._attr_sources), case, operation)
+
+    def open(self) -> Outcome:
+        """The selected case is then ready for turns, until `close`."""
+        with self._bound() as case, ExitStack() as closing:
+            operation = closing.enter_context(self._open(case))
+            case.warm_up(operation)
+            self.sampler, self._opened = Sampler(operation), (case, operation)
+            self._closing = closing.pop_all()
+        return Outcome()
+
+    def close(self) -> Outcome:
+        with self._closing:
+            return _described(self.sampler.outcome(), *self._opened)
 
 
 class TrackedCases(Cases, TrackBenchmark):
@@ -124,6 +150,12 @@ class TrackedCases(Cases, TrackBenchmark):
                 result, peak = peak_memory(operation.call)
                 case.check(operation, result)
         return Outcome(value=peak, details=case.details)
+
+
+def _described(outcome: Outcome, case: BoundCase, operation: Operation) -> Outcome:
+    if not operation.elsewhere and not _is_believable(outcome.bytes_read or 0, case):
+        outcome.bytes_read = None
+    return replace(outcome, details=case.details | outcome.details)
 
 
 def _is_believable(bytes_read: int, case: BoundCase) -> bool:

@@ -3,7 +3,7 @@
 import json
 import subprocess
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 
@@ -34,12 +34,22 @@ def suites_folder() -> Path:
 
 def revision() -> Revision:
     root = checkout()
-    if root and (root / ".git").exists() and (head := _git(root, "log", "-1", "--format=%H %at")):
-        commit, date = head.split()
-        return Revision(commit, int(date) * 1000, uncommitted_changes(root))
+    if root and (head := revision_at(root, "HEAD")):
+        return replace(head, changes=uncommitted_changes(root))
     origin = json.loads(metadata.distribution("layoutbench").read_text("direct_url.json") or "{}")
     commit = origin.get("vcs_info", {}).get("commit_id", f"v{VERSION}")
     return Revision(commit, int(time.time() * 1000))
+
+
+def revision_at(root: Path, name: str) -> Revision | None:
+    """None if the folder is no repository, or has no such commit."""
+    if not (root / ".git").exists():
+        return None
+    found = _git(
+        root, "log", "-1", "--format=%H %at", "--end-of-options", f"{name}^{{commit}}", "--"
+    )
+    commit, _, date = found.strip().partition(" ")
+    return Revision(commit, int(date) * 1000) if commit else None
 
 
 def uncommitted_changes(root: Path) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,10 +29,11 @@ class Journal:
                     resumed.append(line)
         self._write(self._others + resumed)
 
-    def add(self, case_id: str, outcome: Outcome) -> None:
-        self.outcomes[case_id].append(outcome)
+    def add(self, outcomes: Mapping[str, Outcome]) -> None:
         with self._path.open("a") as file:
-            print(encode([case_id, outcome]), file=file)
+            for case_id, outcome in outcomes.items():
+                self.outcomes[case_id].append(outcome)
+                print(encode([case_id, outcome]), file=file)
 
     def finish(self) -> None:
         if self._others:

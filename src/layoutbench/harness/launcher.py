@@ -1,8 +1,9 @@
 """Running a case in a worker, or as stock asv does, and making an outcome of however it ends."""
 
 import json
-import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,48 +14,64 @@ from ..errors import UserError, is_disk_full
 from ..measure.outcomes import Outcome
 from ..measure.worker import Died, Message, R, Worker
 from ..typed_json import decode
-from .messages import OUTCOME_FILE, RunCase, Settings
+from .messages import OUTCOME_FILE, RunCase
 from .request import Request
 
 
 class Launcher:
-    def __init__(self, env: Environment, suites: str, request: Request) -> None:
+    """One environment's workers, each started when it is first asked."""
+
+    def __init__(
+        self,
+        python: list[str],
+        suites: str | Path,
+        request: Request,
+        *,
+        env: Environment | None = None,
+        variables: Mapping[str, str] = {},
+    ) -> None:
         self.suites = str(Path(suites).resolve())
         self.request, self._env, scratch = request, env, request.workspace.scratch
-        if isinstance(env, ExistingEnvironment):
-            python = [env._executable, "-P"]
-        else:  # as asv does, keep PYTHONPATH out of an environment built for a commit
-            python = [env.find_executable("python"), "-I"]
         scratch.mkdir(parents=True, exist_ok=True)
-        self.worker = Worker(python, "layoutbench.harness.worker", scratch)
+        self.workers: dict[str, Worker] = defaultdict(
+            lambda: Worker(python, "layoutbench.harness.worker", scratch, variables)
+        )
+
+    @classmethod
+    def in_asv(cls, env: Environment, suites: str, request: Request) -> "Launcher":
+        if isinstance(env, ExistingEnvironment):
+            return cls([env._executable, "-P"], suites, request, env=env)
+        # As asv does, keep PYTHONPATH out of an environment built for a commit.
+        return cls([env.find_executable("python"), "-I"], suites, request, env=env)
+
+    def stop(self) -> None:
+        for worker in self.workers.values():
+            worker.stop()
 
     def ask_untimed(self, message: Message[R]) -> R:
         try:
-            return self.worker.ask(message, self.request.progress)
+            return self.workers["untimed"].ask(message, self.request.progress)
         except Died as death:
             raise UserError(
                 "Preparing the data ended with status {}. If memory ran out, choose less data or "
                 "--threads 1.\n{}".format(*death.args)
             ) from None
 
-    def run(self, case_id: str, settings: Settings) -> Outcome:
+    def ask(self, process: str, message: Message[Outcome], timeout: float) -> Outcome:
         started = time.monotonic()
-        with tempfile.TemporaryDirectory(
-            dir=self.request.workspace.scratch, ignore_cleanup_errors=True
-        ) as folder:
-            request = RunCase(self.suites, case_id, settings, folder)
-            try:
-                outcome = self._spawn(request) if self.request.isolate else self.worker.ask(request)
-            except Died as death:
-                status, output = death.args
-                if is_disk_full(death):
-                    raise
-                if time.monotonic() - started >= settings["timeout"]:
-                    outcome = Outcome(
-                        "failed", f"No result within {settings['timeout']:g} s", output
-                    )
-                else:
-                    outcome = Outcome("failed", f"The process ended with status {status}", output)
+        try:
+            if self.request.isolate and isinstance(message, RunCase):
+                outcome = self._spawn(message)
+            else:
+                outcome = self.workers[process].ask(message)
+        except Died as death:
+            status, output = death.args
+            if is_disk_full(death):
+                raise
+            if time.monotonic() - started >= timeout:
+                outcome = Outcome("failed", f"No result within {timeout:g} s", output)
+            else:
+                outcome = Outcome("failed", f"The process ended with status {status}", output)
         return replace(outcome, cost=time.monotonic() - started)
 
     def _spawn(self, request: RunCase) -> Outcome:

@@ -1,6 +1,6 @@
 """What asv's process asks of a worker, and the replies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..cluster.setup import Setup
@@ -23,6 +23,11 @@ class Prepared:
     python: str
     file_system: str
     method: int
+    # For each timed case, a name that it shares with those that it takes turns with. A commit that
+    # names none knows no turns.
+    questions: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)  # that the cases read
+    later: list[str] = field(default_factory=list)  # cases whose files must wait for the room
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,7 @@ class Prepare(Message[Prepared]):
     threads: int
     quick: bool
     cluster: Setup
+    done: list[str] = field(default_factory=list)  # of the cases: their files may go
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,25 @@ class RunCase(Message[Outcome]):
     case: str
     settings: Settings
     folder: str
+
+
+class Open(RunCase):
+    do = "open"
+
+
+@dataclass(frozen=True)
+class Turn(Message[Outcome]):
+    do, reply = "turn", Outcome
+
+    case: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Close(Message[Outcome]):
+    do, reply = "close", Outcome
+
+    case: str
 
 
 @dataclass(frozen=True)

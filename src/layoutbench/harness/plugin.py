@@ -92,7 +92,7 @@ def _discover(conf: Config, repo: Any, environments: list[Any], *args: Any) -> A
     """Only for `layoutbench run`: an older commit's worker has no such request."""
     if not ((job := JOB.get(None)) and job.embedded):
         return stock_discover(conf, repo, environments, *args)
-    job.launcher = Launcher(environments[0], conf.benchmark_dir, job.request)
+    job.launcher = Launcher.in_asv(environments[0], conf.benchmark_dir, job.request)
     return job.launcher.ask_untimed(Discover(job.launcher.suites))
 
 
@@ -107,7 +107,7 @@ def _run_benchmarks(benchmarks: Any, env: Any, *, results: Results, **options: A
     if options.get("profile"):
         _refuse_profile()
     job = JOB.get()
-    launcher = job.launcher or Launcher(env, benchmarks.benchmark_dir, job.request)
+    launcher = job.launcher or Launcher.in_asv(env, benchmarks.benchmark_dir, job.request)
     changes = getattr(env, "changes", "")
     job.results = runner.run_benchmarks(benchmarks, launcher, results, changes, **options)
     if not job.embedded:
@@ -132,7 +132,7 @@ def _exclusive(command: Callable[..., Any]) -> Callable[..., Any]:
                 finally:
                     JOB.reset(token)
                     if job.launcher:
-                        job.launcher.worker.stop()
+                        job.launcher.stop()
 
     return locked
 

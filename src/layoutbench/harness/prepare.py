@@ -1,7 +1,6 @@
 """Building all that a run's cases need, before any of them is timed."""
 
 import platform
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
@@ -19,35 +18,31 @@ from ..cases.facts import Fact
 from ..cases.needs import memory_needed, memory_to_write
 from ..cases.oddities import allowing_for_oddities
 from ..cluster.client import connect, shape_of
-from ..data.dataset import SIZE_SAMPLE_ROWS, TELLING_ROWS, Dataset
+from ..data.dataset import TELLING_ROWS, Dataset
 from ..data.fetch import fetch_dataset
 from ..data.profile import has_days
 from ..data.roles import Role
 from ..data.sources import Source, Synthetic, UserTable, parse_source
-from ..data.variants import Head, WithoutViews
+from ..data.variants import WithoutViews
 from ..engines import require_reader
 from ..engines.queries import ReadGuessing, Sql
 from ..errors import Unsupported, UserError
-from ..layouts.folders import Folder
-from ..layouts.parquet import Parquet
 from ..layouts.partitioned import Partitioned, require_reach
-from ..layouts.table_formats import TableFormat
 from ..libraries import library_versions, require_installed
 from ..measure.outcomes import Outcome, outcome_of
 from ..measure.worker import Caller
 from ..progress import Progress
 from ..resources import available_memory
 from ..results.records import DatasetRecord
-from ..storage.files import remove, require_space, size_of
 from ..storage.location import Location
 from ..storage.workspace import Workspace
 from ..units import format_bytes
-from .benchmark_types import TrackedCases
+from .benchmark_types import TimedCases, TrackedCases
+from .disk import DiskPlan
 from .messages import Prepare, Prepared, Settings
+from .questions import name_questions
 
 MAX_BUILDERS = 4
-# Beyond any layout: JSON Lines repeats every name in every row, and a folder has many footers.
-MOST_BYTES_A_BYTE, FOOTERS_BYTES = 50, 100_000_000
 
 
 def prepare(request: Prepare, caller: Caller) -> Prepared:
@@ -60,15 +55,16 @@ def prepare(request: Prepare, caller: Caller) -> Prepared:
         connect(cluster)
     dataset = replace(fetch_dataset(source, workspace, progress), cluster=cluster)
     dataset.require_rows_to_measure()
-    if isinstance(source.origin, UserTable) or source.options.roles:
+    if not request.done and (isinstance(source.origin, UserTable) or source.options.roles):
         caller.send(tell=dataset.describe())
     described, dataset = _describe(source, dataset), WithoutViews().of(dataset)
     progress("Preparing files and reference answers", 0)
     bound: dict[str, BoundCase] = {}
+    timed: set[str] = set()
     memory = available_memory()
 
     def plan(case_id: str) -> Outcome:
-        benchmark = get_benchmark_from_name(request.suites, case_id)
+        benchmark = get_benchmark_from_name(request.suites, case_id, {"quick": request.quick})
         case = benchmark.case(benchmark._current_params)
         # Peak memory needs a process to itself.
         alone = isinstance(benchmark, TrackedCases) and not isinstance(
@@ -86,21 +82,32 @@ def prepare(request: Prepare, caller: Caller) -> Prepared:
                 f"It needs about {format_bytes(needed)} of memory, more than was free"
             )
         bound[case_id] = found
+        if isinstance(benchmark, TimedCases):
+            timed.add(case_id)
         return Outcome(process=case_id if alone else f"{case.engine}-{case.threads(threads)}")
 
     plans = {case_id: outcome_of(partial(plan, case_id)) for case_id in request.cases}
-    _require_an_engine(list(bound.values()), threads, caller)
+    if not request.done:
+        _require_an_engine(list(bound.values()), threads, caller)
     if any(isinstance(case.layout, Partitioned) for case in bound.values()):
         require_reach(dataset)
         cluster = replace(cluster, shape=shape_of(connect(cluster), cluster))
-    _require_space(list(bound.values()), workspace)
-    largest = max((memory_to_write(case) for case in bound.values()), default=0)
+    disk = DiskPlan(bound, request.done, workspace)
+    if not request.done and (forecast := disk.forecast(timed, request.quick)):
+        caller.send(tell=forecast)
+    ready, later = disk.make_room()
+    largest = max(map(memory_to_write, ready.values()), default=0)
     builders = max(1, min(threads, MAX_BUILDERS, memory // (largest + 1)))
-    plans |= _build(dataset, bound, threads, builders, progress)
+    plans |= _build(dataset, ready, threads, builders, progress)
     table: Settings = {"table": str(dataset.path), "roles": dataset.roles}
-    settings = table | {"threads": threads, "cluster": cluster}
+    settings = table | {"threads": threads, "cluster": cluster, "quick": request.quick}
     environment = library_versions(), platform.python_version(), _file_system(dataset.path)
-    return Prepared(plans, settings, cluster.shape, described, *environment, METHOD_VERSION)
+    return Prepared(
+        *(plans, settings, cluster.shape, described, *environment, METHOD_VERSION),
+        questions=name_questions({c: case for c, case in ready.items() if c in timed}, memory),
+        files={case_id: str(case.path) for case_id, case in ready.items() if case.reads_a_file},
+        later=later,
+    )
 
 
 def _require_an_engine(cases: list[BoundCase], threads: int, caller: Caller) -> None:
@@ -149,44 +156,6 @@ def _build(
             if outcome.status != "ok":
                 unusable |= dict.fromkeys(users[keys[future]], outcome)
     return unusable
-
-
-def _require_space(cases: list[BoundCase], workspace: Workspace) -> None:
-    wanted = {
-        case.dataset.derived_path(case.layout.file_name(case.dataset)): case
-        for case in cases
-        if case.reads_a_file
-    }
-    sizes: dict[Path, float] = {path: size_of(path) for path in wanted if path.exists()}
-    missing = wanted.keys() - sizes.keys()
-    at_most = sum(
-        MOST_BYTES_A_BYTE * wanted[path].dataset.memory_bytes() + FOOTERS_BYTES for path in missing
-    )
-    if at_most + max(sizes.values(), default=0) < shutil.disk_usage(workspace.derived).free:
-        return  # without estimates, which take seconds
-    for path in missing:
-        sizes[path] = outcome_of(partial(_estimate_size, wanted[path], workspace)).value or 0
-    # Cases that change a file work on a copy.
-    needed = sum(sizes[path] for path in missing) + max(sizes.values(), default=0)
-    require_space(workspace.derived, int(needed), "this run")
-
-
-def _estimate_size(case: BoundCase, workspace: Workspace) -> Outcome:
-    """Scaled up from the size of the first rows."""
-    layout, probe = case.layout, workspace.scratch / "probe"
-    if isinstance(layout, Partitioned):
-        if case.dataset.cluster.storage:
-            return Outcome()
-        layout = layout.part
-    if isinstance(layout, TableFormat):
-        layout = layout.over
-    if isinstance(layout, Folder):  # so many files of so few rows would be all footer
-        layout = Parquet(group_rows=case.dataset.rows // layout.files + 1)
-    sample = Head(SIZE_SAMPLE_ROWS).of(case.dataset)
-    remove(probe)
-    probe.parent.mkdir(exist_ok=True)
-    layout.bind(sample).write(sample, Location.of(probe))
-    return Outcome(value=size_of(probe) * case.dataset.rows // sample.rows)
 
 
 def _describe(source: Source, dataset: Dataset) -> DatasetRecord:

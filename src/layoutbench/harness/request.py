@@ -23,9 +23,14 @@ class Request:
     resume: bool = False
     progress: Progress = silent
     cluster: Setup = field(default_factory=Setup)
+    precision: float | None = None  # in percent
 
     def __post_init__(self) -> None:
         require_threads(self.threads)
+        if self.precision is not None and not 0 < self.precision < 100:
+            raise UserError("The precision is a percentage above 0 and below 100: give 3 for ±3%.")
+        if self.precision and self.quick:
+            raise UserError("A quick run has no intervals. Leave out --quick or --precision.")
 
     @classmethod
     def from_environment(cls) -> "Request":

@@ -14,11 +14,13 @@ from asv.runner import BenchmarkResult
 
 from ..errors import UserError
 from ..measure.control import drift
+from ..measure.estimates import lower_quartile
 from ..measure.outcomes import Outcome, other_cores
 from ..naming import short_hash
 from ..results.records import SUFFIX, CaseRecord, Machine, Noise, Run
 from ..storage.files import remove
 from ..typed_json import decode
+from .installed import Revision
 from .journal import Journal
 from .messages import Prepared
 from .request import Request
@@ -75,23 +77,8 @@ class Results(asv.results.Results):
         self.journal.finish()
 
     def begin(self, request: Request, prepared: Prepared, changes: str) -> None:
-        run = Run(
-            machine=decode(Machine, self.params),
-            commit=self.commit_hash,
-            changes=changes,
-            date=self.date,
-            finished="",
-            dataset=prepared.dataset,
-            threads=request.threads,
-            quick=request.quick,
-            launcher=request.launcher,
-            python=prepared.python,
-            libraries=prepared.libraries,
-            file_system=prepared.file_system,
-            method=prepared.method,
-            noise={},
-            cases=[],
-            cluster=prepared.cluster,
+        run = blank_run(
+            self.params, Revision(self.commit_hash, self.date, changes), request, prepared
         )
         asked_for = self.identity
         # Suites on another file system join each other, and only then is a cluster told apart.
@@ -136,7 +123,7 @@ class Results(asv.results.Results):
         by_benchmark: dict[str, dict[int, tuple[CaseRecord, list[Outcome]]]] = defaultdict(dict)
         self.measured, self.messages = [], {}
         for case_id in [case_id for case_id in cases if case_id in outcomes]:
-            record = _record(cases[case_id], outcomes[case_id])
+            record = record_of(cases[case_id], outcomes[case_id])
             if append and record.round_samples and record.key in records:
                 record = _joined(records[record.key], record)
             records[record.key] = record
@@ -148,8 +135,7 @@ class Results(asv.results.Results):
             self._add_benchmark(
                 benchmarks[name] | {"version": str(self.run.method)}, by_index, append
             )
-        every = (outcome for case in outcomes.values() for outcome in case)
-        noise = Noise(other_cores(every, LEAST_LOAD_SECONDS), drift(control))
+        noise = noise_of(outcomes, control)
         self.run.cases = list(records.values())
         renewed = set() if append else {record.key for record in self.measured}
         with_older_times = {
@@ -158,7 +144,7 @@ class Results(asv.results.Results):
         for suite in {record.suite for record in self.measured}:
             earlier = self.run.noise.get(suite, noise) if suite in with_older_times else noise
             self.run.noise[suite] = Noise.worst([earlier, noise])
-        self.run.finished = datetime.now(UTC).isoformat(timespec="seconds")
+        self.run.finished = now()
 
     def _add_benchmark(
         self,
@@ -203,7 +189,40 @@ def _conditions(run: Run) -> tuple[object, ...]:
     return run.dataset, run.hardware, run.libraries, run.method
 
 
-def _record(case: CaseRecord, outcomes: list[Outcome]) -> CaseRecord:
+def blank_run(
+    machine: dict[str, Any], revision: Revision, request: Request, prepared: Prepared
+) -> Run:
+    return Run(
+        machine=decode(Machine, machine),
+        commit=revision.commit,
+        changes=revision.changes,
+        date=revision.date,
+        finished="",
+        dataset=prepared.dataset,
+        threads=request.threads,
+        quick=request.quick,
+        launcher=request.launcher,
+        python=prepared.python,
+        libraries=prepared.libraries,
+        file_system=prepared.file_system,
+        method=prepared.method,
+        noise={},
+        cases=[],
+        cluster=prepared.cluster,
+        precision=request.precision,
+    )
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def noise_of(outcomes: dict[str, list[Outcome]], control: list[float]) -> Noise:
+    every = (outcome for case in outcomes.values() for outcome in case)
+    return Noise(other_cores(every, LEAST_LOAD_SECONDS), drift(control))
+
+
+def record_of(case: CaseRecord, outcomes: list[Outcome]) -> CaseRecord:
     last = outcomes[-1]  # a case that goes wrong is not tried again
     if last.status != "ok":
         return replace(case, status=last.status, reason=last.reason)
@@ -213,8 +232,9 @@ def _record(case: CaseRecord, outcomes: list[Outcome]) -> CaseRecord:
     cpu = [outcome.cpu_seconds for outcome in outcomes if outcome.cpu_seconds is not None]
     return replace(
         case,
-        rounds=[statistics.median_low(outcome.samples) for outcome in outcomes],
+        rounds=[lower_quartile(outcome.samples) for outcome in outcomes],
         round_samples=[len(outcome.samples) for outcome in outcomes],
+        together=short_hash(*(outcome.together for outcome in outcomes)),
         cpu_seconds=statistics.median(cpu) if len(cpu) == len(outcomes) else None,
         bytes_read=statistics.median_low(read) if len(read) == len(outcomes) else None,
         details=last.details,
@@ -228,4 +248,5 @@ def _joined(earlier: CaseRecord, later: CaseRecord) -> CaseRecord:
         later,
         rounds=earlier.rounds + later.rounds,
         round_samples=earlier.round_samples + later.round_samples,
+        together=earlier.together and short_hash(earlier.together, later.together),
     )

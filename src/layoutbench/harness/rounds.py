@@ -1,97 +1,95 @@
-"""Which case is timed when, and in which process."""
+"""Which question is timed when, and in which processes."""
 
 import math
 import random
 import statistics
 import time
-from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 from ..measure.control import control_seconds
-from ..progress import Progress
+from ..measure.estimates import lower_quartile
+from ..measure.worker import Worker
 from .journal import Journal
-from .launcher import Launcher
-from .messages import Settings
+from .turns import Entrant, Question, time_together
 
 CONTROL_EVERY = 1.0
-# After the rounds that every case gets, these go to the cases that gain most for their cost.
-EXTRA_ROUNDS = 2
-EXTRA_ROUND_SHARE = 0.12  # of the time of a whole round
+MOST_ROUNDS = 30
 # Rounds can agree by luck, so no case is taken to vary by less than this.
 LEAST_SPREAD = 0.05
 
 
 @dataclass
 class Rounds:
-    launcher: Launcher
     journal: Journal
-    processes: dict[str, str]  # cases with the same name here share a process in each round
-    settings: Settings
-    progress: Progress
+    threads: int
     control: list[float] = field(default_factory=list)
     _control_due = 0.0
 
-    def run(self, wanted: dict[str, int], *, extra: bool) -> None:
-        """Give each case its wanted rounds. Every round goes through all the engines, so that
-        a slow minute on the machine is no one engine's loss."""
-        rounds = max(wanted.values(), default=0)
-        shares = [1.0] * rounds + [EXTRA_ROUND_SHARE] * (EXTRA_ROUNDS * extra)
+    def run(
+        self,
+        number: int,
+        questions: Sequence[Question],
+        report: Callable[[float], object],
+        deadline: float = math.inf,
+    ) -> None:
+        """One round, in new processes. It goes through all the engines, so that a slow minute on
+        the machine is no one engine's loss."""
+        order = random.Random(number)
+        due = [replace(q, entrants=found) for q in questions if (found := self._due(q, number))]
+        by_workers: dict[frozenset[Worker], list[Question]] = defaultdict(list)
+        for question in order.sample(due, len(due)):
+            by_workers[frozenset(e.worker for e in question.entrants)].append(question)
+        # Questions that span engines come first, while the workers that must wait hold little.
+        queue = [q for crew in sorted(by_workers, key=len, reverse=True) for q in by_workers[crew]]
+        uses = Counter(entrant.worker for question in queue for entrant in question.entrants)
+        cases = uses.total()
         try:
-            for number, share in enumerate(shares):
-                if number < rounds:
-                    cases = [c for c in wanted if self._done(c) <= number < wanted[c]]
-                else:
-                    cases = self._noisiest([c for c in wanted if wanted[c] > 1], number)
-
-                def report(done: float, before: float = sum(shares[:number])) -> None:
-                    self.progress("Timing", (before + share * done) / sum(shares))  # noqa: B023
-
-                self._round([c for c in cases if self._healthy(c)], number, report)
-        finally:
-            self.launcher.worker.stop()
-
-    def _round(self, cases: list[str], number: int, report: Callable[[float], None]) -> None:
-        order = random.Random(number).sample(cases, len(cases))
-        by_process = defaultdict(list)
-        for case_id in order:
-            by_process[self.processes[case_id]].append(case_id)
-        done = 0
-        for group in by_process.values():
-            for case_id in group:
-                report(done / len(cases))
+            for question in queue:
+                if time.monotonic() + self.cost(question) > deadline:
+                    continue
+                report(1 - uses.total() / cases)
                 self._watch_machine()
-                outcome = self.launcher.run(case_id, self.settings)
-                self.journal.add(case_id, outcome)
-                if outcome.status == "failed":
-                    self.launcher.worker.stop()  # the engine may be left in any state
-                done += 1
-            self.launcher.worker.stop()
+                self.journal.add(time_together(question, order))
+                uses.subtract(entrant.worker for entrant in question.entrants)
+                for entrant in question.entrants:
+                    if not uses[entrant.worker]:
+                        entrant.worker.stop()
+        finally:
+            for worker in uses:
+                worker.stop()
 
-    def _noisiest(self, cases: list[str], number: int) -> list[str]:
-        outcomes = self.journal.outcomes
-        cost = {c: min(o.cost for o in outcomes[c]) for c in cases if self._healthy(c)}
+    def cost(self, question: Question) -> float:
+        """Of another round, in seconds."""
+        each = (self.journal.outcomes[entrant.name] for entrant in self.healthy(question))
+        return sum(min((outcome.cost for outcome in found), default=0) for found in each)
 
-        def gain(case_id: str) -> float:
-            rounds = [statistics.median_low(outcome.samples) for outcome in outcomes[case_id]]
+    def best_value(self, questions: Sequence[Question], seconds: float) -> list[Question]:
+        """Those whose uncertainty another round would cut most, for about so much time."""
+
+        def gain(entrant: Entrant) -> float:
+            rounds = [lower_quartile(o.samples) for o in self.journal.outcomes[entrant.name]]
             spread = statistics.variance(map(math.log, rounds)) + LEAST_SPREAD**2
-            return spread / (len(rounds) * (len(rounds) + 1)) / cost[case_id]
+            return spread / (len(rounds) * (len(rounds) + 1))
 
-        budget = EXTRA_ROUND_SHARE * sum(cost.values())
+        worth = [(sum(map(gain, self.healthy(q))) / c, q) for q in questions if (c := self.cost(q))]
         chosen = []
-        for case_id in sorted(cost, key=gain, reverse=True):
-            if cost[case_id] <= budget and self._done(case_id) <= number:
-                budget -= cost[case_id]
-                chosen.append(case_id)
+        for _, question in sorted(worth, key=lambda found: -found[0]):
+            if self.cost(question) <= seconds:
+                seconds -= self.cost(question)
+                chosen.append(question)
         return chosen
 
-    def _done(self, case_id: str) -> int:
-        return len(self.journal.outcomes[case_id])
+    def healthy(self, question: Question) -> list[Entrant]:
+        outcomes = self.journal.outcomes
+        return [e for e in question.entrants if all(o.status == "ok" for o in outcomes[e.name])]
 
-    def _healthy(self, case_id: str) -> bool:
-        return all(outcome.status == "ok" for outcome in self.journal.outcomes[case_id])
+    def _due(self, question: Question, number: int) -> list[Entrant]:
+        """A run that is resumed has had some rounds already."""
+        return [e for e in self.healthy(question) if len(self.journal.outcomes[e.name]) <= number]
 
     def _watch_machine(self) -> None:
         if time.monotonic() >= self._control_due:
-            self.control.append(control_seconds(self.settings["threads"]))
+            self.control.append(control_seconds(self.threads))
             self._control_due = time.monotonic() + CONTROL_EVERY

@@ -1,15 +1,17 @@
 """The suites of a run: the package's, and those in the workspace's own benchmarks/."""
 
 import logging
+import re
 import runpy
 import shutil
 import tempfile
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import UserError
+from ..libraries import require_installed
 from ..storage.workspace import Workspace
 from ..typed_json import encode
 from .installed import suites_folder
@@ -26,6 +28,37 @@ def find_suites(workspace: Workspace) -> dict[str, Path]:
         if b"layoutbench.suite" in code and suites.setdefault(path.stem, path).read_bytes() != code:
             log.warning(f"{path} was left out: layoutbench has a suite of that name. Rename it.")
     return dict(sorted(suites.items()))
+
+
+def chosen_suites(
+    workspace: Workspace, names: Sequence[str], *, with_cluster: bool, with_queries: bool
+) -> dict[str, Path]:
+    """Those that are named, or else the usual ones."""
+    known = find_suites(workspace)
+    for name in names:
+        if name not in known:
+            raise UserError(
+                f"There is no suite {name!r}. Choose from {', '.join(known)}, or add "
+                f"benchmarks/{name}.py, which imports from layoutbench.suite."
+            )
+    if QUERIES in names and not with_queries:
+        raise UserError(
+            f"The suite {QUERIES} times your own SQL. Give it to `run` with --query or --workload."
+        )
+    if "cluster" in names:  # or all its cases would be skipped
+        require_installed("dask", UserError)
+    asked = [*names, QUERIES] if with_queries else names
+    usual = [name for name in known if with_cluster or name != "cluster"]
+    return {name: known[name] for name in asked or usual}
+
+
+def pattern_for(suites: Iterable[str], only: str | None) -> str:
+    """For asv's --bench."""
+    try:
+        re.compile(pattern := rf"^(?=({'|'.join(map(re.escape, suites))})\.).*(?:{only or ''})")
+    except re.error as error:
+        raise UserError(f"{only!r} is no regular expression ({error.msg}). Correct it.") from error
+    return pattern
 
 
 @contextmanager

@@ -3,14 +3,20 @@
 import io
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from asv_runner._aux import set_cpu_affinity_from_params
 from asv_runner.discovery import get_benchmark_from_name, list_benchmarks
 
 from ..measure.outcomes import Outcome
 from ..measure.worker import Caller, serve
-from .messages import Discover, Prepare, Prepared, RunCase, Settings
+from .benchmark_types import TimedCases
+from .messages import Close, Discover, Open, Prepare, Prepared, RunCase, Settings, Turn
+
+_open_cases: dict[str, TimedCases] = {}
 
 
 def _discover(request: Discover, caller: Caller) -> list[Settings]:
@@ -25,14 +31,48 @@ def _prepare(request: Prepare, caller: Caller) -> Prepared:
 
 
 def _run(request: RunCase, caller: Caller) -> Outcome:
+    with _selected(request) as benchmark:
+        return benchmark.outcome()
+
+
+def _open(request: Open, caller: Caller) -> Outcome:
+    with _selected(request) as benchmark:
+        _open_cases[request.case] = benchmark
+        return benchmark.guarded(benchmark.open)
+
+
+def _turn(request: Turn, caller: Caller) -> Outcome:
+    benchmark = _open_cases[request.case]
+    return benchmark.guarded(lambda: benchmark.sampler.turn(request.seconds))
+
+
+def _close(request: Close, caller: Caller) -> Outcome:
+    benchmark = _open_cases.pop(request.case)
+    return benchmark.guarded(benchmark.close)
+
+
+@contextmanager
+def _selected(request: RunCase) -> Iterator[Any]:
     set_cpu_affinity_from_params(request.settings)
-    benchmark = get_benchmark_from_name(request.suites, request.case, request.settings)
+    benchmark, home = (
+        get_benchmark_from_name(request.suites, request.case, request.settings),
+        Path.cwd(),
+    )
     os.chdir(request.folder)
     try:
-        return benchmark.outcome()
+        yield benchmark
     finally:
-        os.chdir(Path.cwd().parent)  # Windows can't delete a process's current folder
+        os.chdir(home)  # Windows can't delete a process's current folder
 
 
 if __name__ == "__main__":
-    serve({Discover: _discover, Prepare: _prepare, RunCase: _run})
+    serve(
+        {
+            Discover: _discover,
+            Prepare: _prepare,
+            RunCase: _run,
+            Open: _open,
+            Turn: _turn,
+            Close: _close,
+        }
+    )

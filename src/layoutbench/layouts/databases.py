@@ -41,7 +41,8 @@ class Database(Layout):
             with closing(connect_sqlite(to.path)) as connection:
                 load_sqlite(connection, dataset.schema, sqlite_rows(numbered(dataset)))
         else:
-            with connect_duckdb(to.path) as duckdb:
+            # On several threads, the file's size depends on how many, and on chance.
+            with connect_duckdb(to.path, threads=1) as duckdb:
                 load_duckdb(duckdb, numbered(dataset))
 
 

@@ -13,7 +13,7 @@ from ..parquet.predicates import Filter
 from ..storage.location import Location
 
 # Raise it when a change to this package would write other bytes for the same layout.
-FILES_VERSION = 2
+FILES_VERSION = 3
 
 Codec = str  # a name, and a level where the codec has levels: "snappy", "zstd-3"
 

@@ -57,6 +57,7 @@ class Outcome:
     value: float | None = None  # what it tracked
     exact: bool = False
     samples: list[float] = field(default_factory=list)  # seconds for a call
+    together: str = ""  # the same for the cases that were timed side by side in this round
     number: int | None = None  # of calls in a sample
     cpu_seconds: float | None = None
     bytes_read: int | None = None

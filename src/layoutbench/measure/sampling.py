@@ -1,9 +1,11 @@
-"""The one way to time an operation: asv_runner's sampler, with our stopwatch and counters."""
+"""Timing an operation, in turns or all at once, and counting what it uses."""
 
+import math
+import os
 import time
 import timeit
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -14,6 +16,8 @@ from asv_runner.benchmarks.time import TimeBenchmark
 from ..engines.operation import Operation
 from ..resources import bytes_read_so_far, usable_cores, visible_cores
 from .outcomes import Load, Outcome
+
+SAMPLE_SECONDS = 0.001  # quicker calls are timed in a loop
 
 
 class Stopwatch:
@@ -41,33 +45,66 @@ class Stopwatch:
         return seconds
 
 
-def time_operation(operation: Operation, *settings: Any) -> Outcome:
-    """Each of `settings` may have asv's attributes, such as `repeat`. The first that has one wins."""
-    stopwatch = Stopwatch(operation.call, operation.reset)
-    sampler = TimeBenchmark("", Stopwatch.timeit, settings)
-    sampler._get_timer = lambda: stopwatch
-    least = _get_first_attr(settings, "least_samples", 1)
-    children, busy, started = _children_seconds(), _busy_seconds(), time.perf_counter()
-    timing = sampler.run()
-    if timing["number"] == 1 and len(timing["samples"]) < least:
-        # A slow case's lone sample may have paid for fresh memory, so it gets a second. The call
-        # with which asv calibrated serves, if there was one: it came after the warm-up.
-        while len(stopwatch.times) < least:
-            stopwatch.timeit(1)
-        timing["samples"] = stopwatch.times[-least:]
-    seconds, busy = time.perf_counter() - started, _busy_seconds() - busy
-    children = _children_seconds() - children
-    if operation.elsewhere:  # whose load is no other program's
-        details, read = operation.elsewhere()
-        return Outcome(**timing, details=details, bytes_read=read)  # type: ignore[arg-type]
-    # Under a container's quota, only our share of the machine's load is counted.
-    others = (busy - children) * usable_cores() / len(visible_cores())
-    return Outcome(
-        **timing,
-        cpu_seconds=(stopwatch.cpu_seconds + children) / stopwatch.calls,
-        bytes_read=round(stopwatch.bytes_read / stopwatch.calls),
-        load=Load(seconds, others),
-    )
+class Sampler:
+    def __init__(self, operation: Operation) -> None:
+        self._operation = operation
+        self._stopwatch = Stopwatch(operation.call, operation.reset)
+        self._children = _children()  # finding them takes too long to do in each turn
+        self._samples: list[float] = []
+        self._number = 1
+        self._seconds = self._busy_seconds = self._children_seconds = 0.0
+
+    def turn(self, seconds: float) -> Outcome:
+        """Sample for about so long, and at least once."""
+        samples: list[float] = []
+        with self._counting():
+            end = time.perf_counter() + seconds
+            while not samples or time.perf_counter() < end:
+                took = self._stopwatch.timeit(self._number)
+                if took < SAMPLE_SECONDS / 2 and not self._operation.reset:
+                    self._number *= math.ceil(SAMPLE_SECONDS / max(took, SAMPLE_SECONDS / 10))
+                else:
+                    samples.append(took / self._number)
+        self._samples += samples
+        return Outcome(samples=samples)
+
+    def as_asv_does(self, *settings: Any) -> Outcome:
+        """Each of `settings` may have asv's attributes, such as `repeat`. The first to have one wins."""
+        stopwatch, least = self._stopwatch, _get_first_attr(settings, "least_samples", 1)
+        sampler = TimeBenchmark("", Stopwatch.timeit, settings)
+        sampler._get_timer = lambda: stopwatch
+        with self._counting():
+            timing = sampler.run()
+            self._samples, self._number = timing["samples"], timing["number"]
+            if self._number == 1 and len(self._samples) < least:
+                # A slow case's lone sample may have paid for fresh memory, so it gets a second. The
+                # call with which asv calibrated serves, if there was one: it came after the warm-up.
+                while len(stopwatch.times) < least:
+                    stopwatch.timeit(1)
+                self._samples = stopwatch.times[-least:]
+            self._children = _children()
+        return self.outcome()
+
+    def outcome(self) -> Outcome:
+        outcome, stopwatch = Outcome(samples=self._samples, number=self._number), self._stopwatch
+        if self._operation.elsewhere:  # whose load is no other program's
+            details, outcome.bytes_read = self._operation.elsewhere()
+            outcome.details.update(details)  # type: ignore[typeddict-item]
+            return outcome
+        # Under a container's quota, only our share of the machine's load is counted.
+        share = usable_cores() / len(visible_cores())
+        outcome.load = Load(self._seconds, (self._busy_seconds - self._children_seconds) * share)
+        outcome.cpu_seconds = (stopwatch.cpu_seconds + self._children_seconds) / stopwatch.calls
+        outcome.bytes_read = round(stopwatch.bytes_read / stopwatch.calls)
+        return outcome
+
+    @contextmanager
+    def _counting(self) -> Iterator[None]:
+        children, busy, started = _cpu_seconds(self._children), _busy_seconds(), time.perf_counter()
+        yield
+        self._seconds += time.perf_counter() - started
+        self._busy_seconds += _busy_seconds() - busy
+        self._children_seconds += _cpu_seconds(self._children) - children
 
 
 def _busy_seconds() -> float:
@@ -78,11 +115,15 @@ def _busy_seconds() -> float:
     return busy - time.process_time()
 
 
-def _children_seconds() -> float:
-    """Of the processes that an engine has started, living or ended."""
-    own = psutil.Process()
-    total = sum(own.cpu_times()[2:4])
-    for child in own.children(recursive=True):
+def _children() -> list[psutil.Process]:
+    """The processes that an engine has started."""
+    return psutil.Process().children(recursive=True)
+
+
+def _cpu_seconds(children: list[psutil.Process]) -> float:
+    """Theirs, and that of the children that have ended."""
+    total = sum(os.times()[2:4])
+    for child in children:
         with suppress(psutil.Error):
             total += sum(child.cpu_times()[:4])
     return total

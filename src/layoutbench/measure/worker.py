@@ -47,9 +47,12 @@ class Died(Exception):
 
 
 class Worker:
-    def __init__(self, python: list[str], module: str, folder: Path) -> None:
+    def __init__(
+        self, python: list[str], module: str, folder: Path, variables: Mapping[str, str] = {}
+    ) -> None:
         """`module` calls `serve`. It is started at the first request, and after each `stop`."""
         self._command, self._folder = [*python, "-m", module], folder
+        self._variables = variables
         self._process: subprocess.Popen[str] | None = None
 
     def ask(self, message: Message[R], progress: Progress = silent) -> R:
@@ -98,6 +101,7 @@ class Worker:
             text=True,
             errors="replace",
             cwd=self._folder,
+            env={**os.environ, **self._variables},
             start_new_session=True,  # Ctrl-C is ours to handle
         )
 

@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass
 
-from ..results.comparison import EVERY, Change, Difference, compare_runs
+from ..results.comparison import Change, Difference, compare_runs
 from ..results.records import Run
 from .views import View
 
@@ -34,7 +34,7 @@ def history_of(view: View) -> History:
     steps = []
     for position, (before, after) in enumerate(itertools.pairwise(runs), 1):
         comparison = compare_runs(before, after, STEP)
-        moved = {m.params["engine"]: m.ratio for m in comparison.means if m.suite == EVERY}
+        moved = {m.params["engine"]: m.ratio for m in comparison.overall}
         for engine, values in index.items():
             # Chained from run to run, so that cases that come or go don't move it.
             values.append(values[-1] * (moved.get(engine) or 1))

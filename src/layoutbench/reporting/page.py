@@ -10,6 +10,7 @@ from typing import Any
 from markupsafe import Markup
 
 from ..results import export
+from ..results.comparison import compare_runs
 from ..results.saved import Saved
 from ..version import VERSION
 from . import side_by_side
@@ -66,6 +67,7 @@ def write_report(saved: Saved, path: Path) -> None:
             for dataset, group in by_dataset.items()
             if len(group) > 1
         },
+        paired=[compare_runs(pair.a, pair.b) for pair in reversed(saved.paired)],
         data=_script_data(sections),
         unreadable=saved.unreadable,
         has_asv_site=(path.parent / "asv" / "index.html").exists(),

@@ -3,8 +3,7 @@
 import itertools
 from collections import defaultdict
 
-from ..measure.verdicts import direction
-from ..results.comparison import MARGIN
+from ..measure.verdicts import shows
 from ..results.records import CaseKey, Run
 
 # A benchmark, the axis that varies, and the labels of its other axes.
@@ -30,8 +29,7 @@ def clear_wins(run: Run) -> Wins:
         (contest, winner, loser)
         for contest, keys in contests(run).items()
         for winner, loser in itertools.permutations(keys, 2)
-        if (ends := (times[loser] / times[winner]).interval())
-        and direction(ends[0], ends[1], MARGIN) == "more"
+        if (ends := (times[loser] / times[winner]).interval()) and shows(*ends) == "more"
     }
 
 

@@ -1,20 +1,25 @@
 """Two runs, case by case."""
 
 import math
-from collections import defaultdict
+import statistics
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, NamedTuple
 
 from ..measure.estimates import CONFIDENCE, Estimate, geometric_mean
-from ..measure.verdicts import ROUGHLY, direction, is_within
-from .records import CaseRecord, NamedCase, Run
+from ..measure.verdicts import ROUGHLY, SAME_WITHIN, Shown, direction, shows
+from ..units import format_value
+from .records import PAIRED, CaseRecord, NamedCase, Run, estimates_of
+from .shared_noise import between_processes, between_runs
 
 Verdict = Literal["better", "worse", "same", "unsure"]
-RULED_OUT = 1.5  # two times are also the same when the interval covers 1 and rules this out
-# Whole runs of the same code differ by a few percent in ways that no interval within a run sees.
-# A time is called better or worse only when its interval lies beyond this.
-MARGIN = 1.08
+VERDICTS: dict[Shown, Verdict] = {
+    "less": "better",
+    "more": "worse",
+    "same": "same",
+    "unsure": "unsure",
+}
 NEUTRAL_UNITS = ("groups", "pages")  # more of these is neither better nor worse
 EVERY = "all suites:"
 
@@ -53,10 +58,34 @@ class Comparison:
     # Geometric means for each engine, overall and in each suite. A slowdown that is shared by many
     # cases is clear in these long before it is in any one of them.
     means: list[Change]
+    same_within: float  # the change that the verdict `same` rules out
+
+    @property
+    def paired(self) -> bool:
+        return self.a.launcher == PAIRED
+
+    @property
+    def counts(self) -> str:
+        found = Counter(change.verdict for change in self.changes)
+        counts = ", ".join(f"{found[v]} {v}" for v in ("worse", "better", "same", "unsure"))
+        return (
+            f"{len(self.changes)} cases: {counts}. “Same” rules out a change of "
+            f"{100 * (self.same_within - 1):.3g}%."
+        )
 
     @property
     def significant(self) -> list[Change]:
         return [change for change in self.means + self.changes if change.significant]
+
+    @property
+    def overall(self) -> list[Change]:
+        return [mean for mean in self.means if mean.suite == EVERY]
+
+    @property
+    def moved(self) -> list[Change]:
+        """The cases that are better or worse, the worst first."""
+        found = [change for change in self.changes if change.verdict in ("better", "worse")]
+        return sorted(found, key=lambda change: -(change.ratio or math.inf))
 
     @property
     def one_machine(self) -> bool:
@@ -78,31 +107,63 @@ class Comparison:
 
 def compare_runs(a: Run, b: Run, threshold: float = ROUGHLY) -> Comparison:
     earlier = {case.key: case for case in a.cases if case.status != "skipped"}
-    pairs = [(earlier[c.key], c) for c in b.cases if c.key in earlier and c.status != "skipped"]
-    before, after = a.estimates, b.estimates
-    shared = defaultdict(list)
-    for old, new in pairs:
-        if new.engine and old.status == new.status == "ok":
-            shared[EVERY, new.engine].append(new.key)
-            shared[new.suite, new.engine].append(new.key)
-    # Bonferroni: among hundreds of cases, some would pass the threshold by chance.
-    tests = sum(not case.exact for case, _ in pairs) + len(shared)
-    judge = partial(_judged, threshold=threshold, strict=1 - (1 - CONFIDENCE) / max(1, tests))
-    changes = [
-        judge(new.suite, new.benchmark, new.params, new.unit, before[old.key], after[new.key])
-        if old.status == new.status == "ok"
-        else _broken(old, new)
-        for old, new in pairs
+    pairs = [
+        (earlier[case.key], case)
+        for case in b.cases
+        if case.key in earlier and case.status != "skipped" and _same_rows(earlier[case.key], case)
     ]
-    means = [
-        judge(
-            *(suite, f"mean of {len(keys)} cases", {"engine": engine}, "seconds"),
-            *(geometric_mean([side[key] for key in keys]) for side in (before, after)),
+    valued = [(old, new) for old, new in pairs if old.status == new.status == "ok"]
+    groups = defaultdict(list)
+    for old, new in valued:
+        if new.engine:
+            groups[EVERY, new.engine].append((old, new))
+            groups[new.suite, new.engine].append((old, new))
+    if paired := a.launcher == PAIRED:
+        found = estimates_of([case for pair in valued for case in pair])
+        before, after = (
+            {new.key: e for (_, new), e in zip(valued, found[n::2], strict=True)} for n in (0, 1)
         )
-        for (suite, engine), keys in shared.items()
-        if len(keys) > 1
-    ]
-    return Comparison(a, b, changes, means)
+        machine = Estimate.exactly(1)
+    else:
+        before, after = a.estimates, b.estimates
+        machine = between_runs([cases for (suite, _), cases in groups.items() if suite == EVERY])
+    same_within = min(threshold, 1 + a.precision / 100 if paired and a.precision else SAME_WITHIN)
+
+    def judge(tests: int) -> partial[Change]:
+        # Bonferroni: among hundreds of cases, some would pass the threshold by chance.
+        strict = 1 - (1 - CONFIDENCE) / max(1, tests)
+        return partial(_judged, threshold=threshold, same_within=same_within, strict=strict)
+
+    def change(old: CaseRecord, new: CaseRecord) -> Change:
+        if not old.status == new.status == "ok":
+            return _broken(old, new)
+        x, y = before[new.key], after[new.key]
+        ratio = y / x / machine if new.unit == "seconds" else y / x
+        return judge_case(new.suite, new.benchmark, new.params, new.unit, x.value, y.value, ratio)
+
+    def mean(suite: str, engine: str, cases: list[tuple[CaseRecord, CaseRecord]]) -> Change:
+        keys = [new.key for _, new in cases]
+        x, y = (statistics.geometric_mean(side[k].value for k in keys) for side in (before, after))
+        if paired:
+            ratio = geometric_mean([after[k] / before[k] for k in keys]) / between_processes(cases)
+        else:
+            ratio = (
+                geometric_mean([after[k] for k in keys])
+                / geometric_mean([before[k] for k in keys])
+                / machine
+            )
+        return judge(len(groups))(
+            suite, f"mean of {len(keys)} cases", {"engine": engine}, "seconds", x, y, ratio
+        )
+
+    judge_case = judge(sum(not case.exact for case, _ in pairs))
+    means = [mean(*name, cases) for name, cases in groups.items() if len(cases) > 1]
+    return Comparison(a, b, [change(*pair) for pair in pairs], means, same_within)
+
+
+def _same_rows(old: CaseRecord, new: CaseRecord) -> bool:
+    """One of them may have run on a slice."""
+    return len({case.details["rows"] for case in (old, new) if "rows" in case.details}) < 2
 
 
 def _judged(
@@ -110,29 +171,28 @@ def _judged(
     benchmark: str,
     params: dict[str, str],
     unit: str,
-    a: Estimate,
-    b: Estimate,
+    a: float,
+    b: float,
+    ratio: Estimate,
     *,
     threshold: float,
+    same_within: float,
     strict: float,
 ) -> Change:
-    ratio = b / a
-    low, high = ratio.interval() or (None, None)
-    verdict: Verdict = "unsure"
-    if low is not None and high is not None:
-        margin = min(MARGIN, threshold) if ratio.variance else 1
-        if found := direction(low, high, margin):
-            verdict = "worse" if found == "more" else "better"
-        elif is_within(low, high, ROUGHLY if direction(low, high) else RULED_OUT):
-            verdict = "same"
-    least, greatest = ratio.interval(strict) or (1, 1)
-    significant = bool(direction(least, greatest, threshold))
+    interval = ratio.interval()
+    verdict = VERDICTS[shows(*interval, same_within)] if interval else "unsure"
     if unit in NEUTRAL_UNITS and verdict != "same":
-        verdict, significant = "unsure", False
-    change = Change(suite, benchmark, params, unit, a.value, b.value, verdict, significant)
+        verdict = "unsure"
+    past = direction(*(ratio.interval(strict) or (1, 1)), threshold)
+    significant = bool(past) and verdict in ("better", "worse")
+    change = Change(suite, benchmark, params, unit, a, b, verdict, significant)
     if not 0 < ratio.value < math.inf:
-        return replace(change, note=f"from {a.value:g} to {b.value:g}")
-    return replace(change, ratio=ratio.value, low=low, high=high)
+        return replace(change, note=f"from {a:g} to {b:g}")
+    low, high = interval or (None, None)
+    # Or the ratio would read 1.00.
+    slight = low == high and a != b and round(ratio.value, 2) == 1
+    note = f"by {format_value(abs(b - a), unit)}" if slight and interval else None
+    return replace(change, ratio=ratio.value, low=low, high=high, note=note)
 
 
 def _broken(old: CaseRecord, new: CaseRecord) -> Change:

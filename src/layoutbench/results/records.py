@@ -3,14 +3,14 @@
 import json
 import math
 import statistics
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, TypeVar
 
 from ..libraries import ENGINES
-from ..measure.estimates import Estimate, pooled_variance, typical
+from ..measure.estimates import Estimate, estimate_all, typical
 from ..measure.outcomes import Details, Status
 from ..resources import BUSY_SHARE
 from ..storage.files import write_text
@@ -19,6 +19,7 @@ from ..units import format_value
 
 FORMAT = 1
 SUFFIX = ".layoutbench"  # asv would parse any *.json as a result file
+PAIRED = "paired"  # the launcher of each side of `compare --run`, and the suffix of its file
 DRIFT_LIMIT = 0.10
 
 CaseKey = tuple[str, str, tuple[tuple[str, str], ...]]
@@ -57,10 +58,11 @@ class CaseRecord(NamedCase):
     status: Status
     reason: str | None = None
     exact: bool = False
-    # One value for each process: the lower median of its samples, or the quantity that it tracked.
+    # One value for each process: the lower quartile of its samples, or the quantity that it tracked.
     rounds: list[float] = field(default_factory=list)
     # How many of the samples in asv's file came from each process, in order.
     round_samples: list[int] = field(default_factory=list)
+    together: str = ""  # the same for cases that were timed side by side in every round
     cpu_seconds: float | None = None
     bytes_read: int | None = None
     details: Details = field(default_factory=Details)
@@ -87,6 +89,11 @@ class CaseRecord(NamedCase):
     @property
     def shown(self) -> str:
         return self.status if self.value is None else format_value(self.value, self.unit)
+
+
+def estimates_of(cases: Sequence[CaseRecord]) -> list[Estimate]:
+    found = estimate_all([(case.together, case.rounds) for case in cases])
+    return [Estimate.exactly(e.value) if c.exact else e for c, e in zip(cases, found, strict=True)]
 
 
 @dataclass
@@ -139,6 +146,7 @@ class Run:
     noise: dict[str, Noise]  # by suite, for suites may be run at different times
     cases: list[CaseRecord]
     cluster: dict[str, Any] = field(default_factory=dict)  # its shape, if a case used one
+    precision: float | None = None  # that was asked for, in percent
 
     @property
     def machine_name(self) -> str:
@@ -151,23 +159,13 @@ class Run:
     @cached_property
     def estimates(self) -> dict[CaseKey, Estimate]:
         """For the cases that have a value."""
-        usual = pooled_variance(case.rounds for case in self.cases)
-        return {
-            case.key: Estimate.exactly(case.rounds[0])
-            if case.exact
-            else Estimate.of(case.rounds, usual)
-            for case in self.cases
-            if case.status == "ok"
-        }
+        valued = [case for case in self.cases if case.status == "ok"]
+        return dict(zip((case.key for case in valued), estimates_of(valued), strict=True))
 
     @property
     def usual_interval(self) -> float | None:
         """The median case's, as a share of its value to either side."""
-        widths = [
-            i[1] / e.value - 1
-            for e in self.estimates.values()
-            if e.variance and (i := e.interval())
-        ]
+        widths = [margin for e in self.estimates.values() if (margin := e.margin)]
         return statistics.median(widths) if widths else None
 
     @property
@@ -202,22 +200,58 @@ class Run:
         return found
 
     def save(self, path: Path) -> None:
-        write_text(path, json.dumps({"format": FORMAT, **asdict(self)}, separators=(",", ":")))
+        _save(self, path)
 
     @classmethod
     def load(cls, path: Path) -> "Run":
         """Raises `ValueError`, with the cause, for a file that isn't a whole sidecar."""
-        try:
-            stored = json.loads(path.read_bytes())
-            newer = stored["format"] > FORMAT
-            run = None if newer else decode(cls, stored)
-        except (ValueError, KeyError, TypeError) as error:
-            raise ValueError("it is cut off or damaged") from error
-        if not run:
-            raise ValueError("it was written by a newer layoutbench: upgrade to read it")
-        described = run.machine.keys() == Machine.__annotations__.keys()
-        if not (
-            described and run.machine["num_cpu"].isdecimal() and all(c.is_whole for c in run.cases)
-        ):
-            raise ValueError("it is cut off or damaged")
-        return run
+        return _load(cls, path)
+
+    @property
+    def is_whole(self) -> bool:
+        described = self.machine.keys() == Machine.__annotations__.keys()
+        return (
+            described
+            and self.machine["num_cpu"].isdecimal()
+            and all(c.is_whole for c in self.cases)
+        )
+
+
+@dataclass
+class PairedRuns:
+    """Two sides whose cases were called in turn. They share a file, which asv doesn't read."""
+
+    a: Run
+    b: Run
+
+    def save(self, path: Path) -> None:
+        _save(self, path)
+
+    @classmethod
+    def load(cls, path: Path) -> "PairedRuns":
+        return _load(cls, path)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.a.is_whole and self.b.is_whole
+
+
+Record = TypeVar("Record", Run, PairedRuns)
+
+
+def _save(record: Record, path: Path) -> None:
+    write_text(path, json.dumps({"format": FORMAT, **asdict(record)}, separators=(",", ":")))
+
+
+def _load(kind: type[Record], path: Path) -> Record:
+    try:
+        stored = json.loads(path.read_bytes())
+        newer = stored["format"] > FORMAT
+        record = None if newer else decode(kind, stored)
+    except (ValueError, KeyError, TypeError) as error:
+        raise ValueError("it is cut off or damaged") from error
+    if not record:
+        raise ValueError("it was written by a newer layoutbench: upgrade to read it")
+    if not record.is_whole:
+        raise ValueError("it is cut off or damaged")
+    return record

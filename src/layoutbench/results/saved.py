@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .records import SUFFIX, Run
+from .records import PAIRED, SUFFIX, PairedRuns, Run
 
 NOT_RESULTS = ("machine.json", "benchmarks.json")
 
@@ -12,18 +12,27 @@ NOT_RESULTS = ("machine.json", "benchmarks.json")
 @dataclass
 class Saved:
     runs: list[Run] = field(default_factory=list)  # oldest first
+    paired: list[PairedRuns] = field(default_factory=list)  # likewise
     unreadable: list[str] = field(default_factory=list)  # a sentence for each file
+
+    @property
+    def every_run(self) -> list[Run]:
+        return [*self.runs, *(side for pair in self.paired for side in (pair.a, pair.b))]
 
 
 def read_results(folder: Path) -> Saved:
     saved = Saved()
-    for path in sorted(folder.rglob("*.json")):
+    for path in sorted([*folder.rglob("*.json"), *folder.rglob(f"*.{PAIRED}")]):
         if path.name not in NOT_RESULTS and not path.name.startswith("."):
             try:
-                saved.runs.append(_read(path))
+                if path.suffix == ".json":
+                    saved.runs.append(_read(path))
+                else:
+                    saved.paired.append(_read_paired(path))
             except ValueError as error:
                 saved.unreadable.append(f"{path.relative_to(folder)} was left out: {error}.")
     saved.runs.sort(key=lambda run: (run.date, run.finished))
+    saved.paired.sort(key=lambda pair: pair.b.finished)
     return saved
 
 
@@ -39,7 +48,19 @@ def _read(path: Path) -> Run:
     except ValueError as error:
         raise ValueError(f"its {SUFFIX} file is unusable, as {error}") from error
     run.keep_only(benchmarks)
-    # A copied folder may have been renamed, to tell two machines of the same kind apart.
-    if (path.parent / "machine.json").exists():
-        run.machine["machine"] = path.parent.name
+    return _named_by_folder(run, path.parent)
+
+
+def _read_paired(path: Path) -> PairedRuns:
+    try:
+        pair = PairedRuns.load(path)
+    except OSError as error:
+        raise ValueError("it can't be opened") from error
+    return PairedRuns(*(_named_by_folder(side, path.parent) for side in (pair.a, pair.b)))
+
+
+def _named_by_folder(run: Run, folder: Path) -> Run:
+    """A copied folder may have been renamed, to tell two machines of the same kind apart."""
+    if (folder / "machine.json").exists():
+        run.machine["machine"] = folder.name
     return run

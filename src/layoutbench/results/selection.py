@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import UserError
 from ..storage.workspace import Workspace
-from .records import Run
+from .records import PAIRED, Run
 from .saved import read_results
 
 FORMS = (
@@ -23,7 +23,7 @@ def select(side: str, workspace: Workspace) -> list[Run]:
         folder = next((f for f in (given / "results", given) if any(f.rglob("*.json"))), folder)
         terms = terms[folder != workspace.results :]
     saved = read_results(folder.resolve())
-    runs = saved.runs
+    runs = saved.every_run
     for term in sorted(terms, key=lambda term: term != "dirty"):  # a commit alone means clean
         runs = _narrow(runs, term, workspace)
     if not runs:
@@ -31,7 +31,7 @@ def select(side: str, workspace: Workspace) -> list[Run]:
             " ".join(
                 [
                     f"No results match {side!r}.",
-                    _help(side, saved.runs, workspace),
+                    _help(side, saved.every_run, workspace),
                     *saved.unreadable,
                 ]
             )
@@ -41,9 +41,9 @@ def select(side: str, workspace: Workspace) -> list[Run]:
 
 def _help(side: str, saved: list[Run], workspace: Workspace) -> str:
     if not saved:
-        return "Start with `layoutbench run`."
+        return "Start with `layoutbench run`, or add --run to time both sides now."
     if _resolve(side, workspace) != side:
-        return f"That commit hasn't been run: check it out and run it, or use `asv run {side}^!`."
+        return "That commit hasn't been run. Add --run to time both sides now."
     library = side.partition("=")[0]
     known = {
         f"{library}={run.libraries[library]}"
@@ -51,7 +51,7 @@ def _help(side: str, saved: list[Run], workspace: Workspace) -> str:
         else f"{run.machine_name},{run.commit[:8]}"
         for run in saved
     }
-    return f"Give {FORMS}. Saved: {'; '.join(sorted(known)[:20])}."
+    return f"Give {FORMS}. Saved: {'; '.join(sorted(known)[:20])}. Or add --run."
 
 
 def pair_up(a: list[Run], b: list[Run]) -> list[tuple[Run, Run]]:
@@ -67,12 +67,22 @@ def pair_up(a: list[Run], b: list[Run]) -> list[tuple[Run, Run]]:
     pairs = [(x, y) for x, y in pairs if x.method == y.method]
     if not pairs:
         raise UserError("A and B were measured by different methods. Run the older one again.")
+    pairs = [(x, y) for x, y in pairs if _may_meet(x, y)]
+    if not pairs:
+        raise UserError("A or B was only timed beside another side. Add --run to time these two.")
     on_one_machine = [(x, y) for x, y in pairs if x.machine_name == y.machine_name]
     best = {
         (x.dataset.id, x.machine_name if on_one_machine else ""): (x, y)
         for x, y in sorted(on_one_machine or pairs, key=_merit)
     }
     return list(best.values())
+
+
+def _may_meet(a: Run, b: Run) -> bool:
+    """A side of `compare --run` meets only its other side."""
+    if PAIRED not in (a.launcher, b.launcher):
+        return True
+    return a.launcher == b.launcher and a.finished == b.finished and a != b
 
 
 def _merit(pair: tuple[Run, Run]) -> tuple[object, ...]:

@@ -51,6 +51,15 @@ class Answered:
     numbers: dict[str, Grid]
 
     @property
+    def sliced(self) -> str:
+        """Says so if its cases ran on a slice of the table."""
+        tables = [grid.table for grid in self.numbers.values() if "generated" not in grid.table]
+        whole = self.run.dataset.rows
+        rows = {table.get("rows", whole) for table in tables}
+        slices = " or ".join(f"{count:,}" for count in sorted(rows - {whole}))
+        return slices and f"{'Partly on' if whole in rows else 'On'} the first {slices} rows."
+
+    @property
     def command(self) -> str:
         run = self.run
         options = f" --threads {run.threads}" * (str(run.threads) != run.machine["num_cpu"])

@@ -7,16 +7,17 @@ from typing import Literal
 
 from ...libraries import display
 from ...measure.estimates import Estimate
-from ...measure.verdicts import ROUGHLY, direction, is_within
+from ...measure.verdicts import ROUGHLY, Shown, direction, is_within, shows
 from ...units import format_bytes, format_ratio, format_seconds
 from ..charts import Chart
 from ..grid import Grid, SuiteResults
 
 Verdict = Literal["holds", "doesn't hold", "too close to call", "not comparable"]
-VERDICTS: dict[str | None, Verdict] = {
+VERDICTS: dict[Shown, Verdict] = {
     "more": "holds",
     "less": "doesn't hold",
-    None: "too close to call",
+    "same": "doesn't hold",
+    "unsure": "too close to call",
 }
 
 
@@ -68,7 +69,7 @@ def claim(source: str, text: str, *, more: Estimate, less: Estimate, here: str =
     if low == high == 1:
         return Claim(source, text, "doesn't hold", "Here they are equal.")
     spread = f" [{format_ratio(low)} – {format_ratio(high)}]" if low < high else ""
-    return Claim(source, text, VERDICTS[direction(low, high)], f"{here}{spread}.")
+    return Claim(source, text, VERDICTS[shows(low, high)], f"{here}{spread}.")
 
 
 def alike(source: str, text: str, a: Estimate, b: Estimate) -> Claim:
@@ -76,7 +77,7 @@ def alike(source: str, text: str, a: Estimate, b: Estimate) -> Claim:
     found = claim(source, text, more=a, less=b)
     if (interval := (a / b).interval()) is None:
         return found
-    if is_within(*interval):
+    if is_within(*interval, ROUGHLY):
         return replace(found, verdict="holds")
     apart = direction(*interval, margin=ROUGHLY)
     return replace(found, verdict="doesn't hold" if apart else "too close to call")
@@ -144,11 +145,11 @@ def bounds(ratio: Estimate) -> tuple[float, float]:
 
 def _compared(a: Estimate, b: Estimate, less: str, more: str, equal: str) -> str:
     ratio = a / b
-    match direction(*bounds(ratio)):
+    match shows(*bounds(ratio)):
         case "less":
             return f"{format_ratio(1 / ratio.value)} {less}"
         case "more":
             return f"{format_ratio(ratio.value)} {more}"
-    return (
-        equal if is_within(*bounds(ratio)) else f"not clearly {less if ratio.value < 1 else more}"
-    )
+        case "same":
+            return equal
+    return f"not clearly {less if ratio.value < 1 else more}"

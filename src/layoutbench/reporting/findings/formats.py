@@ -148,7 +148,9 @@ def compressed_csv(results: SuiteResults) -> Answer:
 @finding("Formats of rows, or formats of columns?")
 def rows_or_columns(results: SuiteResults) -> Answer:
     of_rows, of_columns = ("csv", "jsonl", "avro"), ("orc", "feather", "parquet")
-    times = results["time_mean"].only(*of_rows, *of_columns).fastest()
+    # Older runs have every format on the whole table.
+    benchmark = "time_slice_mean" if "time_slice_mean" in results.benchmarks else "time_mean"
+    times = results[benchmark].only(*of_rows, *of_columns).fastest()
     best_rows, worst_columns = times.only(*of_rows).least(), times.only(*of_columns).greatest()
     zstd = results["track_zstd_bytes"]
     sizes = Grid.stack("codec", {"zstd-3": zstd, "snappy": results["track_snappy_bytes"]})

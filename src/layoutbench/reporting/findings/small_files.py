@@ -2,7 +2,7 @@
 
 import math
 
-from ...measure.verdicts import direction
+from ...measure.verdicts import shows
 from ..charts import Bars
 from ..grid import SuiteResults
 from .finding import Answer, across_engines, bounds, claim, finding, seconds, smaller
@@ -16,7 +16,7 @@ def many_files(results: SuiteResults) -> Answer:
     saved = many.value - one.value
     payback = (
         f", which {math.ceil(merging.value / saved)} such queries win back"
-        if direction(*bounds(many / one)) == "more"
+        if shows(*bounds(many / one)) == "more"
         else ""
     )
     return Answer(

@@ -1,0 +1,139 @@
+"""The room and the time that a run needs, and which of its files are on the disk at once."""
+
+import math
+import shutil
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import partial
+from pathlib import Path
+
+from ..cases.case import BoundCase
+from ..data.cache import discard
+from ..data.dataset import SIZE_SAMPLE_ROWS
+from ..data.variants import Head
+from ..engines.queries import Edit, Scan, Sql, Write
+from ..layouts.folders import Folder
+from ..layouts.parquet import Parquet
+from ..layouts.partitioned import Partitioned
+from ..layouts.table_formats import TableFormat
+from ..layouts.text import Text
+from ..measure.outcomes import Outcome, outcome_of
+from ..storage.files import remove, require_space, size_of
+from ..storage.location import Location
+from ..storage.workspace import Workspace
+from ..units import format_bytes
+
+# Past this, suites take turns on the disk. A hosted CI runner has 14 GB in all.
+MOST_FILE_BYTES = 5_000_000_000
+USABLE_SHARE = 0.8  # of the free space, since sizes are estimates
+# Beyond any layout: JSON Lines repeats every name in every row, and a folder has many footers.
+MOST_BYTES_A_BYTE, FOOTERS_BYTES = 50, 100_000_000
+SMALL_TABLE_BYTES = 50_000_000  # in memory. Below it, estimates would take much of the run
+# Fitted to whole runs on 2 cores: for a case, for each byte that it reads, and for each that is written.
+FULL_SECONDS, QUICK_SECONDS = (0.2, 2.2e-9, 2e-9), (0.03, 0.7e-9, 2e-9)
+
+
+class DiskPlan:
+    def __init__(
+        self, cases: dict[str, BoundCase], done: Collection[str], workspace: Workspace
+    ) -> None:
+        self._workspace, self._cases = workspace, cases
+        readers = {case.path: case for case in cases.values() if case.reads_a_file}
+        self._built = {path: size_of(path) for path in readers if path.exists()}
+        self._missing = {path: case for path, case in readers.items() if path not in self._built}
+        free = shutil.disk_usage(workspace.derived).free
+        tables = [case.dataset.memory_bytes() for case in readers.values()]
+        self._is_small = max(tables, default=0) < SMALL_TABLE_BYTES and free > sum(
+            MOST_BYTES_A_BYTE * table + FOOTERS_BYTES for table in tables
+        )
+        self._sizes = self._built | self._estimates()
+        room = min(MOST_FILE_BYTES, USABLE_SHARE * (free + sum(self._built.values())))
+        self._parts = self._divided([c for c in cases if c not in set(done)], room)
+        self._takes_turns = bool(done or self._parts[1:])
+
+    def forecast(self, timed: Collection[str], quick: bool) -> str | None:
+        if self._is_small:
+            return None
+        each, read, written = QUICK_SECONDS if quick else FULL_SECONDS
+        seconds = sum(each + read * _bytes_touched(self._cases[case_id]) for case_id in timed)
+        seconds += written * sum(case.dataset.memory_bytes() for case in self._missing.values())
+        tables = {case.dataset.path for case in self._cases.values()}
+        peak = max(map(self._needed, self._parts)) + sum(map(size_of, tables))
+        minutes = math.ceil(seconds / 60)
+        return (
+            f"This needs about {format_bytes(peak)} of disk and, on 2 cores, roughly {minutes} "
+            f"minute{'s' if minutes > 1 else ''}."
+        )
+
+    def make_room(self) -> tuple[dict[str, BoundCase], list[str]]:
+        """The cases whose files are to be built now, and those that must wait."""
+        now, *later = self._parts
+        freed = (
+            sum(self._built.values())
+            if self._takes_turns
+            else self._bytes(self._built.keys() & self._files(now))
+        )
+        require_space(
+            self._workspace.derived, max(map(self._needed, self._parts)) - freed, "this run"
+        )
+        for path in self._built.keys() - self._files(now) if self._takes_turns else ():
+            discard(path)
+        return {c: self._cases[c] for c in now}, [case_id for part in later for case_id in part]
+
+    def _divided(self, cases: list[str], room: float) -> list[list[str]]:
+        by_suite = defaultdict(list)
+        for case_id in cases:
+            by_suite[case_id.partition(".")[0]].append(case_id)
+        parts: list[list[str]] = [[]]
+        for suite in by_suite.values():
+            fitting = (p for p in parts if not p or self._needed(p + suite) <= room)
+            if (part := next(fitting, None)) is None:
+                parts.append(part := [])
+            part += suite
+        return parts
+
+    def _needed(self, part: list[str]) -> int:
+        """Cases that change a file work on a copy, a benchmark's all at once."""
+        copies: dict[str, int] = defaultdict(int)
+        for case_id in part:
+            if isinstance((case := self._cases[case_id]).query, Edit):
+                copies[case_id.rpartition("-")[0]] += self._sizes[case.path]
+        return self._bytes(self._files(part)) + max(copies.values(), default=0)
+
+    def _files(self, part: list[str]) -> set[Path]:
+        return {self._cases[c].path for c in part if self._cases[c].reads_a_file}
+
+    def _bytes(self, files: Iterable[Path]) -> int:
+        return sum(self._sizes[path] for path in files)
+
+    def _estimates(self) -> dict[Path, int]:
+        if self._is_small:
+            return dict.fromkeys(self._missing, 0)
+        estimate = partial(_estimate_size, workspace=self._workspace)
+        return {
+            p: int(outcome_of(partial(estimate, c)).value or 0) for p, c in self._missing.items()
+        }
+
+
+def _bytes_touched(case: BoundCase) -> int:
+    if not isinstance(case.query, Scan):
+        return case.dataset.memory_bytes() if isinstance(case.query, Write | Sql) else 0
+    return case.dataset.memory_bytes(None if isinstance(case.layout, Text) else case.query.inputs)
+
+
+def _estimate_size(case: BoundCase, workspace: Workspace) -> Outcome:
+    """Scaled up from the size of the first rows."""
+    layout, probe = case.layout, workspace.scratch / "probe"
+    if isinstance(layout, Partitioned):
+        if case.dataset.cluster.storage:
+            return Outcome()
+        layout = layout.part
+    if isinstance(layout, TableFormat):
+        layout = layout.over
+    if isinstance(layout, Folder):  # so many files of so few rows would be all footer
+        layout = Parquet(group_rows=case.dataset.rows // layout.files + 1)
+    sample = Head(SIZE_SAMPLE_ROWS).of(case.dataset)
+    remove(probe)
+    probe.parent.mkdir(exist_ok=True)
+    layout.bind(sample).write(sample, Location.of(probe))
+    return Outcome(value=size_of(probe) * case.dataset.rows // sample.rows)

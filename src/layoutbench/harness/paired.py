@@ -1,0 +1,198 @@
+"""`compare --run`: two environments, whose cases are called in turn so that drift cancels."""
+
+import json
+import logging
+import math
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from asv.benchmarks import Benchmarks
+from asv.config import Config
+from asv.machine import Machine
+
+from ..errors import UserError
+from ..measure.outcomes import Outcome
+from ..naming import short_hash
+from ..results.comparison import Change, compare_runs
+from ..results.records import PAIRED, CaseRecord, PairedRuns, Run
+from ..storage.files import write_text
+from .journal import Journal
+from .launcher import Launcher
+from .machine import describe_machine
+from .messages import Discover, Prepared
+from .request import Request
+from .results import blank_run, noise_of, now, record_of
+from .rounds import MOST_ROUNDS, Rounds
+from .runner import prepared_parts, selected, settings_for
+from .sides import Built, Side
+from .suites import chosen_suites, gathered, pattern_for
+from .turns import Entrant, Pace, Question
+
+PACE = Pace(seconds=0.08, most=16, least=3, slow_seconds=0.25)
+LEAST_ROUNDS = 3
+DEFAULT_PRECISION = 5.0
+SECONDS_A_SUITE = 150  # for up to a million rows, unless a precision is asked for
+LEAST_ROUND_SECONDS = 8  # in less, a round does little but start its processes
+SIDES = "A", "B"
+log = logging.getLogger("layoutbench")
+
+
+def run_paired(
+    a: str,
+    b: str,
+    request: Request,
+    names: Sequence[str],
+    only: str | None,
+    machine: str | None,
+    threshold: float,
+) -> PairedRuns:
+    workspace, described = request.workspace, describe_machine(machine)
+    sides = [Side.parse(text, workspace) for text in (a, b)]
+    suites = chosen_suites(workspace, names, with_cluster=False, with_queries=False)
+    with workspace.exclusive(), gathered(suites, {}) as folder, workspace.temporary() as scratch:
+        here = Launcher([sys.executable, "-P"], folder, request)
+        cases = _timed_cases(here, pattern_for(suites, only))
+        built = []
+        for label, side in zip(SIDES, sides, strict=True):
+            request.progress(f"Building {label}’s environment", 0)
+            built.append(side.build(scratch / label, folder, request))
+        entrants = [f"{label} {case_id}" for label in SIDES for case_id in cases]
+        journal = Journal(scratch / "journal", entrants, resume=False)
+        job = _Job(built, cases, described, request, Rounds(journal, request.threads), threshold)
+        started = time.monotonic()
+        for prepared, ready in prepared_parts(here, list(cases)):
+            pair = job.time(prepared, ready, started)
+            started = time.monotonic()
+    job.tell_failures()
+    if not compare_runs(pair.a, pair.b).changes:
+        reasons = dict.fromkeys(case.reason for case in pair.a.cases + pair.b.cases if case.reason)
+        raise UserError(
+            f"No case ran on both sides. {'. '.join(reasons)}. Choose other sides or suites."
+        )
+    _save(pair, workspace.results / described["machine"])
+    return pair
+
+
+@dataclass
+class _Job:
+    built: list[Built]
+    cases: dict[str, CaseRecord]
+    machine: dict[str, str]
+    request: Request
+    rounds: Rounds
+    threshold: float
+
+    def time(self, prepared: Prepared, ready: list[str], started: float) -> PairedRuns:
+        """One part of the cases. The result has the earlier parts too."""
+        questions = {}
+        for case_id in ready:
+            if (plan := prepared.plans[case_id]).status == "ok":
+                questions[self.cases[case_id].key] = self._question(case_id, prepared)
+            else:
+                self.rounds.journal.add({f"{label} {case_id}": plan for label in SIDES})
+        suites = len({self.cases[case_id].suite for case_id in ready})
+        seconds = SECONDS_A_SUITE * suites * max(1, prepared.dataset.rows / 1e6)
+        deadline = math.inf if self.request.precision else started + seconds
+        left = list(questions.values())
+        for number in range(MOST_ROUNDS):
+            if number >= LEAST_ROUNDS:
+                pair = self._runs(prepared)
+                changes = compare_runs(pair.a, pair.b, self.threshold).changes
+                undecided = [
+                    questions[c.key] for c in changes if c.key in questions and self._is_open(c)
+                ]
+                # The time that is left is shared out over several rounds, the cheapest cases first.
+                left = self.rounds.best_value(undecided, (deadline - time.monotonic()) / 2)
+            # A case that one side can't run needs no more rounds on the other.
+            if not (left := [q for q in left if len(self.rounds.healthy(q)) == len(SIDES)]):
+                break
+            stage = f"Round {number + 1}: {len(left)} of {len(questions)} cases"
+            report = partial(self.request.progress, stage)
+            self.rounds.run(number, left, report, deadline if number >= LEAST_ROUNDS else math.inf)
+            if time.monotonic() > deadline - LEAST_ROUND_SECONDS and number + 1 >= LEAST_ROUNDS:
+                break
+        return self._runs(prepared)
+
+    def tell_failures(self) -> None:
+        """An engine's last words go to the terminal alone, once for each way to fail."""
+        titles = defaultdict(list)
+        for name, outcomes in self.rounds.journal.outcomes.items():
+            if outcomes and (said := (outcomes[-1].detail or "").strip()):
+                label, _, case_id = name.partition(" ")
+                titles[label, said.splitlines()[-1][:300]].append(self.cases[case_id].title)
+        for (label, said), (first, *others) in titles.items():
+            more = f" and {len(others)} more" if others else ""
+            log.warning(f"In {label}, {first}{more}: {said}")
+
+    def _is_open(self, change: Change) -> bool:
+        """Or it is worse, and whether it fails the job isn't clear yet."""
+        may_fail = (change.ratio or 0) > self.threshold and not change.significant
+        return bool(change.ratio) and (change.verdict == "unsure" or may_fail)
+
+    def _question(self, case_id: str, prepared: Prepared) -> Question:
+        settings = settings_for(self.request, prepared, {"file": prepared.files.get(case_id)})
+        process = prepared.plans[case_id].process
+        entrants = [
+            Entrant(f"{label} {case_id}", case_id, built.launcher, process, settings)
+            for label, built in zip(SIDES, self.built, strict=True)
+        ]
+        return Question(entrants, PACE if all(built.takes_turns for built in self.built) else None)
+
+    def _runs(self, prepared: Prepared) -> PairedRuns:
+        outcomes, finished = self.rounds.journal.outcomes, now()
+        noise = noise_of(outcomes, self.rounds.control)
+
+        def run(label: str, built: Built) -> Run:
+            records = [
+                record_of(case, _excused(found, built.side))
+                for case_id, case in self.cases.items()
+                if (found := outcomes[f"{label} {case_id}"])
+            ]
+            return replace(
+                blank_run(self.machine, built.side.revision, self.request, prepared),
+                finished=finished,
+                launcher=PAIRED,
+                libraries=built.libraries,
+                # Drift reaches both sides alike.
+                noise={record.suite: replace(noise, drift=None) for record in records},
+                cases=records,
+                precision=self.request.precision or DEFAULT_PRECISION,
+            )
+
+        return PairedRuns(*map(run, SIDES, self.built))
+
+
+def _excused(outcomes: list[Outcome], side: Side) -> list[Outcome]:
+    """The adapters are written for today's releases, so an older one may lack what they ask for."""
+    if side.older and [outcome.status for outcome in outcomes] == ["failed"]:
+        releases = " and ".join(f"{name} {version}" for name, version in side.older.items())
+        return [replace(outcomes[0], status="skipped", reason=f"It can't be run with {releases}")]
+    return outcomes
+
+
+def _timed_cases(launcher: Launcher, pattern: str) -> dict[str, CaseRecord]:
+    """Both sides read the same files, so there are no sizes to compare."""
+    try:
+        timed = [b for b in launcher.ask_untimed(Discover(launcher.suites)) if b["type"] == "time"]
+    finally:
+        launcher.stop()
+    if not (cases := selected(Benchmarks(Config(), timed, pattern))):
+        raise UserError("No timed case matches. `layoutbench export` shows the cases' names.")
+    return cases
+
+
+def _save(pair: PairedRuns, folder: Path) -> None:
+    """Only the same comparison of the same cases replaces it."""
+    a, b = pair.a, pair.b
+    sides = [(side.commit, side.changes, side.libraries) for side in (a, b)]
+    rest = a.python, a.dataset, a.hardware, a.threads, [case.key for case in a.cases]
+    if not (folder / "machine.json").exists():
+        write_text(
+            folder / "machine.json", json.dumps({**a.machine, "version": Machine.api_version})
+        )
+    pair.save(folder / f"{a.commit[:8]}-{b.commit[:8]}-{short_hash(sides, rest)}.{PAIRED}")

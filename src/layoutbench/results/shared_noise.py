@@ -1,0 +1,49 @@
+"""The noise that many cases share, which no number of cases averages away."""
+
+import math
+import statistics
+from collections.abc import Collection, Sequence
+
+from ..measure.estimates import Estimate
+from .records import CaseRecord
+
+Pairs = Sequence[tuple[CaseRecord, CaseRecord]]  # one engine's timed cases, on both sides
+
+# As logarithms. Two runs differ by at least the first, however steady each of them was.
+LEAST_SHIFT, UNKNOWN_SHIFT, MOST_SHIFT = 0.03, 0.07, 0.15
+WITNESSES = 3  # engines, whose median is then not the one that has changed
+
+
+def between_runs(engines: Collection[Pairs]) -> Estimate:
+    """A factor of 1, as uncertain as the machine's own speed from one run to the other.
+
+    The evidence is how far whole processes differed within each run, and how far most engines moved
+    between the two: that may be a real change, but a slow hour looks the same.
+    """
+    within = [
+        sum(
+            _variance_of_rounds([case.rounds for case in side]) for side in zip(*pairs, strict=True)
+        )
+        for pairs in engines
+    ]
+    moves = [
+        statistics.fmean(math.log(min(b.rounds) / min(a.rounds)) for a, b in pairs)
+        for pairs in engines
+    ]
+    shift = (
+        min(abs(statistics.median(moves)), MOST_SHIFT) if len(moves) >= WITNESSES else UNKNOWN_SHIFT
+    )
+    return Estimate(1, LEAST_SHIFT**2 + shift**2 + statistics.fmean(within or [0]))
+
+
+def between_processes(pairs: Pairs) -> Estimate:
+    """Likewise for a mean over cases that were timed in pairs: one process can be slow at them all."""
+    ratios = [[y / x for x, y in zip(a.rounds, b.rounds, strict=False)] for a, b in pairs]
+    rounds = min(map(len, ratios))
+    return Estimate(1, _variance_of_rounds(ratios) / rounds, max(rounds - 1, 1))
+
+
+def _variance_of_rounds(cases: Sequence[Sequence[float]]) -> float:
+    """Of the cases' mean logarithm, over the rounds that all of them have."""
+    means = [statistics.fmean(map(math.log, figures)) for figures in zip(*cases, strict=False)]
+    return statistics.variance(means) if means[1:] else 0
