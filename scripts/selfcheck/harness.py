@@ -158,7 +158,7 @@ def times(run: Run) -> dict[CaseKey, float]:
 
 def ratio_moves(runs: Sequence[Run]) -> str:
     """How far the ratio of two cases of one benchmark and engine moves from run to run."""
-    moves = defaultdict(list)
+    moves: dict[object, list[float]] = defaultdict(list)
     for a, b in itertools.combinations(map(times, runs), 2):
         questions = defaultdict(list)
         for key in a.keys() & b.keys():
@@ -172,7 +172,7 @@ def ratio_moves(runs: Sequence[Run]) -> str:
 
 def separate(*states: str) -> None:
     """Runs of the two states, if both are asked for, take turns within the same hour."""
-    found = defaultdict(list)
+    found: dict[str, list[tuple[Run, dict[str, float]]]] = defaultdict(list)
     for number, state in itertools.product(range(RUNS), states):
         if number and not (FOLDER / f"full-{number}-{state}/cost.json").exists():
             time.sleep(max(0, found[state][-1][1]["started"] + APART_SECONDS - time.time()))

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from .rewriting.rewrite import Rewritten
 
 Folder = str | Path
+PAIRED_DATA = "synthetic:262144"  # small changes show in many short rounds, not in a few long ones
 log = logging.getLogger("layoutbench")
 
 
@@ -154,7 +155,7 @@ def compare(
     from .harness.paired import run_paired
     from .harness.request import Request
 
-    source = find_source(data or DEFAULT_DATA, Options(rows, roles or {}, csv), place, progress)
+    source = find_source(data or PAIRED_DATA, Options(rows, roles or {}, csv), place, progress)
     threads = usable_cores() if threads is None else threads
     request = Request(source, place, threads, progress=progress, precision=precision)
     pair = run_paired(str(a), str(b), request, suites, only, machine, threshold)

@@ -18,8 +18,8 @@ from asv.machine import Machine
 from ..errors import UserError
 from ..measure.outcomes import Outcome
 from ..naming import short_hash
-from ..results.comparison import Change, compare_runs
-from ..results.records import PAIRED, CaseRecord, PairedRuns, Run
+from ..results.comparison import compare_runs
+from ..results.records import PAIRED, CaseKey, CaseRecord, PairedRuns, Run, pair_up_values
 from ..storage.files import write_text
 from .journal import Journal
 from .launcher import Launcher
@@ -33,11 +33,12 @@ from .sides import Built, Side
 from .suites import chosen_suites, gathered, pattern_for
 from .turns import Entrant, Pace, Question
 
-PACE = Pace(seconds=0.08, most=16, least=3, slow_seconds=0.25)
+PACE = Pace(seconds=0.04, most=10, least=3, slow_seconds=0.15)
 LEAST_ROUNDS = 3
 DEFAULT_PRECISION = 5.0
 SECONDS_A_SUITE = 150  # for up to a million rows, unless a precision is asked for
-LEAST_ROUND_SECONDS = 8  # in less, a round does little but start its processes
+ROUND_SHARE = 0.25  # of the time that is left, which a further round may take
+LEAST_ROUND_SECONDS = 5  # in less, a round does little but start its processes
 SIDES = "A", "B"
 log = logging.getLogger("layoutbench")
 
@@ -98,24 +99,20 @@ class _Job:
         suites = len({self.cases[case_id].suite for case_id in ready})
         seconds = SECONDS_A_SUITE * suites * max(1, prepared.dataset.rows / 1e6)
         deadline = math.inf if self.request.precision else started + seconds
-        left = list(questions.values())
         for number in range(MOST_ROUNDS):
-            if number >= LEAST_ROUNDS:
-                pair = self._runs(prepared)
-                changes = compare_runs(pair.a, pair.b, self.threshold).changes
+            end = deadline if number >= LEAST_ROUNDS else math.inf
+            if number < LEAST_ROUNDS:
+                # A case that one side can't run needs no more rounds on the other.
+                left = [q for q in questions.values() if self.rounds.healthy(q) == q.entrants]
+            else:
                 undecided = [
-                    questions[c.key] for c in changes if c.key in questions and self._is_open(c)
+                    questions[key] for key in self._undecided(prepared) if key in questions
                 ]
-                # The time that is left is shared out over several rounds, the cheapest cases first.
-                left = self.rounds.best_value(undecided, (deadline - time.monotonic()) / 2)
-            # A case that one side can't run needs no more rounds on the other.
-            if not (left := [q for q in left if len(self.rounds.healthy(q)) == len(SIDES)]):
+                left = self.rounds.affordable(undecided, (end - time.monotonic()) * ROUND_SHARE)
+            if not left or time.monotonic() > end - LEAST_ROUND_SECONDS:
                 break
             stage = f"Round {number + 1}: {len(left)} of {len(questions)} cases"
-            report = partial(self.request.progress, stage)
-            self.rounds.run(number, left, report, deadline if number >= LEAST_ROUNDS else math.inf)
-            if time.monotonic() > deadline - LEAST_ROUND_SECONDS and number + 1 >= LEAST_ROUNDS:
-                break
+            self.rounds.run(number, left, partial(self.request.progress, stage), end)
         return self._runs(prepared)
 
     def tell_failures(self) -> None:
@@ -129,10 +126,20 @@ class _Job:
             more = f" and {len(others)} more" if others else ""
             log.warning(f"In {label}, {first}{more}: {said}")
 
-    def _is_open(self, change: Change) -> bool:
-        """Or it is worse, and whether it fails the job isn't clear yet."""
-        may_fail = (change.ratio or 0) > self.threshold and not change.significant
-        return bool(change.ratio) and (change.verdict == "unsure" or may_fail)
+    def _undecided(self, prepared: Prepared) -> list[CaseKey]:
+        """Those that seem to have changed most come first, in case time runs out."""
+        pair = self._runs(prepared)
+        ratios = {
+            change.key: change.ratio
+            for change in compare_runs(pair.a, pair.b, self.threshold).changes
+            if change.ratio
+            # Or it is worse, and whether that fails the job isn't clear yet.
+            and (
+                change.verdict == "unsure"
+                or (change.ratio > self.threshold and not change.significant)
+            )
+        }
+        return sorted(ratios, key=lambda key: -abs(math.log(ratios[key])))
 
     def _question(self, case_id: str, prepared: Prepared) -> Question:
         settings = settings_for(self.request, prepared, {"file": prepared.files.get(case_id)})
@@ -164,7 +171,9 @@ class _Job:
                 precision=self.request.precision or DEFAULT_PRECISION,
             )
 
-        return PairedRuns(*map(run, SIDES, self.built))
+        a, b = map(run, SIDES, self.built)
+        pair_up_values(a.cases + b.cases)
+        return PairedRuns(a, b)
 
 
 def _excused(outcomes: list[Outcome], side: Side) -> list[Outcome]:

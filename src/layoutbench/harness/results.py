@@ -17,7 +17,7 @@ from ..measure.control import drift
 from ..measure.estimates import lower_quartile
 from ..measure.outcomes import Outcome, other_cores
 from ..naming import short_hash
-from ..results.records import SUFFIX, CaseRecord, Machine, Noise, Run
+from ..results.records import SUFFIX, CaseRecord, Machine, Noise, Run, pair_up_values
 from ..storage.files import remove
 from ..typed_json import decode
 from .installed import Revision
@@ -131,6 +131,7 @@ class Results(asv.results.Results):
             if detail := outcomes[case_id][-1].detail:
                 self.messages[record.title] = detail
             by_benchmark[record.name][int(case_id.rpartition("-")[2])] = record, outcomes[case_id]
+        pair_up_values(self.measured)
         for name, by_index in by_benchmark.items():
             self._add_benchmark(
                 benchmarks[name] | {"version": str(self.run.method)}, by_index, append

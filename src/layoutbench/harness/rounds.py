@@ -74,8 +74,12 @@ class Rounds:
             return spread / (len(rounds) * (len(rounds) + 1))
 
         worth = [(sum(map(gain, self.healthy(q))) / c, q) for q in questions if (c := self.cost(q))]
+        return self.affordable([q for _, q in sorted(worth, key=lambda found: -found[0])], seconds)
+
+    def affordable(self, questions: Sequence[Question], seconds: float) -> list[Question]:
+        """As many as fit, the first ones first."""
         chosen = []
-        for _, question in sorted(worth, key=lambda found: -found[0]):
+        for question in questions:
             if self.cost(question) <= seconds:
                 seconds -= self.cost(question)
                 chosen.append(question)

@@ -4,9 +4,11 @@ Noise is in proportion to the time, so the arithmetic is on logarithms. It is al
 and then a process is much slower than usual, and never much faster. So the slowest third of the
 rounds is left out, and the variance is Yuen's for such a trimmed mean.
 
-Cases that were timed together share much of each round's noise, which cancels in their ratio.
+Cases that were timed together share much of each round's noise. What is left of it in their ratio
+goes either way, so there a quarter of the rounds is left out at each end.
 """
 
+import itertools
 import math
 import statistics
 from collections import defaultdict
@@ -20,13 +22,42 @@ BORROWED_ROUNDS = 4
 
 
 @dataclass(frozen=True)
-class Spread:
-    """How a case's rounds varied, and how a run's usually do."""
+class Trimmed:
+    """Logarithms, without some of the least and the greatest."""
 
+    mean: float
+    variance: float  # of one round, as Yuen has it
+    kept: int
+
+    @classmethod
+    def of(cls, logs: Sequence[float], least: int, greatest: int) -> "Trimmed":
+        kept = sorted(logs)[least : len(logs) - greatest]
+        pulled_in = [kept[0]] * least + kept + [kept[-1]] * greatest
+        centre = sum(pulled_in) / len(logs)
+        squares = sum((log - centre) ** 2 for log in pulled_in)
+        return cls(sum(kept) / len(kept), squares / max(len(kept) - 1, 1), len(kept))
+
+    @classmethod
+    def of_times(cls, rounds: Sequence[float]) -> "Trimmed":
+        return cls.of(list(map(math.log, rounds)), 0, len(rounds) // 3)
+
+    @classmethod
+    def of_ratios(cls, logs: Sequence[float]) -> "Trimmed":
+        return cls.of(logs, len(logs) // 4, len(logs) // 4)
+
+    def uncertainty(self, usual: float) -> tuple[float, float]:
+        """The variance of the mean, and its degrees of freedom."""
+        freedom = self.kept - 1 + BORROWED_ROUNDS
+        blend = ((self.kept - 1) * self.variance + BORROWED_ROUNDS * usual) / freedom
+        # Rounds that agree get no more of them, and may have agreed by luck.
+        return max(blend, usual) / self.kept, freedom
+
+
+@dataclass(frozen=True)
+class Pairing:
     together: str  # the same for cases whose rounds are pairs
-    deviations: tuple[float, ...]
-    usual: float  # a variance between rounds
-    usual_alone: float  # the part of it that a case doesn't share with those timed beside it
+    logs: tuple[float, ...]  # of its rounds
+    usual: float  # the variance between rounds of two such cases' ratio
 
 
 @dataclass(frozen=True)
@@ -34,7 +65,7 @@ class Estimate:
     value: float
     variance: float | None = None  # of the value's logarithm: 0 if exact, None if unknown
     freedom: float = math.inf
-    spread: Spread | None = None
+    pairing: Pairing | None = None
 
     @classmethod
     def exactly(cls, value: float) -> "Estimate":
@@ -44,7 +75,7 @@ class Estimate:
     def of(cls, rounds: Sequence[float], usual_variance: float) -> "Estimate":
         if len(rounds) < 2:
             return cls(rounds[0])
-        return cls(typical(rounds), *_blended(_deviations(rounds), usual_variance))
+        return cls(typical(rounds), *Trimmed.of_times(rounds).uncertainty(usual_variance))
 
     def interval(self, confidence: float = CONFIDENCE) -> tuple[float, float] | None:
         if self.variance is None:
@@ -61,32 +92,58 @@ class Estimate:
 
     def __truediv__(self, other: "Estimate") -> "Estimate":
         value = self.value / other.value if other.value else math.inf if self.value else 1.0
+        if self._is_paired_with(other):
+            assert self.pairing and other.pairing
+            ratios = _log_ratios(self.pairing.logs, other.pairing.logs)
+            return Estimate(value, *ratios.uncertainty(self.pairing.usual))
         return _combined(value, [(self, 1), (other, 1)])
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         value = self.value - other.value
         if not value:
             return Estimate(0.0)
+        if self._is_paired_with(other):  # it is `other` times the ratio's excess over 1
+            return _combined(value, [(self / other, self.value / value), (other, 1)])
         return _combined(value, [(self, self.value / value), (other, other.value / value)])
+
+    def _is_paired_with(self, other: "Estimate") -> bool:
+        return bool(
+            self.pairing and other.pairing and self.pairing.together == other.pairing.together
+        )
 
 
 def estimate_all(cases: Sequence[tuple[str, Sequence[float]]]) -> list[Estimate]:
     """From each case's rounds, and a name that it shares with those that were timed beside it."""
     usual = pooled_variance(rounds for _, rounds in cases)
-    groups = defaultdict(list)
-    for together, rounds in cases:
+    found = [Estimate.of(rounds, usual) for _, rounds in cases]
+    groups: dict[str, dict[int, tuple[float, ...]]] = defaultdict(dict)
+    for place, (together, rounds) in enumerate(cases):
         if together and len(rounds) > 1:
-            groups[together, len(rounds)].append(_deviations(rounds))
-    alone = _pooled(v for group in groups.values() if group[1:] for v in _unshared(group))
+            groups[f"{together} {len(rounds)}"][place] = tuple(map(math.log, rounds))
+    neighbours = (pair for group in groups.values() for pair in itertools.pairwise(group.values()))
+    usual_of_ratios = _pooled(_log_ratios(*pair).variance for pair in neighbours)
+    for together, group in groups.items():
+        for place, logs in group.items():
+            found[place] = replace(found[place], pairing=Pairing(together, logs, usual_of_ratios))
+    return found
 
-    def estimate(together: str, rounds: Sequence[float]) -> Estimate:
-        found = Estimate.of(rounds, usual)
-        if (together, len(rounds)) not in groups:
-            return found
-        spread = Spread(f"{together} {len(rounds)}", _deviations(rounds), usual, min(alone, usual))
-        return replace(found, spread=spread)
 
-    return [estimate(*case) for case in cases]
+def paired_values(cases: Sequence[Sequence[float]]) -> list[float]:
+    """For cases that were timed together: values whose ratios are those of the paired rounds.
+
+    Each round's own slowness is taken out, as in a median polish, and the typical one put back.
+    """
+    logs = [list(map(math.log, rounds)) for rounds in cases]
+    slowness = slowness_of_rounds(logs)
+    usual = typical(list(map(math.exp, slowness)))
+    return [usual * math.exp(_log_ratios(case, slowness).mean) for case in logs]
+
+
+def slowness_of_rounds(logs: Sequence[Sequence[float]]) -> list[float]:
+    """How the median case fared, against its own median, in each round that all the cases have."""
+    centres = map(statistics.median, logs)
+    centred = ([log - centre for log in case] for case, centre in zip(logs, centres, strict=True))
+    return list(map(statistics.median, zip(*centred, strict=False)))
 
 
 def lower_quartile(samples: Sequence[float]) -> float:
@@ -95,15 +152,12 @@ def lower_quartile(samples: Sequence[float]) -> float:
 
 
 def typical(rounds: Sequence[float]) -> float:
-    if len(rounds) == 1:
-        return rounds[0]
-    fastest = sorted(rounds)[: _kept(rounds)]
-    return math.exp(sum(map(math.log, fastest)) / len(fastest))
+    return math.exp(Trimmed.of_times(rounds).mean) if rounds[1:] else rounds[0]
 
 
 def pooled_variance(cases: Iterable[Sequence[float]]) -> float:
     """The usual variance between processes."""
-    return _pooled(_variance(_deviations(rounds)) for rounds in cases if len(rounds) > 1)
+    return _pooled(Trimmed.of_times(rounds).variance for rounds in cases if len(rounds) > 1)
 
 
 def geometric_mean(estimates: Sequence[Estimate]) -> Estimate:
@@ -111,26 +165,8 @@ def geometric_mean(estimates: Sequence[Estimate]) -> Estimate:
     return _combined(value, [(estimate, 1 / len(estimates)) for estimate in estimates])
 
 
-def _kept(rounds: Sequence[float]) -> int:
-    return len(rounds) - len(rounds) // 3
-
-
-def _deviations(rounds: Sequence[float]) -> tuple[float, ...]:
-    """In the rounds' order. Those that are left out count as the slowest one that is kept."""
-    slowest = sorted(rounds)[_kept(rounds) - 1]
-    logs = [math.log(min(figure, slowest)) for figure in rounds]
-    mean = sum(logs) / len(logs)
-    return tuple(log - mean for log in logs)
-
-
-def _variance(deviations: Sequence[float]) -> float:
-    return sum(deviation**2 for deviation in deviations) / (_kept(deviations) - 1)
-
-
-def _unshared(group: list[tuple[float, ...]]) -> list[float]:
-    shared = [sum(column) / len(group) for column in zip(*group, strict=True)]
-    own = ([d - s for d, s in zip(case, shared, strict=True)] for case in group)
-    return [_variance(deviations) * len(group) / (len(group) - 1) for deviations in own]
+def _log_ratios(a: Sequence[float], b: Sequence[float]) -> Trimmed:
+    return Trimmed.of_ratios([x - y for x, y in zip(a, b, strict=True)])
 
 
 def _pooled(variances: Iterable[float]) -> float:
@@ -140,37 +176,15 @@ def _pooled(variances: Iterable[float]) -> float:
     return statistics.fmean(min(variance, cap) for variance in ranked)
 
 
-def _blended(deviations: Sequence[float], usual: float) -> tuple[float, float]:
-    """The variance of the trimmed mean, and its degrees of freedom."""
-    kept = _kept(deviations)
-    freedom = kept - 1 + BORROWED_ROUNDS
-    blend = ((kept - 1) * _variance(deviations) + BORROWED_ROUNDS * usual) / freedom
-    # Rounds that agree get no more of them, and may have agreed by luck.
-    return max(blend, usual) / kept, freedom
-
-
-def _paired(terms: list[tuple[Spread, float]]) -> tuple[float, float]:
-    """Likewise for a weighted sum, which is taken round by round."""
-    weights, first = [weight for _, weight in terms], terms[0][0]
-    by_round = zip(*([w * d for d in spread.deviations] for spread, w in terms), strict=True)
-    alone, shared = first.usual_alone, first.usual - first.usual_alone
-    usual = alone * sum(weight**2 for weight in weights) + shared * sum(weights) ** 2
-    return _blended(list(map(sum, by_round)), usual)
-
-
 def _combined(value: float, terms: list[tuple[Estimate, float]]) -> Estimate:
     """Variances add, each with its weight squared; the degrees of freedom are Welch's."""
-    parts, groups = [], defaultdict(list)
+    variance = spread = 0.0
     for estimate, weight in terms:
         if estimate.variance is None:
             return Estimate(value)
-        if estimate.spread:
-            groups[estimate.spread.together].append((estimate.spread, weight))
-        else:
-            parts.append((estimate.variance * weight**2, estimate.freedom))
-    parts += map(_paired, groups.values())
-    variance = sum(part for part, _ in parts)
-    spread = sum(part**2 / freedom for part, freedom in parts)
+        part = estimate.variance * weight**2
+        variance += part
+        spread += part**2 / estimate.freedom
     return Estimate(value, variance, variance**2 / spread if spread else math.inf)
 
 

@@ -183,8 +183,8 @@ def _judged(
     verdict = VERDICTS[shows(*interval, same_within)] if interval else "unsure"
     if unit in NEUTRAL_UNITS and verdict != "same":
         verdict = "unsure"
-    past = direction(*(ratio.interval(strict) or (1, 1)), threshold)
-    significant = bool(past) and verdict in ("better", "worse")
+    least, greatest = ratio.interval(strict) or (1, 1)
+    significant = bool(direction(least, greatest, threshold)) and verdict in ("better", "worse")
     change = Change(suite, benchmark, params, unit, a, b, verdict, significant)
     if not 0 < ratio.value < math.inf:
         return replace(change, note=f"from {a:g} to {b:g}")

@@ -3,14 +3,15 @@
 import json
 import math
 import statistics
-from collections.abc import Collection, Container, Sequence
-from dataclasses import asdict, dataclass, field
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar
 
 from ..libraries import ENGINES
-from ..measure.estimates import Estimate, estimate_all, typical
+from ..measure.estimates import Estimate, estimate_all, paired_values, typical
 from ..measure.outcomes import Details, Status
 from ..resources import BUSY_SHARE
 from ..storage.files import write_text
@@ -63,6 +64,7 @@ class CaseRecord(NamedCase):
     # How many of the samples in asv's file came from each process, in order.
     round_samples: list[int] = field(default_factory=list)
     together: str = ""  # the same for cases that were timed side by side in every round
+    pairing_factor: float = 1  # from the value of its rounds alone to that among those cases
     cpu_seconds: float | None = None
     bytes_read: int | None = None
     details: Details = field(default_factory=Details)
@@ -74,6 +76,7 @@ class CaseRecord(NamedCase):
     def is_whole(self) -> bool:
         least = 0 if self.unit == "seconds" or len(self.rounds) > 1 else -1
         measured = self.rounds and all(least < value < math.inf for value in self.rounds)
+        measured = measured and 0 < self.pairing_factor < math.inf
         return bool(measured if self.status == "ok" else self.reason)
 
     @property
@@ -84,7 +87,7 @@ class CaseRecord(NamedCase):
 
     @property
     def value(self) -> float | None:
-        return typical(self.rounds) if self.status == "ok" else None
+        return typical(self.rounds) * self.pairing_factor if self.status == "ok" else None
 
     @property
     def shown(self) -> str:
@@ -93,7 +96,22 @@ class CaseRecord(NamedCase):
 
 def estimates_of(cases: Sequence[CaseRecord]) -> list[Estimate]:
     found = estimate_all([(case.together, case.rounds) for case in cases])
-    return [Estimate.exactly(e.value) if c.exact else e for c, e in zip(cases, found, strict=True)]
+    return [
+        Estimate.exactly(e.value) if case.exact else replace(e, value=e.value * case.pairing_factor)
+        for case, e in zip(cases, found, strict=True)
+    ]
+
+
+def pair_up_values(cases: Iterable[CaseRecord]) -> None:
+    """Give the cases that were timed side by side the values that their paired rounds show."""
+    groups = defaultdict(list)
+    for case in cases:
+        if case.together and len(case.rounds) > 1:
+            groups[case.together].append(case)
+    for group in groups.values():
+        values = paired_values([case.rounds for case in group])
+        for case, value in zip(group, values, strict=True):
+            case.pairing_factor = value / typical(case.rounds) if group[1:] else 1
 
 
 @dataclass

@@ -4,7 +4,7 @@ import math
 import statistics
 from collections.abc import Collection, Sequence
 
-from ..measure.estimates import Estimate
+from ..measure.estimates import Estimate, slowness_of_rounds
 from .records import CaseRecord
 
 Pairs = Sequence[tuple[CaseRecord, CaseRecord]]  # one engine's timed cases, on both sides
@@ -44,6 +44,5 @@ def between_processes(pairs: Pairs) -> Estimate:
 
 
 def _variance_of_rounds(cases: Sequence[Sequence[float]]) -> float:
-    """Of the cases' mean logarithm, over the rounds that all of them have."""
-    means = [statistics.fmean(map(math.log, figures)) for figures in zip(*cases, strict=False)]
-    return statistics.variance(means) if means[1:] else 0
+    slowness = slowness_of_rounds([list(map(math.log, rounds)) for rounds in cases])
+    return statistics.variance(slowness) if slowness[1:] else 0
