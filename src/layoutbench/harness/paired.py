@@ -17,8 +17,9 @@ from asv.machine import Machine
 
 from ..errors import UserError
 from ..measure.outcomes import Outcome
+from ..measure.verdicts import NEGLIGIBLE, direction
 from ..naming import short_hash
-from ..results.comparison import compare_runs
+from ..results.comparison import Change, compare_runs
 from ..results.records import PAIRED, CaseKey, CaseRecord, PairedRuns, Run, pair_up_values
 from ..storage.files import write_text
 from .journal import Journal
@@ -34,11 +35,11 @@ from .suites import chosen_suites, gathered, pattern_for
 from .turns import Entrant, Pace, Question
 
 PACE = Pace(seconds=0.04, most=10, least=3, slow_seconds=0.15)
-LEAST_ROUNDS = 3
+LEAST_ROUNDS = 2
 DEFAULT_PRECISION = 5.0
 SECONDS_A_SUITE = 150  # for up to a million rows, unless a precision is asked for
-ROUND_SHARE = 0.25  # of the time that is left, which a further round may take
-LEAST_ROUND_SECONDS = 5  # in less, a round does little but start its processes
+ROUND_SHARE = 0.1  # of the time that is left, for a round's cases that show no sign of a change
+LEAST_ROUND_SECONDS = 3  # in less, a round does little but start its processes
 SIDES = "A", "B"
 log = logging.getLogger("layoutbench")
 
@@ -105,10 +106,12 @@ class _Job:
                 # A case that one side can't run needs no more rounds on the other.
                 left = [q for q in questions.values() if self.rounds.healthy(q) == q.entrants]
             else:
-                undecided = [
-                    questions[key] for key in self._undecided(prepared) if key in questions
-                ]
-                left = self.rounds.affordable(undecided, (end - time.monotonic()) * ROUND_SHARE)
+                suspects, others = (
+                    [questions[key] for key in keys if key in questions]
+                    for keys in self._undecided(prepared)
+                )
+                spare = max((end - time.monotonic()) * ROUND_SHARE, LEAST_ROUND_SECONDS)
+                left = suspects + self.rounds.affordable(others, spare)
             if not left or time.monotonic() > end - LEAST_ROUND_SECONDS:
                 break
             stage = f"Round {number + 1}: {len(left)} of {len(questions)} cases"
@@ -126,20 +129,26 @@ class _Job:
             more = f" and {len(others)} more" if others else ""
             log.warning(f"In {label}, {first}{more}: {said}")
 
-    def _undecided(self, prepared: Prepared) -> list[CaseKey]:
-        """Those that seem to have changed most come first, in case time runs out."""
+    def _undecided(self, prepared: Prepared) -> tuple[list[CaseKey], list[CaseKey]]:
+        """Those that seem to have changed, alone or with their engine; then the rest, loosest first."""
         pair = self._runs(prepared)
-        ratios = {
-            change.key: change.ratio
-            for change in compare_runs(pair.a, pair.b, self.threshold).changes
-            if change.ratio
-            # Or it is worse, and whether that fails the job isn't clear yet.
-            and (
-                change.verdict == "unsure"
-                or (change.ratio > self.threshold and not change.significant)
-            )
+        comparison = compare_runs(pair.a, pair.b, self.threshold)
+
+        def seems_changed(change: Change) -> bool:
+            return bool(direction(change.low or 1, change.high or 1, NEGLIGIBLE))
+
+        moved = {
+            (mean.suite, mean.params["engine"]) for mean in comparison.means if seems_changed(mean)
         }
-        return sorted(ratios, key=lambda key: -abs(math.log(ratios[key])))
+        suspects: list[CaseKey] = []
+        others: list[CaseKey] = []
+        for change in sorted(comparison.changes, key=lambda c: (c.low or 1) / (c.high or 1)):
+            # A case that is worse may still have to show whether it fails the job.
+            may_fail = (change.ratio or 0) > self.threshold and not change.significant
+            if change.ratio and (change.verdict == "unsure" or may_fail):
+                with_engine = (change.suite, change.params.get("engine")) in moved
+                (suspects if with_engine or seems_changed(change) else others).append(change.key)
+        return suspects, others
 
     def _question(self, case_id: str, prepared: Prepared) -> Question:
         settings = settings_for(self.request, prepared, {"file": prepared.files.get(case_id)})

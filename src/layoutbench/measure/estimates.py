@@ -45,12 +45,11 @@ class Trimmed:
     def of_ratios(cls, logs: Sequence[float]) -> "Trimmed":
         return cls.of(logs, len(logs) // 4, len(logs) // 4)
 
-    def uncertainty(self, usual: float) -> tuple[float, float]:
+    def uncertainty(self, usual: float, least: float = 0) -> tuple[float, float]:
         """The variance of the mean, and its degrees of freedom."""
         freedom = self.kept - 1 + BORROWED_ROUNDS
         blend = ((self.kept - 1) * self.variance + BORROWED_ROUNDS * usual) / freedom
-        # Rounds that agree get no more of them, and may have agreed by luck.
-        return max(blend, usual) / self.kept, freedom
+        return max(blend, least) / self.kept, freedom
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,11 @@ class Estimate:
     def of(cls, rounds: Sequence[float], usual_variance: float) -> "Estimate":
         if len(rounds) < 2:
             return cls(rounds[0])
-        return cls(typical(rounds), *Trimmed.of_times(rounds).uncertainty(usual_variance))
+        # Rounds that agree get no more of them, and may have agreed by luck.
+        return cls(
+            typical(rounds),
+            *Trimmed.of_times(rounds).uncertainty(usual_variance, least=usual_variance),
+        )
 
     def interval(self, confidence: float = CONFIDENCE) -> tuple[float, float] | None:
         if self.variance is None:

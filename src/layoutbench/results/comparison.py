@@ -118,6 +118,7 @@ def compare_runs(a: Run, b: Run, threshold: float = ROUGHLY) -> Comparison:
         if new.engine:
             groups[EVERY, new.engine].append((old, new))
             groups[new.suite, new.engine].append((old, new))
+    engines = [cases for (suite, _), cases in groups.items() if suite == EVERY]
     if paired := a.launcher == PAIRED:
         found = estimates_of([case for pair in valued for case in pair])
         before, after = (
@@ -126,7 +127,7 @@ def compare_runs(a: Run, b: Run, threshold: float = ROUGHLY) -> Comparison:
         machine = Estimate.exactly(1)
     else:
         before, after = a.estimates, b.estimates
-        machine = between_runs([cases for (suite, _), cases in groups.items() if suite == EVERY])
+        machine = between_runs(engines)
     same_within = min(threshold, 1 + a.precision / 100 if paired and a.precision else SAME_WITHIN)
 
     def judge(tests: int) -> partial[Change]:
@@ -145,7 +146,9 @@ def compare_runs(a: Run, b: Run, threshold: float = ROUGHLY) -> Comparison:
         keys = [new.key for _, new in cases]
         x, y = (statistics.geometric_mean(side[k].value for k in keys) for side in (before, after))
         if paired:
-            ratio = geometric_mean([after[k] / before[k] for k in keys]) / between_processes(cases)
+            ratio = geometric_mean([after[k] / before[k] for k in keys]) / between_processes(
+                cases, engines
+            )
         else:
             ratio = (
                 geometric_mean([after[k] for k in keys])

@@ -36,11 +36,21 @@ def between_runs(engines: Collection[Pairs]) -> Estimate:
     return Estimate(1, LEAST_SHIFT**2 + shift**2 + statistics.fmean(within or [0]))
 
 
-def between_processes(pairs: Pairs) -> Estimate:
-    """Likewise for a mean over cases that were timed in pairs: one process can be slow at them all."""
-    ratios = [[y / x for x, y in zip(a.rounds, b.rounds, strict=False)] for a, b in pairs]
-    rounds = min(map(len, ratios))
-    return Estimate(1, _variance_of_rounds(ratios) / rounds, max(rounds - 1, 1))
+def between_processes(pairs: Pairs, engines: Collection[Pairs]) -> Estimate:
+    """Likewise for a mean over cases that were timed in pairs: one process can be slow at them all.
+    How much is judged from every engine, since a few rounds say little."""
+
+    def rounds(cases: Pairs) -> int:
+        return min(len(case.rounds) for pair in cases for case in pair)
+
+    variances = [
+        _variance_of_rounds(
+            [[y / x for x, y in zip(a.rounds, b.rounds, strict=False)] for a, b in cases]
+        )
+        for cases in engines
+    ]
+    freedom = sum(rounds(cases) - 1 for cases in engines)
+    return Estimate(1, statistics.fmean(variances) / rounds(pairs), max(freedom, 1))
 
 
 def _variance_of_rounds(cases: Sequence[Sequence[float]]) -> float:
