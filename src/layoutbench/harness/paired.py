@@ -34,10 +34,13 @@ from .sides import Built, Side
 from .suites import chosen_suites, gathered, pattern_for
 from .turns import Entrant, Pace, Question
 
-PACE = Pace(seconds=0.04, most=10, least=3, slow_seconds=0.15)
+# Two brief rounds of every case show where the time is best spent.
+FIRST_PACE = Pace(seconds=0.02, most=6, least=2, slow_seconds=0.06)
+PACE = Pace(seconds=0.06, most=16, least=4, slow_seconds=0.15)
 LEAST_ROUNDS = 2
+CONFIRMING_ROUNDS = 5  # before a change is believed: a few rounds may all have been disturbed
 DEFAULT_PRECISION = 5.0
-SECONDS_A_SUITE = 150  # for up to a million rows, unless a precision is asked for
+SECONDS_A_SUITE = 165  # for up to a million rows, unless a precision is asked for
 ROUND_SHARE = 0.1  # of the time that is left, for a round's cases that show no sign of a change
 LEAST_ROUND_SECONDS = 3  # in less, a round does little but start its processes
 SIDES = "A", "B"
@@ -114,6 +117,9 @@ class _Job:
                 left = suspects + self.rounds.affordable(others, spare)
             if not left or time.monotonic() > end - LEAST_ROUND_SECONDS:
                 break
+            pace = FIRST_PACE if number < LEAST_ROUNDS else PACE
+            if all(built.takes_turns for built in self.built):
+                left = [replace(question, pace=pace) for question in left]
             stage = f"Round {number + 1}: {len(left)} of {len(questions)} cases"
             self.rounds.run(number, left, partial(self.request.progress, stage), end)
         return self._runs(prepared)
@@ -140,12 +146,14 @@ class _Job:
         moved = {
             (mean.suite, mean.params["engine"]) for mean in comparison.means if seems_changed(mean)
         }
+        rounds = {case.key: len(case.rounds) for case in pair.b.cases}
         suspects: list[CaseKey] = []
         others: list[CaseKey] = []
         for change in sorted(comparison.changes, key=lambda c: (c.low or 1) / (c.high or 1)):
             # A case that is worse may still have to show whether it fails the job.
             may_fail = (change.ratio or 0) > self.threshold and not change.significant
-            if change.ratio and (change.verdict == "unsure" or may_fail):
+            unconfirmed = change.verdict != "same" and rounds[change.key] < CONFIRMING_ROUNDS
+            if change.ratio and (change.verdict == "unsure" or may_fail or unconfirmed):
                 with_engine = (change.suite, change.params.get("engine")) in moved
                 (suspects if with_engine or seems_changed(change) else others).append(change.key)
         return suspects, others
@@ -157,7 +165,7 @@ class _Job:
             Entrant(f"{label} {case_id}", case_id, built.launcher, process, settings)
             for label, built in zip(SIDES, self.built, strict=True)
         ]
-        return Question(entrants, PACE if all(built.takes_turns for built in self.built) else None)
+        return Question(entrants, pace=None)
 
     def _runs(self, prepared: Prepared) -> PairedRuns:
         outcomes, finished = self.rounds.journal.outcomes, now()
