@@ -28,16 +28,13 @@ SIZES = {
     "one group": Parquet(order=BY_TIME, groups=1),
 }
 MANY_OR_ONE = {label: SIZES[label] for label in ("DuckDB default", "one group")}
-READ_WHOLE = {label: (layout, NOT_QUICK) for label, layout in SIZES.items()} | MANY_OR_ONE
 
 
 class RowGroups:
-    quick_slice = "time_(everything|one_thread)"
-
     track_file_bytes = tracked(FileBytes(), size=SIZES)
     track_footer_bytes = tracked(FooterBytes(), size=SIZES)
     track_groups = tracked(Groups(), size=SIZES)
     time_open = timed(CountRows(), size=SIZES, engine=FILE_ENGINES)
     time_one_day = timed(Mean(MEASURE, where=one_day(TIME)), size=SIZES, engine=FILE_ENGINES)
-    time_everything = timed(Read(), size=READ_WHOLE, engine=FILE_ENGINES)
-    time_one_thread = timed(Read(), ONE_THREAD, size=MANY_OR_ONE, engine=FILE_ENGINES)
+    time_everything = timed(Read(), NOT_QUICK, size=SIZES, engine=FILE_ENGINES)
+    time_one_thread = timed(Read(), ONE_THREAD, NOT_QUICK, size=MANY_OR_ONE, engine=FILE_ENGINES)

@@ -19,6 +19,8 @@ WRITERS = {writer: WriterDefaults(writer) for writer in ("pyarrow", "polars", "d
 
 
 class Writers:
+    quick_slice = ".*"
+
     track_file_bytes = tracked(FileBytes(), writer=WRITERS)
     track_groups = tracked(Groups(), writer=WRITERS)
     time_columns = timed(Read(TIME, KEY, MEASURE), writer=WRITERS, engine=FILE_ENGINES)

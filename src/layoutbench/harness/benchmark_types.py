@@ -40,7 +40,7 @@ from .messages import OUTCOME_FILE
 
 # Enough to start an engine's threads and lazy imports, and too little to grow its heap.
 WARM_UP_ROWS = 1_000
-QUICK_ROWS = 262_144  # for the benchmarks whose names match their class's `quick_slice`
+QUICK_ROWS = 131_072  # for the benchmarks whose names match their class's `quick_slice`
 
 
 def register() -> None:

@@ -26,35 +26,36 @@ from ..units import format_bytes
 # Past this, suites take turns on the disk. A hosted CI runner has 14 GB in all.
 MOST_FILE_BYTES = 5_000_000_000
 USABLE_SHARE = 0.8  # of the free space, since sizes are estimates
-# Beyond any layout: JSON Lines repeats every name in every row, and a folder has many footers.
-MOST_BYTES_A_BYTE, FOOTERS_BYTES = 50, 100_000_000
-SMALL_TABLE_BYTES = 50_000_000  # in memory. Below it, estimates would take much of the run
+# Estimates take two seconds, which a short run is spared if it has this much room.
+MOST_BYTES_A_BYTE, FOOTERS_BYTES = 50, 1_000_000_000
+SHORT_FULL_BYTES, SHORT_QUICK_BYTES = 50_000_000, 250_000_000  # of the table, in memory
 # Fitted to whole runs on 2 cores: for a case, for each byte that it reads, and for each that is written.
 FULL_SECONDS, QUICK_SECONDS = (0.2, 2.2e-9, 2e-9), (0.03, 0.7e-9, 2e-9)
 
 
 class DiskPlan:
     def __init__(
-        self, cases: dict[str, BoundCase], done: Collection[str], workspace: Workspace
+        self, cases: dict[str, BoundCase], done: Collection[str], workspace: Workspace, quick: bool
     ) -> None:
-        self._workspace, self._cases = workspace, cases
+        self._workspace, self._cases, self._quick = workspace, cases, quick
         readers = {case.path: case for case in cases.values() if case.reads_a_file}
         self._built = {path: size_of(path) for path in readers if path.exists()}
         self._missing = {path: case for path, case in readers.items() if path not in self._built}
         free = shutil.disk_usage(workspace.derived).free
-        tables = [case.dataset.memory_bytes() for case in readers.values()]
-        self._is_small = max(tables, default=0) < SMALL_TABLE_BYTES and free > sum(
-            MOST_BYTES_A_BYTE * table + FOOTERS_BYTES for table in tables
+        table = max((case.dataset.memory_bytes() for case in readers.values()), default=0)
+        self._is_short = (
+            table < (SHORT_QUICK_BYTES if quick else SHORT_FULL_BYTES)
+            and free > MOST_BYTES_A_BYTE * table + FOOTERS_BYTES
         )
         self._sizes = self._built | self._estimates()
         room = min(MOST_FILE_BYTES, USABLE_SHARE * (free + sum(self._built.values())))
         self._parts = self._divided([c for c in cases if c not in set(done)], room)
         self._takes_turns = bool(done or self._parts[1:])
 
-    def forecast(self, timed: Collection[str], quick: bool) -> str | None:
-        if self._is_small:
+    def forecast(self, timed: Collection[str]) -> str | None:
+        if self._is_short:
             return None
-        each, read, written = QUICK_SECONDS if quick else FULL_SECONDS
+        each, read, written = QUICK_SECONDS if self._quick else FULL_SECONDS
         seconds = sum(each + read * _bytes_touched(self._cases[case_id]) for case_id in timed)
         seconds += written * sum(case.dataset.memory_bytes() for case in self._missing.values())
         tables = {case.dataset.path for case in self._cases.values()}
@@ -107,7 +108,7 @@ class DiskPlan:
         return sum(self._sizes[path] for path in files)
 
     def _estimates(self) -> dict[Path, int]:
-        if self._is_small:
+        if self._is_short:
             return dict.fromkeys(self._missing, 0)
         estimate = partial(_estimate_size, workspace=self._workspace)
         return {

@@ -92,8 +92,8 @@ def prepare(request: Prepare, caller: Caller) -> Prepared:
     if any(isinstance(case.layout, Partitioned) for case in bound.values()):
         require_reach(dataset)
         cluster = replace(cluster, shape=shape_of(connect(cluster), cluster))
-    disk = DiskPlan(bound, request.done, workspace)
-    if not request.done and (forecast := disk.forecast(timed, request.quick)):
+    disk = DiskPlan(bound, request.done, workspace, request.quick)
+    if not request.done and (forecast := disk.forecast(timed)):
         caller.send(tell=forecast)
     ready, later = disk.make_room()
     largest = max(map(memory_to_write, ready.values()), default=0)
