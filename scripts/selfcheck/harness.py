@@ -41,6 +41,8 @@ RUNS, APART_SECONDS = 5, 12 * 60
 PAIRED_SUITES = os.environ.get("SUITES", "sorting formats").split()
 # With every suite, `--isolate` would take most of an hour.
 ISOLATED_SUITES = "--suite=sorting", "--suite=writers"
+# Beside the neighbour, ten whole runs wouldn't fit in the hour.
+BUSY_SUITES = [f"--suite={name}" for name in ("sorting", "writers", "pages", "codecs", "databases")]
 SLOWER = """
 
 def operation(query, target, honest=operation):
@@ -176,7 +178,9 @@ def separate(*states: str) -> None:
     for number, state in itertools.product(range(RUNS), states):
         if number and not (FOLDER / f"full-{number}-{state}/cost.json").exists():
             time.sleep(max(0, found[state][-1][1]["started"] + APART_SECONDS - time.time()))
-        found[state].append(measured(f"full-{number}", state))
+        found[state].append(
+            measured(f"full-{number}", state, *(BUSY_SUITES if state == "busy" else []))
+        )
     for state, each in found.items():
         runs = [run for run, _ in each]
         comparisons = [compare_runs(a, b) for a, b in itertools.combinations(runs, 2)]
