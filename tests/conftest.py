@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import DATA, ONE_CASE, ROOT, FooterTimer, cli, command, save_run
+from support import DATA, ONE_CASE, ROOT, FooterTimer, cli, command, git, save_run
 
 import layoutbench
 from layoutbench.advisor.advise import advise
@@ -26,6 +26,7 @@ LONG_FILES = (
     "test_tlc.py",
     "test_faults.py",
     "test_asv.py",
+    "test_paired.py",
     "test_run.py",
     "test_every_command.py",
     "test_workflow.py",
@@ -176,3 +177,20 @@ def replay(monkeypatch):
         return clock
 
     return install
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    """The working tree, as the only commit of a new repository."""
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("LAYOUTBENCH_DATA", DATA)
+    folder = tmp_path / "clone"
+    for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard").splitlines():
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    git(folder, "init", "--quiet")
+    git(folder, "add", ".")
+    git(folder, "commit", "--quiet", "-m", "first")
+    git(folder, "checkout", "--quiet", "--detach")
+    return folder

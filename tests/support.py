@@ -41,6 +41,16 @@ FOUR_CASES = "--only", r"formats.*time_mean\('parquet', '(pyarrow|polars|duckdb|
 A_SIZE = "--only", r"formats.*track_file_bytes\('parquet'"
 LAUNCHERS = {"workers": (), "isolate": ("--isolate",)}
 LAYOUTBENCH = (sys.executable, "-m", "layoutbench")
+RELEASE = "8cd53a7"
+installs = pytest.mark.skipif(
+    not os.environ.get("LAYOUTBENCH_TEST_INSTALLS"),
+    reason="it installs packages, which needs a package index: set LAYOUTBENCH_TEST_INSTALLS=1",
+)
+
+
+def git(folder, *arguments):
+    identity = "-c", "user.name=test", "-c", "user.email=test@example.com"
+    return subprocess.check_output(["git", *identity, *arguments], cwd=folder, text=True).strip()
 
 
 def cli(folder, *arguments, status=0, env=None, program=LAYOUTBENCH):

@@ -1,45 +1,16 @@
 """Plain asv on a fresh, detached clone, with no terminal; and installs outside any checkout."""
 
-import os
-import shutil
 import subprocess
 import sys
 
 import pytest
-from support import DATA, FOUR_CASES, ONE_CASE, ROOT, cli, command, exported
+from support import DATA, FOUR_CASES, ONE_CASE, RELEASE, ROOT, cli, command, exported, git, installs
 
 from layoutbench import suite
 from layoutbench.cases.declare import Unknown
 
 ASV = (sys.executable, "-m", "asv")
 BENCH = "--bench", ONE_CASE[1]
-RELEASE = "8cd53a7"
-installs = pytest.mark.skipif(
-    not os.environ.get("LAYOUTBENCH_TEST_INSTALLS"),
-    reason="it installs packages, which needs a package index: set LAYOUTBENCH_TEST_INSTALLS=1",
-)
-
-
-def git(folder, *arguments):
-    identity = "-c", "user.name=test", "-c", "user.email=test@example.com"
-    return subprocess.check_output(["git", *identity, *arguments], cwd=folder, text=True).strip()
-
-
-@pytest.fixture
-def clone(tmp_path, monkeypatch):
-    """The working tree, as the only commit of a new repository."""
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("LAYOUTBENCH_DATA", DATA)
-    folder = tmp_path / "clone"
-    for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard").splitlines():
-        if (ROOT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name)
-    git(folder, "init", "--quiet")
-    git(folder, "add", ".")
-    git(folder, "commit", "--quiet", "-m", "first")
-    git(folder, "checkout", "--quiet", "--detach")
-    return folder
 
 
 def test_asv_in_the_current_environment(clone):

@@ -67,6 +67,7 @@ def test_sizes_are_compared_exactly(workspace, base):
     save_run(workspace, replace(base, commit=B, cases=cases))
     rows = compared(workspace, "aaaa", "bbbb")
     assert {row["verdict"] for row in rows if row["benchmark"].endswith("_bytes")} == {"worse"}
+    assert {row["note"] for row in rows if row["benchmark"] == "track_file_bytes"} == {"by 1 B"}
 
 
 @pytest.mark.parametrize("status", ["failed", "wrong"])
@@ -119,3 +120,25 @@ def test_markdown_keeps_text_as_text(workspace, base):
     text = command(workspace, "compare", "aaaa", "bbbb", "--markdown", status=1).stdout
     assert "| Case | A | B | B/A | Interval | Verdict |" in text
     assert r"\<b\>a\|b\</b\>" in text
+
+
+def test_a_run_that_is_slow_all_over_may_be_the_machine(workspace, base):
+    invented_run(workspace, commit=B, scale=lambda case: 1.25 if case.unit == "seconds" else 1)
+    (found,) = layoutbench.compare("aaaa", "bbbb", workspace=workspace)
+    timed = [change for change in found.changes + found.means if change.unit == "seconds"]
+    assert {(change.verdict, change.low < 1) for change in timed} == {("unsure", True)}
+    assert "add --run" in command(workspace, "compare", "aaaa", "bbbb").stdout
+
+
+def test_same_rules_out_no_more_than_the_threshold(workspace, base):
+    invented_run(workspace, commit=B)
+    assert verdicts(compared(workspace, "aaaa", "bbbb", "--threshold", "1.03"), "polars") == {
+        "unsure"
+    }
+    assert "rules out a change of 10%" in command(workspace, "compare", "aaaa", "bbbb").stdout
+
+
+def test_cases_that_ran_on_other_rows_are_not_compared(workspace, base):
+    sliced = replace(base.cases[0], details={"rows": 7})
+    save_run(workspace, replace(base, commit=B, cases=[sliced]))
+    assert compared(workspace, "aaaa", "bbbb") == []

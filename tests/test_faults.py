@@ -142,13 +142,13 @@ def broken_run(request, tmp_path_factory):
         f"if target.stored.format == {name!r} and type(query).__name__ == 'Mean':\n    {code}\n"
         for name, code in FAULTS.items()
     )
-    broken = rf"time_mean\('({'|'.join(FAULTS)})', 'polars'"
+    broken = rf"time_slice_mean\('({'|'.join(FAULTS)})', 'polars'"
     only = rf"formats.*({broken}|time_columns\('parquet', '(polars|pyarrow)')"
     options = "--quick", "--only", only, "--timeout", "6", *LAUNCHERS[request.param]
     done = command(folder, "run", DATA, *options, env=faulty_polars(folder, fault), status=1)
     rows = exported(folder)
-    means = {row["params"]["format"]: row for row in rows if row["benchmark"] == "time_mean"}
-    others = [row["status"] for row in rows if row["benchmark"] != "time_mean"]
+    means = {row["params"]["format"]: row for row in rows if row["benchmark"] == "time_slice_mean"}
+    others = [row["status"] for row in rows if row["benchmark"] != "time_slice_mean"]
     return SimpleNamespace(
         folder=folder, launcher=request.param, said=done.stderr, means=means, others=others
     )
@@ -179,10 +179,10 @@ def test_a_wrong_answer_gets_no_time(broken_run):
     assert (wrong["status"], wrong["value"], wrong["low"]) == ("wrong", None, None)
     assert "differ from the reference" in wrong["reason"]
     assert broken_run.others == ["ok"] * 2
-    assert "Wrong: formats time_mean (parquet, polars)" in broken_run.said
+    assert "Wrong: formats time_slice_mean (parquet, polars)" in broken_run.said
     (path,) = broken_run.folder.glob("results/*/*-*.json")
     stored = json.loads(path.read_text())
-    columns = stored["results"]["formats.Formats.time_mean"]
+    columns = stored["results"]["formats.Formats.time_slice_mean"]
     row = dict(zip(stored["result_columns"], columns, strict=False))
     values = dict(zip(itertools.product(*row["params"]), row["result"], strict=True))
     assert values["'parquet'", "'polars'"] is None
@@ -211,13 +211,13 @@ def test_a_disk_that_fills_while_saving_keeps_the_old_file(tmp_path, monkeypatch
 
 def test_the_space_needed_is_checked_before_anything_large_is_built(tmp_path, monkeypatch):
     layoutbench.fetch("synthetic:100000", workspace=tmp_path)
-    monkeypatch.setattr("shutil.disk_usage", lambda _: namedtuple("Usage", "free")(15_000_000))
+    monkeypatch.setattr("shutil.disk_usage", lambda _: namedtuple("Usage", "free")(8_000_000))
     csv_case, table = (
         ["formats.Formats.time_mean-0"],
         ("synthetic:100000", Options(), str(tmp_path)),
     )
     request = Prepare(str(suites_folder()), csv_case, *table, 2, False, Setup())
-    with pytest.raises(UserError, match=r"needs about 2[12]\.?\d? MB, and 15.0 MB is free"):
+    with pytest.raises(UserError, match=r"needs about 1[01]\.\d MB, and 8.00 MB is free"):
         prepare(request, Caller(io.StringIO()))
     assert not list(tmp_path.glob("datasets/derived/synthetic*/*.csv"))
 

@@ -1,4 +1,5 @@
 import random
+import statistics
 import sys
 import tempfile
 from dataclasses import replace
@@ -19,7 +20,8 @@ from layoutbench.measure import memory, page_cache
 from layoutbench.measure.control import drift
 from layoutbench.measure.estimates import Estimate, pooled_variance
 from layoutbench.measure.sampling import Stopwatch
-from layoutbench.results.records import Noise
+from layoutbench.measure.verdicts import shows
+from layoutbench.results.records import CaseRecord, Noise, estimates_of, pair_up_values
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's counters")
 
@@ -135,3 +137,35 @@ def test_intervals_cover_the_true_ratio(rounds, outliers):
     usual = pooled_variance(a for a, _ in pairs)
     intervals = [(Estimate.of(a, usual) / Estimate.of(b, usual)).interval() for a, b in pairs]
     assert 0.93 < sum(low < 1 < high for low, high in intervals) / len(intervals) < 0.99
+
+
+@pytest.mark.parametrize("rounds", [2, 4, 8])
+def test_paired_intervals_cover_the_true_ratio_however_the_machine_drifts(rounds):
+    rng, cases = random.Random(rounds), []
+    for number in range(1000):
+        drift = [rng.choice([1, 1, 1.7]) for _ in range(rounds)]
+        for true in (1, 1.1):
+            figures = [true * slowness * rng.lognormvariate(0, 0.02) for slowness in drift]
+            cases.append(
+                CaseRecord("s.C.b", {}, "seconds", "ok", rounds=figures, together=str(number))
+            )
+    pair_up_values(cases)
+    found = estimates_of(cases)
+    ratios = [b / a for a, b in zip(found[::2], found[1::2], strict=True)]
+    assert 0.93 < statistics.fmean(r.interval()[0] < 1.1 < r.interval()[1] for r in ratios) < 0.999
+    assert statistics.median(r.margin for r in ratios) < 0.06
+
+
+def test_same_rules_out_the_stated_change_and_a_verdict_turns_round_with_its_ratio():
+    rng, opposite = random.Random(0), {"more": "less", "less": "more"}
+    seen = set()
+    for _ in range(2000):
+        low, high = sorted(rng.lognormvariate(0, 0.1) for _ in range(2))
+        seen.add(shown := shows(low, high, within := rng.choice([1.01, 1.05, 1.1])))
+        assert shows(1 / high, 1 / low, within) == opposite.get(shown, shown)
+        assert shown != "same" or 1 / within < low < high < within
+        assert shown != "more" or low > 1
+    assert seen == {"more", "less", "same", "unsure"}
+    assert shows(0.86, 0.96) == "less"
+    assert shows(0.91, 0.975) == "less"
+    assert shows(0.8, 1.2) == shows(1.03, 1.3) == "unsure"

@@ -40,7 +40,7 @@ def with_times(run, times):
     [
         (29, "was 29× faster than from CSV", "holds"),
         (0.5, "was 2.0× slower than from CSV", "doesn't hold"),
-        (1.001, "was about as fast as from CSV", "too close to call"),
+        (1.001, "was about as fast as from CSV", "doesn't hold"),
     ],
 )
 def test_the_wording_follows_the_data(workspace, csv_time, words, verdict):

@@ -1,13 +1,14 @@
 """The shell steps of the GitHub workflow, against a local repository."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 
 import pytest
 import yaml
-from support import DATA, ROOT, cli
+from support import DATA, ONE_CASE, ROOT, cli, git
 
 from layoutbench.harness.installed import revision
 
@@ -53,3 +54,19 @@ def test_results_are_kept_between_runs_and_compared(tmp_path):
         assert (runner / "w/reports/index.html").exists()
     assert "No results match" in summaries[0]
     assert "2 cases:" in summaries[1]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the steps are bash")
+def test_a_change_is_judged_against_its_base(clone):
+    job = yaml.safe_load(WORKFLOW.read_text())["jobs"]["judge"]
+    script = [step["run"] for step in job["steps"] if "run" in step][-1]
+    script = script.replace(".venv/bin/layoutbench", f"{sys.executable} -m layoutbench")
+    script = script.replace("--run", f"--run --data {DATA} --only {shlex.quote(ONE_CASE[1])}")
+    summary = clone.parent / "summary"
+    env = {"BASE": "0" * 40, "WORKSPACE": str(clone), "GITHUB_STEP_SUMMARY": str(summary)}
+    cli(clone, "-ec", script, program=["bash"], env=env)
+    assert "no base" in summary.read_text()
+    (clone / "src/layoutbench/engines/polars_engine.py").write_text("")
+    git(clone, "commit", "--quiet", "-am", "broken")
+    cli(clone, "-ec", script, program=["bash"], env=env, status=1)
+    assert "worse failed in B" in summary.read_text()

@@ -1,20 +1,64 @@
-# Runs the suites, compares with the previous run, and publishes the report. See docs/ci.md.
+# Judges a change against its base, runs the suites, and publishes the report. See docs/ci.md.
 name: Benchmarks
 
 on:
   push:
     branches: [main]
+  pull_request:
   workflow_dispatch:
 
 # One at a time: each run adds to the results of the one before.
 concurrency:
-  group: benchmarks
+  group: benchmarks-${{ github.ref }}
   queue: max # by default, a newer push takes a waiting run's place
 
 permissions: {}
 
 jobs:
+  judge:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    permissions:
+      contents: read
+    env:
+      BASE: ${{ github.event.pull_request.base.sha || github.event.before }}
+      WORKSPACE: /tmp/layoutbench
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: requirements.lock
+
+      - name: Install
+        run: make .venv/installed
+
+      - name: Time the change and its base in turn
+        run: |
+          # A first push, a forced one and a run by hand have no base in this history.
+          git cat-file -e "$BASE^{commit}" 2>/dev/null || BASE=$(git rev-list -1 --skip 1 HEAD)
+          if [ -z "$BASE" ]; then
+            echo "The first commit has no base to be compared with." >>"$GITHUB_STEP_SUMMARY"
+          else
+            .venv/bin/layoutbench compare "$BASE" HEAD --run --markdown \
+              --workspace "$WORKSPACE" >>"$GITHUB_STEP_SUMMARY"
+          fi
+
+      - name: Upload the report
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v6
+        with:
+          name: comparison
+          path: ${{ env.WORKSPACE }}/reports
+          if-no-files-found: ignore
+
   measure:
+    if: ${{ github.event_name != 'pull_request' }}
     runs-on: ubuntu-latest
     timeout-minutes: 45
     permissions:
@@ -68,7 +112,7 @@ jobs:
         with:
           path: ${{ env.WORKSPACE }}/reports
 
-      - name: Compare with the previous run
+      - name: Compare with the previous run # for sizes, which both sides of `judge` share
         if: ${{ !cancelled() && steps.run.outcome != 'skipped' }}
         run: |
           status=0

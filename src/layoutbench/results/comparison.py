@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, NamedTuple
 
-from ..measure.estimates import CONFIDENCE, Estimate, geometric_mean
+from ..measure.estimates import CONFIDENCE, Estimate
 from ..measure.verdicts import ROUGHLY, SAME_WITHIN, Shown, direction, shows
 from ..units import format_value
-from .records import PAIRED, CaseRecord, NamedCase, Run, estimates_of
-from .shared_noise import between_processes, between_runs
+from .ratios import PairedRatios, Pairs, SeparateRatios
+from .records import PAIRED, CaseRecord, NamedCase, Run
 
 Verdict = Literal["better", "worse", "same", "unsure"]
 VERDICTS: dict[Shown, Verdict] = {
@@ -119,49 +119,38 @@ def compare_runs(a: Run, b: Run, threshold: float = ROUGHLY) -> Comparison:
             groups[EVERY, new.engine].append((old, new))
             groups[new.suite, new.engine].append((old, new))
     engines = [cases for (suite, _), cases in groups.items() if suite == EVERY]
-    if paired := a.launcher == PAIRED:
-        found = estimates_of([case for pair in valued for case in pair])
-        before, after = (
-            {new.key: e for (_, new), e in zip(valued, found[n::2], strict=True)} for n in (0, 1)
-        )
-        machine = Estimate.exactly(1)
-    else:
-        before, after = a.estimates, b.estimates
-        machine = between_runs(engines)
+    paired = a.launcher == PAIRED
+    ratios = PairedRatios(valued, engines) if paired else SeparateRatios(a, b, engines)
     same_within = min(threshold, 1 + a.precision / 100 if paired and a.precision else SAME_WITHIN)
-
-    def judge(tests: int) -> partial[Change]:
-        # Bonferroni: among hundreds of cases, some would pass the threshold by chance.
-        strict = 1 - (1 - CONFIDENCE) / max(1, tests)
-        return partial(_judged, threshold=threshold, same_within=same_within, strict=strict)
-
-    def change(old: CaseRecord, new: CaseRecord) -> Change:
-        if not old.status == new.status == "ok":
-            return _broken(old, new)
-        x, y = before[new.key], after[new.key]
-        ratio = y / x / machine if new.unit == "seconds" else y / x
-        return judge_case(new.suite, new.benchmark, new.params, new.unit, x.value, y.value, ratio)
-
-    def mean(suite: str, engine: str, cases: list[tuple[CaseRecord, CaseRecord]]) -> Change:
-        keys = [new.key for _, new in cases]
-        x, y = (statistics.geometric_mean(side[k].value for k in keys) for side in (before, after))
-        if paired:
-            ratio = geometric_mean([after[k] / before[k] for k in keys]) / between_processes(
-                cases, engines
-            )
-        else:
-            ratio = (
-                geometric_mean([after[k] for k in keys])
-                / geometric_mean([before[k] for k in keys])
-                / machine
-            )
-        return judge(len(groups))(
-            suite, f"mean of {len(keys)} cases", {"engine": engine}, "seconds", x, y, ratio
+    judge = partial(_judged, threshold=threshold, same_within=same_within)
+    inexact = sum(not case.exact for case, _ in pairs)
+    changes = [
+        judge(
+            new.suite,
+            new.benchmark,
+            new.params,
+            new.unit,
+            [(old, new)],
+            ratios.of_case(new),
+            inexact,
         )
+        if old.status == new.status == "ok"
+        else _broken(old, new)
+        for old, new in pairs
+    ]
+    means = [
+        judge(
+            *(suite, f"mean of {len(cases)} cases", {"engine": engine}, "seconds"),
+            *(cases, ratios.of_mean(cases), len(groups)),
+        )
+        for (suite, engine), cases in groups.items()
+        if len(cases) > 1
+    ]
+    return Comparison(a, b, changes, means, same_within)
 
-    judge_case = judge(sum(not case.exact for case, _ in pairs))
-    means = [mean(*name, cases) for name, cases in groups.items() if len(cases) > 1]
-    return Comparison(a, b, [change(*pair) for pair in pairs], means, same_within)
+
+def _mean(values: list[float]) -> float:
+    return statistics.geometric_mean(values) if values[1:] else values[0]
 
 
 def _same_rows(old: CaseRecord, new: CaseRecord) -> bool:
@@ -174,19 +163,20 @@ def _judged(
     benchmark: str,
     params: dict[str, str],
     unit: str,
-    a: float,
-    b: float,
+    cases: Pairs,
     ratio: Estimate,
+    tests: int,
     *,
     threshold: float,
     same_within: float,
-    strict: float,
 ) -> Change:
+    a, b = (_mean([case.value or 0 for case in side]) for side in zip(*cases, strict=True))
     interval = ratio.interval()
     verdict = VERDICTS[shows(*interval, same_within)] if interval else "unsure"
     if unit in NEUTRAL_UNITS and verdict != "same":
         verdict = "unsure"
-    least, greatest = ratio.interval(strict) or (1, 1)
+    # Bonferroni: among hundreds of cases, some would pass the threshold by chance.
+    least, greatest = ratio.interval(1 - (1 - CONFIDENCE) / max(1, tests)) or (1, 1)
     significant = bool(direction(least, greatest, threshold)) and verdict in ("better", "worse")
     change = Change(suite, benchmark, params, unit, a, b, verdict, significant)
     if not 0 < ratio.value < math.inf:

@@ -1,0 +1,82 @@
+"""B over A, allowing for the noise that many cases share, which no number of cases averages away."""
+
+import math
+import statistics
+from collections.abc import Collection, Sequence
+
+from ..measure.estimates import Estimate, geometric_mean, slowness_of_rounds, typical
+from .records import CaseRecord, Run, estimates_of
+
+Pairs = Sequence[tuple[CaseRecord, CaseRecord]]  # cases that have a value on both sides
+
+# As logarithms. Two runs differ by at least the first, however steady each of them was.
+LEAST_SHIFT, UNKNOWN_SHIFT, MOST_SHIFT = 0.03, 0.07, 0.15
+WITNESSES = 3  # engines, whose median is then not the one that has changed
+
+
+class SeparateRatios:
+    """The machine's own speed differs from run to run. The evidence is how far whole processes
+    differed within each run, and how far most engines moved between the two: that may be a real
+    change, but a slow hour looks the same."""
+
+    def __init__(self, a: Run, b: Run, engines: Collection[Pairs]) -> None:
+        self._before, self._after = a.estimates, b.estimates
+        unsteadiness = [
+            sum(_variance([case.rounds for case in side]) for side in zip(*pairs, strict=True))
+            for pairs in engines
+        ]
+        moves = list(map(_move, engines))
+        shift = abs(statistics.median(moves)) if len(moves) >= WITNESSES else UNKNOWN_SHIFT
+        variance = (
+            LEAST_SHIFT**2 + min(shift, MOST_SHIFT) ** 2 + statistics.fmean(unsteadiness or [0])
+        )
+        self._machine = Estimate(1, variance)
+
+    def of_case(self, case: CaseRecord) -> Estimate:
+        ratio = self._after[case.key] / self._before[case.key]
+        return ratio / self._machine if case.unit == "seconds" else ratio
+
+    def of_mean(self, pairs: Pairs) -> Estimate:
+        before, after = (
+            geometric_mean([side[case.key] for case, _ in pairs])
+            for side in (self._before, self._after)
+        )
+        return after / before / self._machine
+
+
+class PairedRatios:
+    """Drift cancels, but one process can be slow at every case. How much is judged from all the
+    engines, since a few rounds say little."""
+
+    def __init__(self, pairs: Pairs, engines: Collection[Pairs]) -> None:
+        times = estimates_of([case for pair in pairs for case in pair])
+        self._ratios = {
+            case.key: b / a for (case, _), a, b in zip(pairs, times[::2], times[1::2], strict=True)
+        }
+        self._process_variance = statistics.fmean([_variance(_by_round(e)) for e in engines] or [0])
+        self._freedom = max(1, sum(_common_rounds(engine) - 1 for engine in engines))
+
+    def of_case(self, case: CaseRecord) -> Estimate:
+        return self._ratios[case.key]
+
+    def of_mean(self, pairs: Pairs) -> Estimate:
+        processes = Estimate(1, self._process_variance / _common_rounds(pairs), self._freedom)
+        return geometric_mean([self.of_case(case) for case, _ in pairs]) / processes
+
+
+def _move(pairs: Pairs) -> float:
+    return statistics.fmean(math.log(typical(b.rounds) / typical(a.rounds)) for a, b in pairs)
+
+
+def _by_round(pairs: Pairs) -> list[list[float]]:
+    return [[y / x for x, y in zip(a.rounds, b.rounds, strict=False)] for a, b in pairs]
+
+
+def _common_rounds(pairs: Pairs) -> int:
+    return min(len(case.rounds) for case, _ in pairs)
+
+
+def _variance(cases: Sequence[Sequence[float]]) -> float:
+    """Between rounds, of what their cases share."""
+    slowness = slowness_of_rounds([list(map(math.log, rounds)) for rounds in cases])
+    return statistics.variance(slowness) if slowness[1:] else 0

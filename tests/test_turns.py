@@ -1,0 +1,119 @@
+"""A question's cases are timed side by side, on slices where it says so, and within the disk."""
+
+import io
+import itertools
+from functools import partial
+
+import pytest
+from support import DATA, at_start_up, command, exported, faulty_polars
+
+import layoutbench
+from layoutbench import sql
+from layoutbench.cluster.setup import Setup
+from layoutbench.data.options import Options
+from layoutbench.harness import disk
+from layoutbench.harness.installed import suites_folder
+from layoutbench.harness.messages import Prepare
+from layoutbench.harness.prepare import prepare
+from layoutbench.layouts.databases import Database
+from layoutbench.measure.worker import Caller
+from layoutbench.storage.location import Location
+
+TWO_FORMATS = r"formats.*time_mean\('(csv|parquet)', 'polars'"
+
+
+def test_a_questions_cases_take_turns_and_their_ratio_is_paired(tmp_path, monkeypatch):
+    """Each process is twice as slow as the one before, at both formats alike."""
+    log = tmp_path / "calls"
+    fault = f"""
+log = pathlib.Path({str(log)!r})
+with log.open("a") as file:
+    print(os.getpid(), target.stored.format, file=file)
+time.sleep(0.015 * 2 ** len({{line.split()[0] for line in log.read_text().splitlines()}}))"""
+    for name, value in faulty_polars(tmp_path, fault).items():
+        monkeypatch.setenv(name, value)
+    result = layoutbench.run(DATA, only=TWO_FORMATS, workspace=tmp_path)
+    first = [
+        line
+        for line in log.read_text().splitlines()
+        if line.split()[0] == log.read_text().split()[0]
+    ]
+    assert len(list(itertools.groupby(first))) >= 4
+    csv, parquet = (result.run.estimates[case.key] for case in result.cases)
+    assert csv.pairing.together == parquet.pairing.together
+    assert (csv / parquet).variance < csv.variance
+
+
+def test_a_case_that_crashes_in_a_turn_takes_no_other_with_it(tmp_path):
+    fault = """
+calls = globals().setdefault("calls", [])
+calls.append(target.stored.format)
+if calls.count("csv") > 1:
+    os.abort()"""
+    env = faulty_polars(tmp_path, fault)
+    command(tmp_path, "run", DATA, "--only", TWO_FORMATS, "--quick", env=env, status=1)
+    assert [row["status"] for row in exported(tmp_path)] == ["failed", "ok"]
+
+
+@pytest.mark.parametrize(("percent", "most"), [(0.001, True), (99, False)])
+def test_a_precision_adds_rounds_until_it_is_reached(tmp_path, monkeypatch, caplog, percent, most):
+    monkeypatch.setattr("layoutbench.harness.runner.MOST_ROUNDS", 7)
+    monkeypatch.setattr("layoutbench.harness.runner.EXTRA_ROUND_SHARE", 1)
+    result = layoutbench.run(DATA, only=TWO_FORMATS, precision=percent, workspace=tmp_path)
+    csv, parquet = (result.run.estimates[case.key] for case in result.cases)
+    assert ((csv / parquet).margin * 100 > percent) == ("at the limit" in caplog.text) == most
+    assert (len(result.cases[0].rounds) == 7) == most
+
+
+def test_a_quick_run_has_no_precision(tmp_path):
+    done = command(tmp_path, "run", "--quick", "--precision", "3", status=2)
+    assert "Leave out --quick or --precision" in done.stderr
+
+
+def test_a_slice_is_labelled_wherever_its_figures_show(tmp_path):
+    only = "--only", r"databases.*time_lookup"
+    done = command(tmp_path, "run", "synthetic:140000", "--quick", *only)
+    assert {row["rows"] for row in exported(tmp_path)} == {131_072}
+    assert "On the first 131,072 rows." in " ".join(done.stdout.split())
+    assert "On the first 131,072 rows." in (tmp_path / "reports/index.html").read_text("utf-8")
+
+
+def test_suites_take_turns_on_the_disk_and_the_need_is_told_first(tmp_path, monkeypatch):
+    monkeypatch.setattr(disk, "SHORT_FULL_BYTES", 0)
+    monkeypatch.setattr(disk, "MOST_FILE_BYTES", 3_500_000)
+    csv, parquet = "formats.Formats.track_file_bytes-0", "codecs.Codecs.track_file_bytes-0"
+    asked = str(suites_folder()), [csv, parquet], DATA, Options(), str(tmp_path), 2, False, Setup()
+
+    def files():
+        return {path.suffix for path in tmp_path.glob("datasets/derived/*/trips.pyarrow-*")} - {
+            ".stamp"
+        }
+
+    first = prepare(Prepare(*asked), Caller(said := io.StringIO()))
+    assert (first.later, files()) == ([parquet], {".csv"})
+    assert "This needs about 4." in said.getvalue()
+    second = prepare(Prepare(*asked, done=[csv]), Caller(io.StringIO()))
+    assert (second.later, files()) == ([], {".parquet"})
+
+
+def test_a_run_in_parts_saves_every_case(tmp_path):
+    hook = (
+        "import layoutbench.harness.disk as disk\ndisk.MOST_FILE_BYTES = disk.SHORT_QUICK_BYTES = 0"
+    )
+    only = "--only", r"formats.*time_mean\('csv', 'polars'|codecs.*time_read\('none', 'polars'"
+    env = at_start_up(tmp_path, hook)
+    done = command(tmp_path, "run", DATA, "--quick", *only, env=env)
+    assert done.stderr.count("This needs about") == 1
+    assert [row["status"] for row in exported(tmp_path)] == ["ok"] * 2
+    assert len(list(tmp_path.glob("datasets/derived/*/trips.pyarrow-*.stamp"))) == 1
+
+
+def test_duckdbs_file_has_one_size_whatever_the_cores(dataset, tmp_path, monkeypatch):
+    sizes = set()
+    for cores in (1, 4):
+        connect = partial(sql.connect, threads=cores)
+        with monkeypatch.context() as patch:
+            patch.setattr(sql, "connect", connect)
+            Database("duckdb").write(dataset, Location.of(path := tmp_path / f"{cores}.duckdb"))
+        sizes.add(path.stat().st_size)
+    assert len(sizes) == 1
