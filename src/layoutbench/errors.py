@@ -43,6 +43,12 @@ def explained_disk_errors() -> Iterator[None]:
         raise
 
 
+def last_words(output: str) -> list[str]:
+    """The frames of a traceback are indented, and tell a user nothing."""
+    lines = output.strip().splitlines()
+    return [line for line in lines if line[:1].strip() and not line.startswith("Traceback")]
+
+
 def is_disk_full(error: BaseException) -> bool:
     # The engines report it in exceptions of their own, of which only the text tells the cause.
     signs = ("No space left on device", "Disk quota exceeded", "disk is full")

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 
 from ..api import RunResult
+from ..errors import last_words
 from ..libraries import display
 from ..reporting.findings import answer_all
 from ..reporting.grid import NotRun, SuiteResults
@@ -69,10 +70,7 @@ def _print_problems(result: RunResult) -> None:
     for (status, reason), titles in by_reason.items():
         others = f" and {len(titles) - 1} more" if titles[1:] else ""
         print(f"{status.capitalize()}: {titles[0]}{others}. {reason}.", file=sys.stderr)
-        lines = result.messages.get(titles[0], "").strip().splitlines()
-        # The frames of a traceback are indented, and tell a user nothing.
-        said = [line for line in lines if line[:1].strip() and not line.startswith("Traceback")]
-        for line in said[-MESSAGE_LINES:]:
+        for line in last_words(result.messages.get(titles[0], ""))[-MESSAGE_LINES:]:
             print(f"    {line}", file=sys.stderr)
     for warning in result.run.warnings():
         print(f"Warning: {warning}", file=sys.stderr)

@@ -21,7 +21,8 @@ NO_INDEX = {"ignore_metadata": True}  # a table that pandas wrote has the same c
 
 
 def operation(query: Query, target: Target) -> Operation:
-    pd.set_option("mode.max_threads", target.threads)
+    if "max_threads" in dir(pd.options.mode):  # `compare --run` may time a release without threads
+        pd.set_option("mode.max_threads", target.threads)
     match query, target.layout:
         case ReadGuessing(), _:
             return Operation(lambda: pd.read_csv(target.path, **ARROW), _table)

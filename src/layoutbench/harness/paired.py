@@ -15,12 +15,12 @@ from asv.benchmarks import Benchmarks
 from asv.config import Config
 from asv.machine import Machine
 
-from ..errors import UserError
+from ..errors import UserError, last_words
 from ..measure.outcomes import Outcome
-from ..measure.verdicts import NEGLIGIBLE, direction
 from ..naming import short_hash
-from ..results.comparison import Change, compare_runs
-from ..results.records import PAIRED, CaseKey, CaseRecord, PairedRuns, Run, pair_up_values
+from ..results.comparison import compare_runs
+from ..results.records import PAIRED, CaseRecord, PairedRuns, Run, pair_up_values
+from ..results.undecided import undecided
 from ..storage.files import write_text
 from .journal import Journal
 from .launcher import Launcher
@@ -38,7 +38,6 @@ from .turns import Entrant, Pace, Question
 FIRST_PACE = Pace(seconds=0.02, most=6, least=2, slow_seconds=0.06)
 PACE = Pace(seconds=0.06, most=16, least=4, slow_seconds=0.15)
 LEAST_ROUNDS = 2
-CONFIRMING_ROUNDS = 5  # before a change is believed: a few rounds may all have been disturbed
 DEFAULT_PRECISION = 5.0
 SECONDS_A_SUITE = 165  # for up to a million rows, unless a precision is asked for
 ROUND_SHARE = 0.1  # of the time that is left, for a round's cases that show no sign of a change
@@ -109,9 +108,12 @@ class _Job:
                 # A case that one side can't run needs no more rounds on the other.
                 left = [q for q in questions.values() if self.rounds.healthy(q) == q.entrants]
             else:
+                pair = self._runs(prepared)
                 suspects, others = (
                     [questions[key] for key in keys if key in questions]
-                    for keys in self._undecided(prepared)
+                    for keys in undecided(
+                        compare_runs(pair.a, pair.b, self.threshold), self.threshold
+                    )
                 )
                 spare = max((end - time.monotonic()) * ROUND_SHARE, LEAST_ROUND_SECONDS)
                 left = suspects + self.rounds.affordable(others, spare)
@@ -125,38 +127,15 @@ class _Job:
         return self._runs(prepared)
 
     def tell_failures(self) -> None:
-        """An engine's last words go to the terminal alone, once for each way to fail."""
+        """What an engine said goes to the terminal alone, once for each way to fail."""
         titles = defaultdict(list)
         for name, outcomes in self.rounds.journal.outcomes.items():
-            if outcomes and (said := (outcomes[-1].detail or "").strip()):
+            if outcomes and (said := last_words(outcomes[-1].detail or "")):
                 label, _, case_id = name.partition(" ")
-                titles[label, said.splitlines()[-1][:300]].append(self.cases[case_id].title)
+                titles[label, said[0][:300]].append(self.cases[case_id].title)
         for (label, said), (first, *others) in titles.items():
             more = f" and {len(others)} more" if others else ""
             log.warning(f"In {label}, {first}{more}: {said}")
-
-    def _undecided(self, prepared: Prepared) -> tuple[list[CaseKey], list[CaseKey]]:
-        """Those that seem to have changed, alone or with their engine; then the rest, loosest first."""
-        pair = self._runs(prepared)
-        comparison = compare_runs(pair.a, pair.b, self.threshold)
-
-        def seems_changed(change: Change) -> bool:
-            return bool(direction(change.low or 1, change.high or 1, NEGLIGIBLE))
-
-        moved = {
-            (mean.suite, mean.params["engine"]) for mean in comparison.means if seems_changed(mean)
-        }
-        rounds = {case.key: len(case.rounds) for case in pair.b.cases}
-        suspects: list[CaseKey] = []
-        others: list[CaseKey] = []
-        for change in sorted(comparison.changes, key=lambda c: (c.low or 1) / (c.high or 1)):
-            # A case that is worse may still have to show whether it fails the job.
-            may_fail = (change.ratio or 0) > self.threshold and not change.significant
-            unconfirmed = change.verdict != "same" and rounds[change.key] < CONFIRMING_ROUNDS
-            if change.ratio and (change.verdict == "unsure" or may_fail or unconfirmed):
-                with_engine = (change.suite, change.params.get("engine")) in moved
-                (suspects if with_engine or seems_changed(change) else others).append(change.key)
-        return suspects, others
 
     def _question(self, case_id: str, prepared: Prepared) -> Question:
         settings = settings_for(self.request, prepared, {"file": prepared.files.get(case_id)})

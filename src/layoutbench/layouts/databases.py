@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from .. import sql
 from ..data.dataset import Dataset
+from ..libraries import require_installed
 from ..storage.location import Location
 from .layout import Layout
 
@@ -68,7 +69,9 @@ def connect_sqlite(path: Path) -> sqlite3.Connection:
 
 
 def connect_duckdb(path: Path, **settings: Any) -> "DuckDBPyConnection":
-    return sql.connect(path, fsync_mode="FULL", **settings)
+    if not require_installed("duckdb").startswith("1."):  # which `compare --run` may time
+        settings["fsync_mode"] = "FULL"
+    return sql.connect(path, **settings)
 
 
 def load_sqlite(
