@@ -18,10 +18,11 @@ from .queries import CountRows, Mean, MeanBy, Query, Read, ReadGuessing, Scan, W
 
 ARROW = {"engine": "pyarrow", "dtype_backend": "pyarrow"}
 NO_INDEX = {"ignore_metadata": True}  # a table that pandas wrote has the same columns as any other
+PANDAS_2 = pd.__version__.startswith("2.")  # which `compare --run` may time
 
 
 def operation(query: Query, target: Target) -> Operation:
-    if "max_threads" in dir(pd.options.mode):  # `compare --run` may time a release without threads
+    if not PANDAS_2:
         pd.set_option("mode.max_threads", target.threads)
     match query, target.layout:
         case ReadGuessing(), _:
@@ -60,7 +61,7 @@ def _reader(query: Scan, target: Target) -> Callable[[], pd.DataFrame]:
             target.stored.sources,
             columns=columns,
             filters=where or None,
-            to_pandas_kwargs=NO_INDEX,
+            **({} if PANDAS_2 else {"to_pandas_kwargs": NO_INDEX}),
             **ARROW,
         )
     source = _source(query, target)

@@ -130,9 +130,9 @@ class _Job:
         """What an engine said goes to the terminal alone, once for each way to fail."""
         titles = defaultdict(list)
         for name, outcomes in self.rounds.journal.outcomes.items():
-            if outcomes and (said := last_words(outcomes[-1].detail or "")):
+            if outcomes and (words := last_words(outcomes[-1].detail or "")):
                 label, _, case_id = name.partition(" ")
-                titles[label, said[0][:300]].append(self.cases[case_id].title)
+                titles[label, words[0][:300]].append(self.cases[case_id].title)
         for (label, said), (first, *others) in titles.items():
             more = f" and {len(others)} more" if others else ""
             log.warning(f"In {label}, {first}{more}: {said}")
