@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 from functools import partial
 
 import pytest
@@ -17,6 +18,7 @@ from layoutbench.harness.messages import Prepare
 from layoutbench.harness.prepare import prepare
 from layoutbench.layouts.databases import Database
 from layoutbench.measure.worker import Caller
+from layoutbench.reporting.findings import answer_all
 from layoutbench.storage.location import Location
 
 TWO_FORMATS = r"formats.*time_mean\('(csv|parquet)', 'polars'"
@@ -117,3 +119,13 @@ def test_duckdbs_file_has_one_size_whatever_the_cores(dataset, tmp_path, monkeyp
             Database("duckdb").write(dataset, Location.of(path := tmp_path / f"{cores}.duckdb"))
         sizes.add(path.stat().st_size)
     assert len(sizes) == 1
+
+
+def test_a_figure_for_each_row_counts_the_rows_of_the_slice(tmp_path):
+    def said(data):
+        only = r"encodings.*(file_bytes|time_read).*'category'"
+        run = layoutbench.run(data, only=only, quick=True, workspace=tmp_path).run
+        texts = " ".join(answered.answer.text for answered in answer_all([run]))
+        return float(re.search(r"([\d.]+) bits", texts)[1])
+
+    assert said("synthetic:400000") == pytest.approx(said("synthetic:131072"), rel=0.3)

@@ -52,7 +52,7 @@ def _sentences(comparison: Comparison, threshold: float) -> list[str]:
         comparison.counts,
     ]
     if comparison.paired:
-        sentences.append("Both sides were called in turn, on the same files.")
+        sentences.append("Both sides were timed together, case by case.")
     else:
         sentences += [f"{side}: {w}" for side, run in (("A", a), ("B", b)) for w in run.warnings()]
     if left_out := len({case.key for case in a.cases + b.cases}) - len(changes):
@@ -75,10 +75,10 @@ def _sentences(comparison: Comparison, threshold: float) -> list[str]:
         c.verdict == "unsure" and c.unit == "seconds" for c in changes
     ):
         sentences.append(
-            "For more rounds on the unsure cases, add --precision PERCENT."
+            "The unsure cases need more rounds: --precision lifts the limit on time, and a quieter machine needs fewer."
             if comparison.paired
             else "Separate runs differ by what the machine did meanwhile, which leaves cases unsure. "
-            "To see small changes, add --run."
+            "To see small changes between commits or library versions, add --run."
         )
     return sentences
 

@@ -30,7 +30,7 @@ USABLE_SHARE = 0.8  # of the free space, since sizes are estimates
 MOST_BYTES_A_BYTE, FOOTERS_BYTES = 50, 1_000_000_000
 SHORT_FULL_BYTES, SHORT_QUICK_BYTES = 50_000_000, 250_000_000  # of the table, in memory
 # Fitted to whole runs on 2 cores: for a case, for each byte that it reads, and for each that is written.
-FULL_SECONDS, QUICK_SECONDS = (0.2, 2.2e-9, 2e-9), (0.03, 0.7e-9, 2e-9)
+FULL_SECONDS, QUICK_SECONDS = (0.3, 3.7e-9, 3.3e-9), (0.04, 1.2e-9, 3.3e-9)
 
 
 class DiskPlan:
@@ -52,19 +52,20 @@ class DiskPlan:
         self._parts = self._divided([c for c in cases if c not in set(done)], room)
         self._takes_turns = bool(done or self._parts[1:])
 
-    def forecast(self, timed: Collection[str]) -> str | None:
+    def forecast(self, timed: Collection[str] | None) -> str | None:
+        """With the time, if it is given the cases that are timed."""
         if self._is_short:
             return None
+        tables = {case.dataset.path for case in self._cases.values()}
+        peak = max(map(self._needed, self._parts)) + sum(map(size_of, tables))
+        needs = f"This needs about {format_bytes(peak)} of disk"
+        if timed is None:
+            return f"{needs}."
         each, read, written = QUICK_SECONDS if self._quick else FULL_SECONDS
         seconds = sum(each + read * _bytes_touched(self._cases[case_id]) for case_id in timed)
         seconds += written * sum(case.dataset.memory_bytes() for case in self._missing.values())
-        tables = {case.dataset.path for case in self._cases.values()}
-        peak = max(map(self._needed, self._parts)) + sum(map(size_of, tables))
         minutes = math.ceil(seconds / 60)
-        return (
-            f"This needs about {format_bytes(peak)} of disk and, on 2 cores, roughly {minutes} "
-            f"minute{'s' if minutes > 1 else ''}."
-        )
+        return f"{needs} and, on 2 cores, roughly {minutes} minute{'s' if minutes > 1 else ''}."
 
     def make_room(self) -> tuple[dict[str, BoundCase], list[str]]:
         """The cases whose files are to be built now, and those that must wait."""

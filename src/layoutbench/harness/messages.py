@@ -43,6 +43,7 @@ class Prepare(Message[Prepared]):
     quick: bool
     cluster: Setup
     done: list[str] = field(default_factory=list)  # of the cases: their files may go
+    usual: bool = True  # whether the rounds are the usual ones, whose time can be forecast
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from asv.config import Config
 from asv.machine import Machine
 
 from ..errors import UserError, last_words
+from ..libraries import library_versions
 from ..measure.outcomes import Outcome
 from ..naming import short_hash
 from ..results.comparison import compare_runs
@@ -65,11 +66,16 @@ def run_paired(
         for label, side in zip(SIDES, sides, strict=True):
             request.progress(f"Building {label}’s environment", 0)
             built.append(side.build(scratch / label, folder, request))
+            if not built[-1].takes_turns:
+                log.warning(
+                    f"{label}’s commit writes its own files and knows no turns, so each case is timed "
+                    "on one side and then on the other, which is less precise."
+                )
         entrants = [f"{label} {case_id}" for label in SIDES for case_id in cases]
         journal = Journal(scratch / "journal", entrants, resume=False)
         job = _Job(built, cases, described, request, Rounds(journal, request.threads), threshold)
         started = time.monotonic()
-        for prepared, ready in prepared_parts(here, list(cases)):
+        for prepared, ready in prepared_parts(here, list(cases), usual=False):
             pair = job.time(prepared, ready, started)
             started = time.monotonic()
     job.tell_failures()
@@ -102,6 +108,10 @@ class _Job:
         suites = len({self.cases[case_id].suite for case_id in ready})
         seconds = SECONDS_A_SUITE * suites * max(1, prepared.dataset.rows / 1e6)
         deadline = math.inf if self.request.precision else started + seconds
+        if not self.request.precision:
+            log.warning(
+                f"The rounds end when every case is decided, or after about {math.ceil(seconds / 60)} minutes."
+            )
         for number in range(MOST_ROUNDS):
             end = deadline if number >= LEAST_ROUNDS else math.inf
             if number < LEAST_ROUNDS:
@@ -150,11 +160,24 @@ class _Job:
         outcomes, finished = self.rounds.journal.outcomes, now()
         noise = noise_of(outcomes, self.rounds.control)
 
+        def excused(label: str, case_id: str) -> list[Outcome]:
+            """An old release may lack what today's adapters ask for. What the other side's can do,
+            a newer one must do too."""
+            (other,) = set(SIDES) - {label}
+            own, rival = (self.built[SIDES.index(name)] for name in (label, other))
+            found, others = (outcomes[f"{name} {case_id}"] for name in (label, other))
+            if [outcome.status for outcome in found] != ["failed"]:
+                return found
+            newer = rival.libraries if others[-1].status == "ok" else library_versions()
+            if not (releases := own.older_than(newer)):
+                return found
+            return [replace(found[0], status="skipped", reason=f"It can't be run with {releases}")]
+
         def run(label: str, built: Built) -> Run:
             records = [
-                record_of(case, _excused(found, built.side))
+                record_of(case, excused(label, case_id))
                 for case_id, case in self.cases.items()
-                if (found := outcomes[f"{label} {case_id}"])
+                if outcomes[f"{label} {case_id}"]
             ]
             return replace(
                 blank_run(self.machine, built.side.revision, self.request, prepared),
@@ -170,14 +193,6 @@ class _Job:
         a, b = map(run, SIDES, self.built)
         pair_up_values(a.cases + b.cases)
         return PairedRuns(a, b)
-
-
-def _excused(outcomes: list[Outcome], side: Side) -> list[Outcome]:
-    """The adapters are written for today's releases, so an older one may lack what they ask for."""
-    if side.older and [outcome.status for outcome in outcomes] == ["failed"]:
-        releases = " and ".join(f"{name} {version}" for name, version in side.older.items())
-        return [replace(outcomes[0], status="skipped", reason=f"It can't be run with {releases}")]
-    return outcomes
 
 
 def _timed_cases(launcher: Launcher, pattern: str) -> dict[str, CaseRecord]:

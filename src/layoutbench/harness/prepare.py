@@ -23,7 +23,7 @@ from ..data.fetch import fetch_dataset
 from ..data.profile import has_days
 from ..data.roles import Role
 from ..data.sources import Source, Synthetic, UserTable, parse_source
-from ..data.variants import WithoutViews
+from ..data.variants import Head, WithoutViews
 from ..engines import require_reader
 from ..engines.queries import ReadGuessing, Sql
 from ..errors import Unsupported, UserError
@@ -37,7 +37,7 @@ from ..results.records import DatasetRecord
 from ..storage.location import Location
 from ..storage.workspace import Workspace
 from ..units import format_bytes
-from .benchmark_types import TimedCases, TrackedCases
+from .benchmark_types import QUICK_ROWS, TimedCases, TrackedCases
 from .disk import DiskPlan
 from .messages import Prepare, Prepared, Settings
 from .questions import name_questions
@@ -57,7 +57,7 @@ def prepare(request: Prepare, caller: Caller) -> Prepared:
     dataset.require_rows_to_measure()
     if not request.done and (isinstance(source.origin, UserTable) or source.options.roles):
         caller.send(tell=dataset.describe())
-    described, dataset = _describe(source, dataset), WithoutViews().of(dataset)
+    described, dataset = _describe(source, dataset, request.quick), WithoutViews().of(dataset)
     progress("Preparing files and reference answers", 0)
     bound: dict[str, BoundCase] = {}
     timed: set[str] = set()
@@ -93,7 +93,7 @@ def prepare(request: Prepare, caller: Caller) -> Prepared:
         require_reach(dataset)
         cluster = replace(cluster, shape=shape_of(connect(cluster), cluster))
     disk = DiskPlan(bound, request.done, workspace, request.quick)
-    if not request.done and (forecast := disk.forecast(timed)):
+    if not request.done and (forecast := disk.forecast(timed if request.usual else None)):
         caller.send(tell=forecast)
     ready, later = disk.make_room()
     largest = max(map(memory_to_write, ready.values()), default=0)
@@ -158,7 +158,7 @@ def _build(
     return unusable
 
 
-def _describe(source: Source, dataset: Dataset) -> DatasetRecord:
+def _describe(source: Source, dataset: Dataset, quick: bool) -> DatasetRecord:
     return DatasetRecord(
         id=source.id,
         label=source.origin.label + (", first part" if source.options.rows == dataset.rows else ""),
@@ -168,11 +168,11 @@ def _describe(source: Source, dataset: Dataset) -> DatasetRecord:
         rows=dataset.rows,
         columns={field.name: str(field.type) for field in dataset.schema},
         roles={str(role): name for role, name in dataset.roles.items()},
-        notes=list(_notes(source, dataset)),
+        notes=list(_notes(source, dataset, quick)),
     )
 
 
-def _notes(source: Source, dataset: Dataset) -> Iterator[str]:
+def _notes(source: Source, dataset: Dataset, quick: bool) -> Iterator[str]:
     """What a reader must know so as not to misread this table's figures."""
     if source.options.rows == dataset.rows:
         yield f"Only the table’s first {dataset.rows:,} rows were used (--rows)."
@@ -181,6 +181,8 @@ def _notes(source: Source, dataset: Dataset) -> Iterator[str]:
     with suppress(Unsupported):
         if not has_days(dataset, time := dataset.column(Role.TIME)):
             yield f"“Time” is the column {time}, and “one day” is a range of it that holds about 1% of the rows."
+        elif quick and not has_days(Head(QUICK_ROWS).of(WithoutViews().of(dataset)), time):
+            yield f"On the first {QUICK_ROWS:,} rows, “one day” is a range that holds about 1% of them."
 
 
 def _file_system(path: Path) -> str:

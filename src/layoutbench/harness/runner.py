@@ -4,7 +4,7 @@ import ast
 import itertools
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,7 +14,6 @@ from asv.benchmarks import Benchmarks
 from ..measure.outcomes import Outcome
 from ..measure.worker import SAMPLING
 from ..naming import short_hash
-from ..progress import Progress
 from ..results.records import CaseRecord, estimates_of
 from .journal import Journal
 from .launcher import Launcher
@@ -48,7 +47,7 @@ def run_benchmarks(
 ) -> Results:
     request, overrides = launcher.request, dict(extra_params or {})
     cases = selected(benchmarks)
-    parts = prepared_parts(launcher, list(cases))
+    parts = prepared_parts(launcher, list(cases), usual=not (request.isolate or request.precision))
     prepared, ready = next(parts)
     results.begin(request, prepared, changes)
 
@@ -73,7 +72,11 @@ def run_benchmarks(
         unusable |= {case_id: [plan] for case_id, plan in plans.items() if plan.status != "ok"}
         questions = _questions(launcher, part, [c for c in plans if c not in unusable], overrides)
         wanted = [(question, rounds_for(question)) for question in questions]
-        _time(rounds, wanted, request.progress, extra=not (fixed_rounds or run_rounds))
+        suites = ", ".join(dict.fromkeys(case_id.partition(".")[0] for case_id in ids))
+        stage = f"Timing {suites}" if prepared.later else "Timing"
+        _time(
+            rounds, wanted, partial(request.progress, stage), extra=not (fixed_rounds or run_rounds)
+        )
         if request.precision:
             _tighten(rounds, [question for question, n in wanted if n > 1], cases, request)
 
@@ -83,7 +86,9 @@ def run_benchmarks(
     return results
 
 
-def prepared_parts(launcher: Launcher, cases: list[str]) -> Iterator[tuple[Prepared, list[str]]]:
+def prepared_parts(
+    launcher: Launcher, cases: list[str], *, usual: bool
+) -> Iterator[tuple[Prepared, list[str]]]:
     """The cases that are ready, in as many parts as the disk needs. A part's files may be deleted
     to make room for the next one's."""
     request, done = launcher.request, list[str]()
@@ -91,7 +96,7 @@ def prepared_parts(launcher: Launcher, cases: list[str]) -> Iterator[tuple[Prepa
     table = source.argument, source.options, str(request.workspace.root)
     while len(done) < len(cases):
         message = Prepare(
-            launcher.suites, cases, *table, request.threads, request.quick, cluster, done
+            launcher.suites, cases, *table, request.threads, request.quick, cluster, done, usual
         )
         try:
             prepared = launcher.ask_untimed(message)
@@ -126,7 +131,11 @@ def _questions(
 
 
 def _time(
-    rounds: Rounds, wanted: list[tuple[Question, int]], progress: Progress, *, extra: bool
+    rounds: Rounds,
+    wanted: list[tuple[Question, int]],
+    progress: Callable[[float], object],
+    *,
+    extra: bool,
 ) -> None:
     whole = max((count for _, count in wanted), default=0)
     shares = [1.0] * whole + [EXTRA_ROUND_SHARE] * (EXTRA_ROUNDS * extra)
@@ -138,7 +147,7 @@ def _time(
             questions = rounds.best_value(timed, share * sum(map(rounds.cost, timed)))
 
         def report(done: float, before: float = sum(shares[:number]), share: float = share) -> None:
-            progress("Timing", (before + share * done) / sum(shares))
+            progress((before + share * done) / sum(shares))
 
         rounds.run(number, questions, report)
 

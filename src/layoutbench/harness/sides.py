@@ -14,7 +14,7 @@ from pathlib import Path
 from packaging.version import InvalidVersion, Version
 
 from ..errors import UserError
-from ..libraries import ENGINES, SUPPORTING, distribution_of, library_version, library_versions
+from ..libraries import ENGINES, SUPPORTING, distribution_of, library_versions
 from ..naming import short_hash
 from ..storage.files import remove, write_text
 from ..storage.workspace import Workspace
@@ -57,15 +57,6 @@ class Side:
         changes = uncommitted_changes(root) if dirty else ""
         return cls(replace(found, changes=changes), root, not dirty, pins)
 
-    @property
-    def older(self) -> dict[str, str]:
-        """The pinned releases that came before those which the adapters were written for."""
-        return {
-            name: version
-            for name, version in self.pins.items()
-            if Version(version) < Version(library_version(name) or version)
-        }
-
     def build(self, folder: Path, suites: Path, request: Request) -> "Built":
         """`folder` gets a copy of the code, which edits made meanwhile don't reach."""
         self._copy_to(folder)
@@ -99,7 +90,15 @@ class Built:
     side: Side
     launcher: Launcher
     libraries: dict[str, str]
-    takes_turns: bool  # an older commit's worker times a case in one go
+    takes_turns: bool  # an older commit's worker times a case in one go, on files of its own
+
+    def older_than(self, libraries: dict[str, str]) -> str:
+        """Names its pinned releases that came before those."""
+        return " and ".join(
+            f"{name} {version}"
+            for name, version in self.side.pins.items()
+            if Version(version) < Version(libraries.get(name, version))
+        )
 
 
 @dataclass(frozen=True)

@@ -42,11 +42,12 @@ def pairs(views: list[View], numbers: dict[CaseKey, int]) -> dict[str, Any]:
 
 
 def overall(views: list[View]) -> Bars | None:
-    """Each machine's geometric mean time in each engine, over the cases that all of them timed."""
+    """Each machine's geometric mean time in each engine, over the cases that all of them timed.
+    It has no interval: no run shows how far another on the same machine would differ."""
     timed = [{c.key: c for c in view.current.cases if c.engine and c.value} for view in views]
     by_engine = defaultdict(list)
     for key, case in timed[0].items():
-        if all(key in cases for cases in timed):
+        if all(key in cases and case.same_rows(cases[key]) for cases in timed):
             by_engine[str(case.engine)].append(key)
     cases: dict[tuple[str, ...], CaseRecord] = {}
     values: dict[tuple[str, ...], Estimate] = {}
@@ -54,7 +55,9 @@ def overall(views: list[View]) -> Bars | None:
         by_engine.items(), zip(views, timed, strict=True)
     ):
         cases[view.machine, engine] = replace(records[keys[0]], details={})
-        values[view.machine, engine] = geometric_mean([view.current.estimates[key] for key in keys])
+        values[view.machine, engine] = Estimate(
+            geometric_mean([view.current.estimates[key] for key in keys]).value
+        )
     grid = Grid(("machine", "engine"), "seconds", cases, values)
     title = "Geometric mean of the cases that every machine timed; compare within an engine"
     return Bars(title, grid) if values else None

@@ -39,6 +39,11 @@ class Change(NamedCase):
     low: float | None = None
     high: float | None = None
     note: str | None = None
+    rows: int | None = None  # if the case didn't run on the whole table
+
+    @property
+    def title(self) -> str:
+        return super().title + (f" on {self.rows:,} rows" if self.rows else "")
 
 
 class Difference(NamedTuple):
@@ -110,7 +115,7 @@ def compare_runs(a: Run, b: Run, threshold: float = ROUGHLY) -> Comparison:
     pairs = [
         (earlier[case.key], case)
         for case in b.cases
-        if case.key in earlier and case.status != "skipped" and _same_rows(earlier[case.key], case)
+        if case.key in earlier and case.status != "skipped" and case.same_rows(earlier[case.key])
     ]
     valued = [(old, new) for old, new in pairs if old.status == new.status == "ok"]
     groups = defaultdict(list)
@@ -138,6 +143,12 @@ def compare_runs(a: Run, b: Run, threshold: float = ROUGHLY) -> Comparison:
         else _broken(old, new)
         for old, new in pairs
     ]
+    changes = [
+        change
+        if (rows := new.details.get("rows")) == b.dataset.rows
+        else replace(change, rows=rows)
+        for change, (_, new) in zip(changes, pairs, strict=True)
+    ]
     means = [
         judge(
             *(suite, f"mean of {len(cases)} cases", {"engine": engine}, "seconds"),
@@ -151,11 +162,6 @@ def compare_runs(a: Run, b: Run, threshold: float = ROUGHLY) -> Comparison:
 
 def _mean(values: list[float]) -> float:
     return statistics.geometric_mean(values) if values[1:] else values[0]
-
-
-def _same_rows(old: CaseRecord, new: CaseRecord) -> bool:
-    """One of them may have run on a slice."""
-    return len({case.details["rows"] for case in (old, new) if "rows" in case.details}) < 2
 
 
 def _judged(

@@ -89,6 +89,10 @@ class CaseRecord(NamedCase):
     def value(self) -> float | None:
         return typical(self.rounds) * self.pairing_factor if self.status == "ok" else None
 
+    def same_rows(self, other: "CaseRecord") -> bool:
+        """One of them may have run on a slice."""
+        return len({case.details["rows"] for case in (self, other) if "rows" in case.details}) < 2
+
     @property
     def shown(self) -> str:
         return self.status if self.value is None else format_value(self.value, self.unit)

@@ -10,7 +10,7 @@ def encoding_or_codec(results: SuiteResults) -> Answer:
     sizes = results["track_file_bytes"].of("category")
     sizes = sizes.only("plain", "plain + zstd", "dictionary", "dictionary + zstd")
     plain, packed, both = sizes["plain"], sizes["dictionary"], sizes["dictionary + zstd"]
-    bits = 8 * packed.value / results.run.dataset.rows
+    bits = 8 * packed.value / sizes.details("dictionary")["rows"]
     return Answer(
         f"The category column took {size(plain)} plain and {size(packed)} with a dictionary, or "
         f"{bits:.1f} bits a row. zstd on top left {size(both)}; zstd alone, "

@@ -69,7 +69,9 @@ def claim(source: str, text: str, *, more: Estimate, less: Estimate, here: str =
     if low == high == 1:
         return Claim(source, text, "doesn't hold", "Here they are equal.")
     spread = f" [{format_ratio(low)} – {format_ratio(high)}]" if low < high else ""
-    return Claim(source, text, VERDICTS[shows(low, high)], f"{here}{spread}.")
+    shown = shows(low, high)
+    slightly = shown == "same" and low > 1  # the direction may be right, whatever its size
+    return Claim(source, text, VERDICTS["unsure" if slightly else shown], f"{here}{spread}.")
 
 
 def alike(source: str, text: str, a: Estimate, b: Estimate) -> Claim:
@@ -77,6 +79,7 @@ def alike(source: str, text: str, a: Estimate, b: Estimate) -> Claim:
     found = claim(source, text, more=a, less=b)
     if (interval := (a / b).interval()) is None:
         return found
+    found = replace(found, why=f"{found.why} “About equal” means within {ROUGHLY - 1:.0%}.")
     if is_within(*interval, ROUGHLY):
         return replace(found, verdict="holds")
     apart = direction(*interval, margin=ROUGHLY)

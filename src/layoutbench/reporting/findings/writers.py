@@ -27,7 +27,7 @@ def defaults(results: SuiteResults) -> Answer:
         seen = groups.details(writer)
         if seen["codec"] == codec and seen["group_rows"] == seen["rows"] < group_rows:
             return not_comparable(
-                "A", text, "The codec is as published; the table is shorter than a group."
+                "A", text, "The codec is as published; fewer rows than a group were written."
             )
         return observed("A", text, (seen["codec"], seen["group_rows"]) == (codec, group_rows))
 
