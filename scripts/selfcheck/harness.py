@@ -252,8 +252,8 @@ def quick(state: str) -> None:
     for number, name in enumerate(["release", "now", "now", "release"]):
         run, cost = measured(f"quick-{number}", state, "--quick", source=sources[name])
         seconds[name].append(cost["seconds"])
-        answered = [a for a in answer_all([run]) if a.finding.headline and a.answer.charts]
-        print(f"{name}: {cost['seconds']:.1f} s, {len(answered)} headlines answered")
+        answered = [a for a in answer_all([run]) if a.answer.choice]
+        print(f"{name}: {cost['seconds']:.1f} s, {len(answered)} choices made")
     print(f"{sum(seconds['release']) / sum(seconds['now']):.2f}× as fast")
 
 

@@ -6,7 +6,7 @@ import logging
 import re
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from .data.options import CsvOptions, Options
 from .data.sources import DEFAULT_DATA, Source, UserTable, find_source, parse_source
 from .errors import UserError, explained_disk_errors
 from .measure.verdicts import ROUGHLY
-from .naming import short_hash
+from .naming import require_name, short_hash
 from .progress import Progress, silent
 from .resources import usable_cores
 from .storage.workspace import Workspace
@@ -80,6 +80,7 @@ def run(
     precision: float | None = None,
     threads: int | None = None,
     machine: str | None = None,
+    name: str = "",
     isolate: bool = False,
     resume: bool = False,
     timeout: float | None = None,
@@ -96,7 +97,9 @@ def run(
     place = Workspace.at(workspace)
     cluster = Setup(scheduler, storage)
     source = find_source(data, Options(rows, roles or {}, csv), place, progress)
-    request = Request(source, place, threads, quick, isolate, resume, progress, cluster, precision)
+    request = Request(
+        source, place, threads, quick, isolate, resume, progress, cluster, precision, name
+    )
     labelled = _labelled(queries, workload, source) if queries or workload else {}
     results = launch(request, suites, labelled, only, machine, timeout)
     assert results.run
@@ -133,6 +136,7 @@ def compare(
     precision: float | None = None,
     threads: int | None = None,
     machine: str | None = None,
+    name: str = "",
     rows: int | None = None,
     roles: Mapping[str, str] | None = None,
     csv: Sequence[str] = (),
@@ -148,7 +152,7 @@ def compare(
         raise UserError("The threshold is a ratio of at least 1: give 1.25 for 25% slower.")
     place = Workspace.at(workspace)
     if not run:
-        if any((data, suites, only, precision, threads, machine, rows, roles, csv)):
+        if any((data, suites, only, precision, threads, machine, name, rows, roles, csv)):
             raise UserError("Those options say what to time. Add --run, or leave them out.")
         pairs = pair_up(select(str(a), place), select(str(b), place))
         return [compare_runs(x, y, threshold) for x, y in pairs]
@@ -157,7 +161,7 @@ def compare(
 
     source = find_source(data or PAIRED_DATA, Options(rows, roles or {}, csv), place, progress)
     threads = usable_cores() if threads is None else threads
-    request = Request(source, place, threads, progress=progress, precision=precision)
+    request = Request(source, place, threads, progress=progress, precision=precision, name=name)
     pair = run_paired(str(a), str(b), request, suites, only, machine, threshold)
     progress("Building the report", 0)
     report(workspace=workspace)
@@ -197,6 +201,7 @@ def advise(
     budget: float | None = None,
     plan: str | Path | None = None,
     html: str | Path | None = None,
+    name: str = "",
     threads: int | None = None,
     rows: int | None = None,
     roles: Mapping[str, str] | None = None,
@@ -214,11 +219,12 @@ def advise(
 
     place = Workspace.at(workspace)
     source = find_source(data, Options(rows, roles or {}, csv), place, progress)
+    require_name(name)
     statements = read_workload(queries, workload)
     engines = list(dict.fromkeys(map(str.lower, engines))) or ["duckdb", "polars"]
     # So that advice on another question replaces no earlier plan or page.
     question = [s.sql for s in statements], sorted(engines), goal, readers, keep_order
-    name = f"{source.id}-{short_hash(*question)}"
+    stem = f"{source.id}-{short_hash(*question)}"
     request = Request(
         statements,
         engines,
@@ -228,14 +234,15 @@ def advise(
         usable_cores() if threads is None else threads,
         budget,
         started,
-        Path(plan) if plan else place.report.with_name(f"plan-{name}.json"),
-        Path(html) if html else place.report.with_name(f"advice-{name}.html"),
+        Path(plan) if plan else place.report.with_name(f"plan-{stem}.json"),
+        Path(html) if html else place.report.with_name(f"advice-{stem}.html"),
     )
     with place.exclusive():
         require_replaceable(request, source)
         dataset = fetch_dataset(source, place, progress)
         with place.temporary() as scratch:
             advice = advise(source, dataset, request, scratch, progress)
+        advice = replace(advice, dataset=name or advice.dataset)
         write_page(advice)
     return advice
 

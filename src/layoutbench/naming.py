@@ -1,7 +1,15 @@
-"""Short, stable names for files and ids."""
+"""Names for files, ids and tables, and text that is safe to print."""
 
 import hashlib
 import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+
+from .errors import UserError
+
+LONGEST_NAME = 80
 
 
 def short_hash(*parts: object) -> str:
@@ -15,3 +23,12 @@ def slug(text: str) -> str:
 def printable(text: str) -> str:
     """A name or a value in a file mustn't steer the terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else "�" for c in text)
+
+
+def require_name(name: str) -> None:
+    if len(name) > LONGEST_NAME or not name.isprintable():
+        raise UserError(f"--name must be one line of at most {LONGEST_NAME} characters.")
+
+
+def shell_command(words: Sequence[str]) -> str:
+    return (subprocess.list2cmdline if sys.platform == "win32" else shlex.join)(words)

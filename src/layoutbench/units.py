@@ -2,6 +2,12 @@
 
 from collections.abc import Sequence
 
+SCALES: dict[str, Sequence[tuple[float, str]]] = {
+    "bytes": [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B")],
+    "seconds": [(1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")],
+    "rows/s": [(1e6, "M rows/s"), (1e3, "k rows/s"), (1, "rows/s")],
+}
+
 
 def format_number(value: float) -> str:
     """Three significant digits, and never an exponent."""
@@ -11,20 +17,16 @@ def format_number(value: float) -> str:
 
 
 def format_bytes(size: float) -> str:
-    return _scaled(size, [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B")])
+    return format_value(size, "bytes")
 
 
 def format_seconds(seconds: float) -> str:
-    return _scaled(seconds, [(1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")])
+    return format_value(seconds, "seconds")
 
 
 def format_value(value: float, unit: str) -> str:
-    if unit == "seconds":
-        return format_seconds(value)
-    if unit == "bytes":
-        return format_bytes(value)
-    if unit == "rows/s":
-        return _scaled(value, [(1e6, "M rows/s"), (1e3, "k rows/s"), (1, "rows/s")])
+    if unit in SCALES:
+        return _scaled(value, SCALES[unit])
     if unit == "×":
         return format_ratio(value)
     number = f"{value:,.0f}" if value == round(value) else format_number(value)

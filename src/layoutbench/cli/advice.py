@@ -1,9 +1,6 @@
 """What `layoutbench advise` prints."""
 
 import json
-import shlex
-import subprocess
-import sys
 import textwrap
 from dataclasses import asdict
 
@@ -11,7 +8,7 @@ from ..advisor import wording
 from ..advisor.advice import Advice
 from ..advisor.wording import with_interval
 from ..libraries import display
-from ..naming import printable
+from ..naming import printable, shell_command
 from ..units import format_bytes, format_seconds
 from .tables import WIDTH, aligned
 
@@ -48,6 +45,5 @@ def print_text(advice: Advice, data: str, csv: list[str]) -> None:
     if not advice.keep:
         command = ["layoutbench", "rewrite", data, "OUT.parquet", "--plan", str(advice.plan_path)]
         command += [word for setting in csv for word in ("--csv", setting)]
-        join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-        lines.append(f"Apply it: {join(command)}")
+        lines.append(f"Apply it: {shell_command(command)}")
     print("\n".join(map(printable, lines)))

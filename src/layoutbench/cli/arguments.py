@@ -46,6 +46,9 @@ Only = Annotated[
 Machine = Annotated[
     str | None, typer.Option(metavar="NAME", help="By default, made from the hardware.")
 ]
+Name = Annotated[
+    str, typer.Option(metavar="TEXT", show_default=False, help="What reports call the table.")
+]
 Precision = Annotated[
     float | None,
     typer.Option(metavar="PERCENT", help="More rounds, until ratios are this tight."),

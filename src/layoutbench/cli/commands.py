@@ -20,6 +20,7 @@ from .arguments import (
     Key,
     Machine,
     Measure,
+    Name,
     Only,
     Precision,
     Queries,
@@ -95,6 +96,7 @@ def run(
     precision: Precision = None,
     threads: Threads = None,
     machine: Machine = None,
+    name: Name = "",
     isolate: Annotated[
         bool, typer.Option("--isolate", help="A process for each case, as in stock asv.")
     ] = False,
@@ -129,6 +131,7 @@ def run(
                 precision=precision,
                 threads=threads,
                 machine=machine,
+                name=name,
                 isolate=isolate,
                 resume=resume,
                 timeout=timeout,
@@ -196,6 +199,7 @@ def compare(
     precision: Precision = None,
     threads: Threads = None,
     machine: Machine = None,
+    name: Name = "",
     rows: Rows = None,
     time: Time = None,
     measure: Measure = None,
@@ -219,6 +223,7 @@ def compare(
             precision=precision,
             threads=threads,
             machine=machine,
+            name=name,
             workspace=workspace,
             progress=progress,
             **table_options(rows, time, measure, key, category, csv),
@@ -250,11 +255,11 @@ def inspect(
 
     inspection = api.inspect(file, where=where, pages=pages, html=html)
     if json:
-        print_json(inspection)
+        print_json(inspection, file)
     elif html:
         print(html)
     else:
-        print_text(inspection)
+        print_text(inspection, file)
 
 
 @app.command()
@@ -286,6 +291,7 @@ def advise(
         Path | None, typer.Option(metavar="OUT", help="Write the page here, not in reports/.")
     ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print the advice as JSON.")] = False,
+    name: Name = "",
     threads: Threads = None,
     rows: Rows = None,
     time: Time = None,
@@ -308,6 +314,7 @@ def advise(
             budget=budget,
             plan=plan,
             html=html,
+            name=name,
             threads=threads,
             workspace=workspace,
             progress=progress,

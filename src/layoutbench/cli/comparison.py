@@ -26,7 +26,7 @@ def print_table(
     comparison: Comparison, threshold: float, *, every_case: bool, markdown: bool
 ) -> None:
     dataset = comparison.a.dataset
-    title = f"{dataset.label}, {dataset.rows:,} rows"
+    title = f"{dataset.title}, {dataset.rows:,} rows"
     sentences = _sentences(comparison, threshold)
     listed = (
         sorted(comparison.changes, key=lambda c: -(c.ratio or math.inf))

@@ -4,12 +4,13 @@ import shutil
 import sys
 import textwrap
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 
 from ..api import RunResult
 from ..errors import last_words
 from ..libraries import display
-from ..reporting.findings import answer_all
+from ..reporting.findings import Answered, answer_all
 from ..reporting.grid import NotRun, SuiteResults
 from .tables import WIDTH, aligned
 
@@ -19,7 +20,7 @@ MESSAGE_LINES, LISTED_CASES = 6, 50
 def print_summary(result: RunResult) -> None:
     run, width = result.run, min(shutil.get_terminal_size().columns, WIDTH)
     print(
-        f"{run.dataset.label}, {run.dataset.rows:,} rows, on {run.machine_name}",
+        f"{run.dataset.title}, {run.dataset.rows:,} rows, on {run.machine_name}",
         *run.dataset.notes,
         sep="\n",
     )
@@ -30,12 +31,11 @@ def print_summary(result: RunResult) -> None:
         with suppress(NotRun):
             print("", *_headline(SuiteResults(run, "formats")), "", sep="\n")
     answers = [answered for answered in answer_all([run]) if answered.finding.suite in suites]
-    for answered in [a for a in answers if a.finding.headline] or answers:
-        print(
-            textwrap.fill(
-                f"- {answered.answer.text} {answered.sliced}", width, subsequent_indent="  "
-            )
-        )
+    if choosing := [answered for answered in answers if answered.finding.chooses]:
+        print(*_choices(choosing, width), sep="\n")
+    for answered in [] if choosing else answers:
+        text = f"- {answered.answer.text} {answered.sliced}"
+        print(textwrap.fill(text, width, subsequent_indent="  "))
 
     if not answers:  # as with --only
         for case in [case for case in result.cases if case.status == "ok"][:LISTED_CASES]:
@@ -47,6 +47,20 @@ def print_summary(result: RunResult) -> None:
         f"\nCases: {', '.join(f'{n} {status}' for status, n in counts.most_common()) or 'none left'}"
     )
     print(f"Report: {result.report}")
+
+
+def _choices(answers: list[Answered], width: int) -> Iterator[str]:
+    """The rows of the report's first table, each on a few lines."""
+    yield "What to choose"
+    for answered in answers:
+        choice, why = answered.answer.choice, answered.answer.text
+        yield f"  {answered.finding.chooses}: {choice.pick if choice else 'no choice'}"
+        if choice:
+            why = f"{choice.words[0].upper()}{choice.words[1:]} ({choice.sureness}). {choice.aside}"
+        indent = " " * 6
+        yield textwrap.fill(
+            f"{why} {answered.sliced}", width, initial_indent=indent, subsequent_indent=indent
+        )
 
 
 def _headline(results: SuiteResults) -> list[str]:

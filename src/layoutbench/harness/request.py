@@ -8,6 +8,7 @@ from ..cluster.setup import Setup
 from ..data.options import Options
 from ..data.sources import DEFAULT_DATA, Source, find_source
 from ..errors import UserError
+from ..naming import require_name
 from ..progress import Progress, silent
 from ..resources import require_threads, usable_cores
 from ..storage.workspace import Workspace
@@ -24,11 +25,13 @@ class Request:
     progress: Progress = silent
     cluster: Setup = field(default_factory=Setup)
     precision: float | None = None  # in percent
+    name: str = ""  # for the table, in reports
 
     def __post_init__(self) -> None:
         require_threads(self.threads)
         if self.precision is not None and not 0 < self.precision < 100:
             raise UserError("The precision is a percentage above 0 and below 100: give 3 for ±3%.")
+        require_name(self.name)
         if self.precision and self.quick:
             raise UserError("A quick run has no intervals. Leave out --quick or --precision.")
 
@@ -46,6 +49,7 @@ class Request:
             isolate=os.environ.get("LAYOUTBENCH_ISOLATE", "") not in ("", "0"),
             resume=os.environ.get("LAYOUTBENCH_RESUME", "") not in ("", "0"),
             cluster=Setup.from_environment(),
+            name=os.environ.get("LAYOUTBENCH_NAME", ""),
         )
 
     @property

@@ -89,6 +89,7 @@ class Results(asv.results.Results):
         if earlier := self.run:
             run.cases, run.noise = earlier.cases, earlier.noise
             run.cluster = run.cluster or earlier.cluster
+            run.dataset.name = run.dataset.name or earlier.dataset.name
         else:  # they would stand under a description that isn't theirs
             for name in list(self.get_all_result_keys()):
                 self.remove_result(name)
@@ -199,7 +200,7 @@ def blank_run(
         changes=revision.changes,
         date=revision.date,
         finished="",
-        dataset=prepared.dataset,
+        dataset=replace(prepared.dataset, name=request.name),
         threads=request.threads,
         quick=request.quick,
         launcher=request.launcher,

@@ -22,6 +22,8 @@ class Pruning:
     bytes_left: int  # of the row groups that are kept
     filter_bytes_left: int  # of the filter's own columns in them
     wide: dict[int, str]  # groups that a usual range of the named column would have ruled out
+    # For each of the filter's columns, each group's least and greatest value where they are known.
+    ranges: dict[str, list[tuple[str, str] | None]]
 
 
 def prune(text: str, file: pq.ParquetFile) -> Pruning:
@@ -39,7 +41,15 @@ def prune(text: str, file: pq.ParquetFile) -> Pruning:
     sizes = bytes_of(set(range(footer.num_columns))), bytes_of(own)
     with np.errstate(invalid="ignore"):  # a range may be infinite
         wide = {n: name for n, name in _kept_by_width(where, columns) if left[n]}
-    return Pruning(text, kept, np.flatnonzero(~left).tolist(), *sizes, wide)
+    ranges = {
+        scale.leaf.path: [
+            (scale.show(least), scale.show(greatest)) if known else None
+            for least, greatest, known in zip(found.least, found.greatest, found.known, strict=True)
+        ]
+        for found in columns.values()
+        if (scale := found.scale)
+    }
+    return Pruning(text, kept, np.flatnonzero(~left).tolist(), *sizes, wide, ranges)
 
 
 def _kept_by_width(where: Clause, columns: dict[str, Ranges]) -> Iterator[tuple[int, str]]:

@@ -6,8 +6,13 @@ from dataclasses import dataclass, replace
 from ..measure.estimates import Estimate
 from ..measure.outcomes import Details
 from ..results.records import CaseRecord, Run
+from .captions import caption, label_name
 
 Labels = tuple[str, ...]
+
+
+def as_key(labels: str | Labels) -> Labels:
+    return (labels,) if isinstance(labels, str) else labels
 
 
 class NotRun(Exception):
@@ -20,13 +25,14 @@ class NoValue(Exception):
 
 @dataclass(frozen=True)
 class Grid:
+    title: str  # what is measured
     axes: tuple[str, ...]
     unit: str
     cases: dict[Labels, CaseRecord]
     values: dict[Labels, Estimate]
 
     def __getitem__(self, labels: str | Labels) -> Estimate:
-        key = (labels,) if isinstance(labels, str) else labels
+        key = as_key(labels)
         if key in self.values:
             return self.values[key]
         if key not in self.cases:
@@ -43,6 +49,9 @@ class Grid:
 
     def labels(self, axis: int = 0) -> list[str]:
         return list(dict.fromkeys(key[axis] for key in self.cases))
+
+    def name(self, label: str, axis: int = 0) -> str:
+        return label_name(self.axes[axis], label, next(iter(self.cases.values())).params)
 
     def only(self, *labels: str) -> "Grid":
         """Those labels of the first axis, in this order."""
@@ -69,7 +78,7 @@ class Grid:
         first = next(iter(grids.values()))
         cases = {(*k, label): v for label, grid in grids.items() for k, v in grid.cases.items()}
         values = {(*k, label): v for label, grid in grids.items() for k, v in grid.values.items()}
-        return cls((*first.axes, axis), first.unit, cases, values)
+        return cls(first.title, (*first.axes, axis), first.unit, cases, values)
 
     def over(self, other: "Grid") -> "Grid":
         ratios = {
@@ -96,9 +105,10 @@ class Grid:
         )
 
     def bytes_read(self) -> "Grid":
-        return self.derive(
+        read = self.derive(
             "bytes", lambda case, _: Estimate.exactly(case.bytes_read) if case.bytes_read else None
         )
+        return replace(read, title="Bytes read")
 
     def details(self, *labels: str) -> Details:
         self[labels]  # raises, with the cause, if there are none
@@ -142,5 +152,6 @@ class SuiteResults:
         }
         values = {k: self._estimates[c.key] for k, c in cases.items() if c.key in self._estimates}
         first = next(iter(cases.values()))
-        self.used[benchmark] = Grid(tuple(first.params), first.unit, cases, values)
+        title = caption(first.suite, benchmark)
+        self.used[benchmark] = Grid(title, tuple(first.params), first.unit, cases, values)
         return self.used[benchmark]

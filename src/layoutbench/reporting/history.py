@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass
 
-from ..results.comparison import Change, Difference, compare_runs
+from ..results.comparison import Change, Comparison, compare_runs
 from ..results.records import Run
 from .views import View
 
@@ -14,8 +14,15 @@ STEP = 1.1
 @dataclass(frozen=True)
 class Step:
     position: int  # of the later run
-    differences: list[Difference]
-    changes: list[Change]
+    comparison: Comparison
+
+    @property
+    def engines(self) -> list[Change]:
+        return [mean for mean in self.comparison.overall if mean.verdict in ("better", "worse")]
+
+    @property
+    def size(self) -> float:
+        return max((mean.size for mean in self.comparison.overall), default=1)
 
 
 @dataclass(frozen=True)
@@ -38,8 +45,7 @@ def history_of(view: View) -> History:
         for engine, values in index.items():
             # Chained from run to run, so that cases that come or go don't move it.
             values.append(values[-1] * (moved.get(engine) or 1))
-        changes = comparison.significant
         libraries_moved = before.libraries != after.libraries or before.python != after.python
-        if changes or libraries_moved:
-            steps.append(Step(position, comparison.differences, changes))
+        if comparison.significant or libraries_moved:
+            steps.append(Step(position, comparison))
     return History(runs, index, steps)

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from ..inspection.remarks import remarks, where_summary
 from ..inspection.structure import Inspection
 from ..inspection.tables import overview, tables
-from .charts.canvas import NEUTRAL, STYLE, inline_svg, new_axes, show_unit
+from .charts.canvas import INK, NEUTRAL, STYLE, inline_svg, new_axes, show_unit
 from .templating import render
 
 COLOURS = ("#2f8fd0", "#d55e00", "#e6b000", "#009e73", "#cc79a7")
@@ -27,7 +27,7 @@ def write_page(file: Inspection, path: Path) -> None:
         file=file,
         overview=overview(file),
         where=where_summary(file) if file.where else None,
-        remarks=list(remarks(file)),
+        remarks=list(remarks(file, Path(file.file))),
         tables=tables(file, MOST_GROUPS),
         map=Markup(_map(file)) if file.row_groups else None,  # matplotlib has escaped the text
     )
@@ -44,7 +44,7 @@ def _map(file: Inspection) -> str:
     names = [*(file.columns[n].name[:26] for n in largest), "other columns"]
     half = 0.42 if len(sizes) < 80 else 0.5
     with rc_context(STYLE):
-        axes = new_axes(min(20 * len(sizes) + 10, 420), left=52, right=30, top=62, bottom=24)
+        axes = new_axes(min(20 * len(sizes) + 10, 420), left=72, right=44, top=62, bottom=24)
         handles = []
         for part, (name, colour) in enumerate(
             zip(names, [*COLOURS[: len(largest)], NEUTRAL], strict=True)
@@ -59,13 +59,17 @@ def _map(file: Inspection) -> str:
                 PolyCollection(boxes, facecolors=colour, alpha=alphas, linewidths=0)
             )
             handles += [Patch(color=colour, label=name.lstrip("_"))] * bool(sizes[:, part].any())
-        axes.set(xlim=(0, ends.max() or 1), ylim=(len(sizes) - 0.4, -0.6), ylabel="row group")
+        axes.set(xlim=(0, ends.max() or 1), ylim=(len(sizes) - 0.4, -0.6))
         axes.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        axes.yaxis.set_major_formatter("group {x:.0f}")
+        if kept := file.where and file.where.kept:
+            marks = [ends.max() * 1.04] * len(kept), kept
+            axes.plot(*marks, "<", color=INK, markersize=5, clip_on=False)
         show_unit(axes.xaxis, "bytes")
         axes.legend(
             handles=handles,
             loc="lower left",
-            bbox_to_anchor=(-0.17, 1),
+            bbox_to_anchor=(-0.26, 1),
             ncols=2,
             frameon=False,
             fontsize=10,

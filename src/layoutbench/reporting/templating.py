@@ -24,7 +24,7 @@ def render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.filters |= {**FILTERS, **filters}
     environment.globals |= {"confidence": CONFIDENCE, **values}
     write_text(path, environment.get_template(template).render())

@@ -45,6 +45,10 @@ class Change(NamedCase):
     def title(self) -> str:
         return super().title + (f" on {self.rows:,} rows" if self.rows else "")
 
+    @property
+    def size(self) -> float:
+        return max(self.ratio, 1 / self.ratio) if self.ratio else math.inf
+
 
 class Difference(NamedTuple):
     name: str
@@ -93,6 +97,11 @@ class Comparison:
         return sorted(found, key=lambda change: -(change.ratio or math.inf))
 
     @property
+    def movers(self) -> list[Change]:
+        """The same, with the greatest change either way first."""
+        return sorted(self.moved, key=lambda change: -change.size)
+
+    @property
     def one_machine(self) -> bool:
         return (
             len({(r.machine_name, r.machine["num_cpu"], r.hardware) for r in (self.a, self.b)}) == 1
@@ -105,9 +114,9 @@ class Comparison:
 
     @property
     def differences(self) -> list[Difference]:
-        a, b = _conditions(self.a), _conditions(self.b)
-        every = (Difference(name, a.get(name, "none"), b.get(name, "none")) for name in a | b)
-        return [difference for difference in every if difference.a != difference.b]
+        """A library or a cluster that one side lacks bears on no case that is compared."""
+        a, b = conditions(self.a), conditions(self.b)
+        return [Difference(name, a[name], b[name]) for name in a if b.get(name, a[name]) != a[name]]
 
 
 def compare_runs(a: Run, b: Run, threshold: float = ROUGHLY) -> Comparison:
@@ -212,7 +221,7 @@ def _broken(old: CaseRecord, new: CaseRecord) -> Change:
     )
 
 
-def _conditions(run: Run) -> dict[str, object]:
+def conditions(run: Run) -> dict[str, object]:
     return {
         **run.machine,
         "commit": run.revision,

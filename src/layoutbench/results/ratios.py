@@ -2,9 +2,10 @@
 
 import math
 import statistics
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from ..measure.estimates import Estimate, geometric_mean, slowness_of_rounds, typical
+from ..measure.estimates import Estimate, geometric_mean, slowness_of_rounds
 from .records import CaseRecord, Run, estimates_of
 
 Pairs = Sequence[tuple[CaseRecord, CaseRecord]]  # cases that have a value on both sides
@@ -21,16 +22,14 @@ class SeparateRatios:
 
     def __init__(self, a: Run, b: Run, engines: Collection[Pairs]) -> None:
         self._before, self._after = a.estimates, b.estimates
-        unsteadiness = [
-            sum(_variance([case.rounds for case in side]) for side in zip(*pairs, strict=True))
-            for pairs in engines
-        ]
-        moves = list(map(_move, engines))
+        moves = list(map(self._move, engines))
         shift = abs(statistics.median(moves)) if len(moves) >= WITNESSES else UNKNOWN_SHIFT
-        variance = (
-            LEAST_SHIFT**2 + min(shift, MOST_SHIFT) ** 2 + statistics.fmean(unsteadiness or [0])
-        )
+        variance = LEAST_SHIFT**2 + min(shift, MOST_SHIFT) ** 2 + unsteadiness(a) + unsteadiness(b)
         self._machine = Estimate(1, variance)
+
+    def _move(self, pairs: Pairs) -> float:
+        ratios = (self._after[case.key].value / self._before[case.key].value for case, _ in pairs)
+        return statistics.fmean(map(math.log, ratios))
 
     def of_case(self, case: CaseRecord) -> Estimate:
         ratio = self._after[case.key] / self._before[case.key]
@@ -64,8 +63,13 @@ class PairedRatios:
         return geometric_mean([self.of_case(case) for case, _ in pairs]) / processes
 
 
-def _move(pairs: Pairs) -> float:
-    return statistics.fmean(math.log(typical(b.rounds) / typical(a.rounds)) for a, b in pairs)
+def unsteadiness(run: Run) -> float:
+    """The variance between an engine's whole processes, as a mean over the engines."""
+    rounds = defaultdict(list)
+    for case in run.cases:
+        if case.engine and case.status == "ok":
+            rounds[case.engine].append(case.rounds)
+    return statistics.fmean(list(map(_variance, rounds.values())) or [0])
 
 
 def _by_round(pairs: Pairs) -> list[list[float]]:

@@ -129,6 +129,11 @@ class DatasetRecord:
     columns: dict[str, str]
     roles: dict[str, str]
     notes: list[str] = field(default_factory=list)
+    name: str = field(default="", compare=False, repr=False)  # the user's, for the label
+
+    @property
+    def title(self) -> str:
+        return self.name or self.label
 
     def same_rows(self, other: "DatasetRecord") -> bool:
         """A later release may read other rows or types from the same files."""

@@ -33,6 +33,11 @@ def read_results(folder: Path) -> Saved:
                 saved.unreadable.append(f"{path.relative_to(folder)} was left out: {error}.")
     saved.runs.sort(key=lambda run: (run.date, run.finished))
     saved.paired.sort(key=lambda pair: pair.b.finished)
+    # A name that was given once serves every run on that table.
+    by_age = sorted(saved.every_run, key=lambda run: run.finished)
+    names = {run.dataset.id: run.dataset.name for run in by_age if run.dataset.name}
+    for run in by_age:
+        run.dataset.name = names.get(run.dataset.id, "")
     return saved
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...measure.estimates import Estimate
 from ..grid import Grid
 
 
@@ -14,6 +15,7 @@ class Bars:
     grid: Grid
     name_engines: bool = False  # where the engine differs from bar to bar, and is no axis
     at_least: Sequence[str] = ()  # labels whose value is only a lower bound
+    key: str = ""  # what its marks mean
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,15 @@ class Trend:
     title: str
     runs: list[str]
     index: dict[str, list[float]]
-    steps: list[int]
+    steps: list[int]  # the largest first, which is named first where they crowd
 
 
-Chart = Bars | Lines | Matrix | Frontier | Ranges | Trend
+@dataclass(frozen=True)
+class Gains:
+    """Ratios of very different sizes, each under a heading and a line of detail."""
+
+    title: str
+    gains: dict[str, Estimate]
+
+
+Chart = Gains | Bars | Lines | Matrix | Frontier | Ranges | Trend

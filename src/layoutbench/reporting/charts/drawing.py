@@ -7,11 +7,12 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 
-from . import Bars, Chart, Frontier, Lines, Matrix, Ranges, Trend, plots, rows
+from . import Bars, Chart, Frontier, Gains, Lines, Matrix, Ranges, Trend, plots, rows
 from .canvas import STYLE, inline_svg
 
 DRAW: dict[type, Callable[[Any], Axes]] = {
     Bars: rows.bars,
+    Gains: rows.gains,
     Matrix: rows.matrix,
     Ranges: rows.ranges,
     Frontier: plots.frontier,

@@ -11,10 +11,11 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from ...libraries import display
 from ...units import format_ratio
 from . import Frontier, Lines, Trend
-from .canvas import ENGINE_STYLES, NEUTRAL, SOFT, colour, marker, new_axes, show_unit
+from .canvas import ENGINE_STYLES, INK, NEUTRAL, SOFT, colour, marker, new_axes, show_unit
 from .labels import label_points
 
 Point = tuple[float, float]
+MOST_COMMITS = 18  # that can be named side by side
 
 
 def frontier(chart: Frontier) -> Axes:
@@ -83,7 +84,7 @@ def lines(chart: Lines) -> Axes:
 
 
 def trend(chart: Trend) -> Axes:
-    axes = new_axes(200, left=48, right=24, top=44, bottom=26)
+    axes = new_axes(200, left=48, right=24, top=44, bottom=92)
     for position in chart.steps:
         axes.axvline(position, color=SOFT, linestyle=":", linewidth=1)
     size = 4.5 if len(chart.runs) < 20 else 2.5
@@ -100,8 +101,14 @@ def trend(chart: Trend) -> Axes:
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.yaxis.grid(True)
     last = len(chart.runs) - 1
-    ticks = sorted({round(last * n / 3) for n in range(4)})
-    axes.set_xticks(ticks, [chart.runs[n][:7] for n in ticks])
+    ticks: list[int] = []
+    for place in (*chart.steps, 0, last):
+        if all(abs(place - tick) * MOST_COMMITS >= last for tick in ticks) and place not in ticks:
+            ticks.append(place)
+    axes.set_xticks(ticks, [chart.runs[n] for n in ticks], rotation=90)
+    for place, text in zip(ticks, axes.get_xticklabels(), strict=True):
+        if place in chart.steps:
+            text.set(color=INK, fontweight="bold")
     axes.set_xlim(-0.05 * last, 1.05 * last)
     _legend(axes)
     return axes

@@ -1,17 +1,18 @@
 """Charts that are read row by row."""
 
+import math
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
 from ...libraries import display
-from ...units import format_value
+from ...units import format_ratio, format_value
 from ..grid import Labels
-from . import Bars, Matrix, Ranges
+from . import Bars, Gains, Matrix, Ranges
 from .canvas import CHARACTER, INK, LINE, NEUTRAL, SOFT, colour, new_axes, show_unit
 
-ASKED, BAD = "#8250df", "#d1242f"
+ASKED, BAD, GAIN = "#8250df", "#d1242f", "#3b8f7d"
 LONGEST_LABEL = 24
 
 
@@ -20,13 +21,11 @@ def bars(chart: Bars) -> Axes:
     lines: list[Labels | str] = []  # a bar's labels, or a group's heading
     for group in grid.labels(1) if grid.axes[1:] else [None]:
         if group:
-            lines.append(
-                f"{grid.axes[1]}: {group}" if grid.axes[1] == "threads" else display(group)
-            )
+            lines.append(grid.name(group, 1))
         lines += [key for key in grid.cases if group is None or key[1] == group]
     names = {key: _bar_name(chart, key) for key in grid.cases}
     notes = {
-        key: f"{'over ' * (key[0] in chart.at_least)}{format_value(estimate.value, grid.unit)}"
+        key: f"{'≥ ' * (key[0] in chart.at_least)}{format_value(estimate.value, grid.unit)}"
         for key, estimate in grid.values.items()
     }
     spans = {key: e.interval() or (e.value, e.value) for key, e in grid.values.items()}
@@ -62,6 +61,25 @@ def bars(chart: Bars) -> Axes:
     axes.set(xlim=(0, limit), ylim=(len(lines) - 0.4, -0.6), yticks=[])
     show_unit(axes.xaxis, grid.unit, ticks=3 if left + right < 190 and right < 95 else 2)
     axes.xaxis.grid(False)  # it would run through the values
+    return axes
+
+
+def gains(chart: Gains) -> Axes:
+    spans = [gain.interval() or (gain.value, gain.value) for gain in chart.gains.values()]
+    axes = new_axes(3.1 * LINE * len(spans), left=8, right=46, top=2, bottom=38)
+    for y, ((words, gain), (low, high)) in enumerate(zip(chart.gains.items(), spans, strict=True)):
+        heading, detail = words.split("\n")
+        _text(axes, 1, y - 0.3, heading, 4, fontweight="bold")
+        _text(axes, 1, y - 0.04, detail, 4, color=SOFT)
+        axes.barh(y + 0.24, gain.value - 1, 0.22, 1, color=GAIN)
+        axes.plot([low, high], [y + 0.24] * 2, color=INK, linewidth=1)
+        _text(axes, high, y + 0.25, format_ratio(gain.value), 4)
+    limit = max(10, *(high for _, high in spans))
+    ticks = [10**power for power in range(int(math.log10(limit)) + 1)]
+    axes.set(xscale="log", xlim=(1, limit), ylim=(len(spans) - 0.5, -0.5), yticks=[])
+    axes.set_xticks(ticks, [f"{tick:,}×" for tick in ticks])
+    axes.minorticks_off()
+    axes.set_xlabel("gain (log scale)")
     return axes
 
 
@@ -115,7 +133,7 @@ def ranges(chart: Ranges) -> Axes:
 
 
 def _bar_name(chart: Bars, key: Labels) -> str:
-    name = display(key[0])
+    name = chart.grid.name(key[0])
     if chart.name_engines:
         name += f" ({display(chart.grid.cases[key].params['engine'])})"
     return name if len(name) <= LONGEST_LABEL else f"{name[:11]}…{name[-12:]}"

@@ -1,9 +1,12 @@
 """Findings: questions answered from saved results, a module for each suite."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ...measure.estimates import Estimate
 from ...results.records import Run
+from ..charts import Gains
 from ..grid import Grid, NotRun, NoValue, SuiteResults
 from . import (
     cluster,
@@ -27,8 +30,8 @@ from .default import default_finding
 from .finding import Answer, Finding
 
 MODULES = (
-    *(queries, formats, codecs, sorting, row_groups, databases, encodings, pages, writers),
-    *(type_inference, nested, small_files, updates, table_formats, loader, cluster),
+    *(queries, formats, codecs, sorting, row_groups, small_files, databases, encodings, pages),
+    *(writers, type_inference, nested, updates, table_formats, loader, cluster),
 )
 FINDINGS = [f for module in MODULES for f in vars(module).values() if isinstance(f, Finding)]
 SOURCES = {
@@ -62,7 +65,9 @@ class Answered:
     @property
     def command(self) -> str:
         run = self.run
-        options = f" --threads {run.threads}" * (str(run.threads) != run.machine["num_cpu"])
+        options = f" --machine {shlex.quote(run.machine_name)}"
+        options += " --quick" * run.quick + " --isolate" * (run.launcher == "isolate")
+        options += f" --threads {run.threads}" * (str(run.threads) != run.machine["num_cpu"])
         if self.finding.suite == "queries":
             options += " --workload FILE.sql"
         if self.finding.suite == "cluster":
@@ -85,3 +90,19 @@ def answer_all(runs: Sequence[Run]) -> Iterator[Answered]:
                 answer = Answer(f"No answer: {cause}", [], [])
             yield Answered(finding, run, answer, results.used)
             break
+
+
+def overview(answers: Sequence[Answered]) -> Gains | None:
+    """Every choice that gains something, in one picture."""
+    gains = {
+        f"{answered.finding.chooses}\n{choice.best[0]} over {choice.rival}": (
+            Estimate(choice.gain.value) if choice.rough else choice.gain
+        )
+        for answered in answers
+        if (choice := answered.answer.choice) and choice.rival
+    }
+    return (
+        Gains("What each choice gains: in size for the codec, else in speed", gains)
+        if gains
+        else None
+    )

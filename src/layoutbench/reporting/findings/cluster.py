@@ -2,7 +2,9 @@
 
 from ..charts import Bars
 from ..grid import SuiteResults
-from .finding import Answer, claim, faster, finding, observed, seconds
+from .claims import claim, observed
+from .finding import Answer, finding
+from .wording import faster, seconds
 
 
 @finding("On a cluster, what does a distinct count gain from Parquet?")
@@ -15,8 +17,12 @@ def distinct(results: SuiteResults) -> Answer:
         f"was {faster(columns, parquet)} reading all. Left to itself, Dask took {seconds(times['automatic'])}.",
         [Bars("Time to count distinct keys", times)],
         [
-            claim("E", "Parquet takes 32.4 s for CSV’s 131.", more=csv, less=parquet),
-            claim("E", "Reading one column leaves 29.8 s.", more=parquet, less=columns),
+            claim(
+                "E", "Parquet takes 32.4 s for CSV’s 131 s: 4.0× faster.", times, "csv", "parquet"
+            ),
+            claim(
+                "E", "Reading one column leaves 29.8 s: 1.09× faster.", times, "parquet", "columns"
+            ),
         ],
     )
 
@@ -33,11 +39,14 @@ def pushdown(results: SuiteResults) -> Answer:
         f"{rows:,.0f} rows; the answer was {answer:,}.",
         [Bars("Time to count one day’s rows", times)],
         [
-            claim("E", "Parquet takes 95 s for CSV’s 189.", more=times["csv"], less=parquet),
-            claim("E", "Pushdown leaves 3.7 s.", more=parquet, less=pushed),
-            claim("E", "With one column as well, 2.2 s.", more=pushed, less=both),
+            claim("E", "Parquet takes 95 s for CSV’s 189 s: 2.0× faster.", times, "csv", "parquet"),
+            claim("E", "Pushdown leaves 3.7 s: 26× faster.", times, "parquet", "pushdown"),
+            claim("E", "One column as well leaves 2.2 s: 1.7× faster.", times, "pushdown", "both"),
             observed(
-                "E", "Statistics leave more than the answer: 38,707,200 rows for 65.", rows > answer
+                "E",
+                "Statistics leave more rows to read than the answer has.",
+                rows > answer,
+                f"they left {rows:,.0f} rows for {answer:,}",
             ),
         ],
     )

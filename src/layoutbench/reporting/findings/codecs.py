@@ -1,51 +1,92 @@
 """What each Parquet codec saves and costs."""
 
+import math
+
 from ...measure.estimates import Estimate
+from ...measure.verdicts import NEGLIGIBLE
 from ...results.records import CaseRecord
 from ...units import format_number
 from ..charts import Bars, Frontier
-from ..grid import SuiteResults
-from .finding import Answer, alike, bounds, claim, faster, finding, size, smaller
+from ..grid import Grid, SuiteResults
+from .choices import Choice
+from .claims import (
+    NO_INTERVAL,
+    Claim,
+    alike,
+    claim,
+    not_comparable,
+    of_size,
+)
+from .finding import Answer, finding
+from .wording import bounds, faster, size, smaller
 
 CLEAR_VARIANCE = 0.1  # a difference of times that is known to within about a factor of two
+AFFORDABLE = 1.5  # times snappy's time, to read and to write
+BOUNDS_KEY = "Solid bars are estimates. Bars marked ≥ are lower bounds: decoding was too quick to tell from noise."
+BREAK_EVEN = "zstd saves 91 MB for 24 ms of decoding, so it pays below 25 to 30 Gbit/s."
 
 
-@finding("Which codec is worth its time?", headline=True)
+@finding("Which codec is worth its time?", chooses="Codec")
 def frontier(results: SuiteResults) -> Answer:
     sizes = results["track_file_bytes"]
     read, write = results["time_read"].of("pyarrow"), results["time_write"].of("pyarrow")
-    smallest, rows = sizes.least(), write.details("zstd-1")["rows"]
+    choice, smallest = _smallest_affordable(sizes, read, write), sizes.least()
+    dearer = (
+        f" {sizes.name(smallest)} made the smallest file, {size(sizes[smallest])}, but reading it was "
+        f"{faster(read[smallest], read['snappy'])} snappy’s, and writing it "
+        f"{faster(write[smallest], write['snappy'])} that."
+    )
+    rows = f"{sizes.table['rows']:,} rows"
     return Answer(
-        f"zstd-1 made a file {smaller(sizes['zstd-1'], sizes['snappy'])} snappy’s, and writing it "
-        f"in pyarrow was {faster(write['zstd-1'], write['snappy'])} with snappy. The smallest file was "
-        f"{smallest}’s, at {size(sizes[smallest])}; reading it was "
-        f"{faster(read[smallest], read['zstd-1'])} reading zstd-1’s.",
+        f"Of the codecs that pyarrow read and wrote within {AFFORDABLE}× snappy’s time, the smallest "
+        f"file came from {choice.pick}: {choice.words}. {choice.aside}"
+        + dearer
+        * (sizes.name(smallest) not in choice.best),
         [
             Frontier("Size against time to read it all, in pyarrow", sizes, read),
-            Frontier(f"Size against time to write {rows:,} rows, in pyarrow", sizes, write),
+            Frontier(f"Size of {rows} against time to write, in pyarrow", sizes, write),
         ],
         [
-            claim(
-                "A",
-                "zstd needs 20% fewer bytes than snappy.",
-                more=sizes["snappy"],
-                less=sizes["zstd-1"],
-            ),
-            alike("A", "zstd writes in snappy’s time.", write["zstd-1"], write["snappy"]),
+            claim("A", "zstd needs 20% fewer bytes than snappy.", sizes, "snappy", "zstd-1"),
+            alike("A", "zstd writes in snappy’s time.", write, "zstd-1", "snappy"),
             claim(
                 "A",
                 "gzip writes nearly 30× slower than zstd.",
-                more=write["gzip-6"],
-                less=write["zstd-1"],
-                here="at level 6, not pyarrow’s default of 9",
+                write,
+                "gzip-6",
+                "zstd-1",
+                note="pyarrow’s default level is 9, which is slower.",
             ),
-            claim(
-                "A",
-                "brotli reads 2.5× slower than zstd.",
-                more=read["brotli-5"],
-                less=read["zstd-1"],
-            ),
+            claim("A", "brotli reads 2.5× slower than zstd.", read, "brotli-5", "zstd-1"),
         ],
+        choice,
+    )
+
+
+def _smallest_affordable(sizes: Grid, read: Grid, write: Grid) -> Choice:
+    """A codec ties if its file is as small, and it isn't clearly too slow."""
+    measured = [key[0] for key in sizes.values if key in read.values and key in write.values]
+    costs = {
+        codec: [times[codec] / times["snappy"] for times in (read, write)]
+        for codec in sorted({"snappy", *measured}, key=lambda codec: (sizes[codec].value, codec))
+    }
+    best = next(c for c, ratios in costs.items() if all(r.value <= AFFORDABLE for r in ratios))
+    tied = [
+        codec
+        for codec, ratios in costs.items()
+        if codec != best
+        and sizes[codec].value <= NEGLIGIBLE * sizes[best].value
+        and all(bounds(ratio)[0] <= AFFORDABLE for ratio in ratios)
+    ]
+    rival = "snappy" if "snappy" not in (best, *tied) else list(costs)[-1]
+    return Choice(
+        best=list(map(sizes.name, (best, *tied))),
+        rival="" if rival in (best, *tied) else sizes.name(rival),
+        gain=sizes[rival] / sizes[best],
+        words=f"{smaller(sizes[best], sizes[rival])} with {sizes.name(rival)}",
+        rough=read[best].variance is None,
+        aside=f"In pyarrow, {sizes.name(best)} read {faster(read[best], read[rival])} that, "
+        f"and wrote {faster(write[best], write[rival])} it.",
     )
 
 
@@ -73,23 +114,36 @@ def bandwidth(results: SuiteResults) -> Answer:
     codecs = [codec for codec in read.labels() if codec != "none" and (codec,) in read.values]
     limits = read.only(*codecs).derive("Gbit/s", break_even)
     saved = sizes["none"].value - sizes["zstd-1"].value
-    pays = "at any bandwidth"  # it is clearly the faster to read
-    if zstd := limits.values.get(("zstd-1",)):
-        limit = f"{'' if is_clear('zstd-1') else 'at least '}{format_number(zstd.value)}"
-        pays = f"on disks and links of up to {limit} Gbit/s"
     at_least = [codec for codec in codecs if not is_clear(codec)]
+    if not (zstd := limits.values.get(("zstd-1",))):  # it is clearly the faster to read
+        pays, verdict = "at any bandwidth", of_size(BREAK_EVEN, math.inf, math.inf)
+    elif is_clear("zstd-1"):
+        pays, verdict = (
+            f"below {format_number(zstd.value)} Gbit/s",
+            of_size(BREAK_EVEN, *bounds(zstd)),
+        )
+    else:
+        pays = f"below {format_number(zstd.value)} Gbit/s, and perhaps above"
+        larger = of_size(BREAK_EVEN, zstd.value, math.inf) == "same direction, larger here"
+        verdict = "same direction, larger here" if larger else "too close to call"
+    if saved <= 0:
+        pays, verdict = "at no bandwidth", "doesn't hold"
+    here = f"Here, zstd-1 in pyarrow pays {pays}."
     return Answer(
-        f"In pyarrow, zstd-1 paid for its decoding {pays}: it saved {size(Estimate(saved))}, and "
-        f"reading was {faster(read['zstd-1'], read['none'])} without a codec."
-        if saved > 0
-        else "zstd-1 saved no bytes on this table, so it paid at no bandwidth.",
-        [Bars("A codec pays below this bandwidth, in pyarrow", limits, at_least=at_least)],
+        f"In pyarrow, zstd-1 pays for its decoding {pays}: its file was "
+        f"{smaller(sizes['zstd-1'], sizes['none'])} the one without a codec, and reading it was "
+        f"{faster(read['zstd-1'], read['none'])} that.",
         [
-            claim(
-                "A",
-                "Decoding costs 24 ms and saves 91 MB, so it pays only below 25 to 30 Gbit/s.",
-                more=read["zstd-1"],
-                less=read["none"],
+            Bars(
+                "Break-even bandwidth in pyarrow: on a slower link, the codec saves time",
+                limits,
+                at_least=at_least,
+                key=BOUNDS_KEY * bool(at_least),
             )
+        ],
+        [
+            not_comparable("A", BREAK_EVEN, here + NO_INTERVAL)
+            if read["zstd-1"].variance is None
+            else Claim("A", BREAK_EVEN, verdict, here)
         ],
     )

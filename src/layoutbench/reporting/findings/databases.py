@@ -2,10 +2,13 @@
 
 from ..charts import Bars
 from ..grid import SuiteResults
-from .finding import Answer, alike, claim, faster, finding, seconds, size, smaller
+from .choices import fastest
+from .claims import alike, claim
+from .finding import Answer, finding
+from .wording import faster, seconds, size, smaller
 
 
-@finding("Which database finds one row faster?", headline=True)
+@finding("Which database finds one row faster?", chooses="Database, for lookups")
 def lookup(results: SuiteResults) -> Answer:
     times = results["time_lookup"]
     sqlite, duckdb = times["sqlite"], times["duckdb"]
@@ -13,11 +16,12 @@ def lookup(results: SuiteResults) -> Answer:
         f"Finding a row by its number, SQLite was {faster(sqlite, duckdb)} DuckDB: "
         f"{seconds(sqlite)} against {seconds(duckdb)}.",
         [Bars("Time to fetch one row by its primary key", times)],
-        [claim("A", "SQLite takes about 6 µs, and DuckDB 29× as long.", more=duckdb, less=sqlite)],
+        [claim("A", "SQLite takes about 6 µs, and DuckDB 29× as long.", times, "duckdb", "sqlite")],
+        fastest(times, "fetch one row"),
     )
 
 
-@finding("Which database averages by month faster?", headline=True)
+@finding("Which database averages by month faster?", chooses="Database, for analysis")
 def mean_by_month(results: SuiteResults) -> Answer:
     times = results["time_mean_by_month"]
     every, one = times.of("all"), times.of("1")
@@ -26,11 +30,10 @@ def mean_by_month(results: SuiteResults) -> Answer:
         f"On one thread it was {faster(one['duckdb'], one['sqlite'])} SQLite.",
         [Bars("Time to average a column by month", times)],
         [
-            claim("A", "DuckDB is 49× faster.", more=every["sqlite"], less=every["duckdb"]),
-            claim(
-                "A", "On one core it is still 9× faster.", more=one["sqlite"], less=one["duckdb"]
-            ),
+            claim("A", "DuckDB is 49× faster.", every, "sqlite", "duckdb"),
+            claim("A", "On one core it is still 9× faster.", one, "sqlite", "duckdb"),
         ],
+        fastest(every, "average by month"),
     )
 
 
@@ -46,9 +49,10 @@ def insert(results: SuiteResults) -> Answer:
         [
             claim(
                 "A",
-                "0.2 ms in SQLite, against about 2 s to rewrite Parquet.",
-                more=rewrite,
-                less=sqlite,
+                "SQLite takes 0.2 ms, and rewriting Parquet 2 s: about 10,000× as long.",
+                times,
+                "parquet rewrite",
+                "sqlite",
             )
         ],
     )
@@ -64,13 +68,7 @@ def file_size(results: SuiteResults) -> Answer:
         f"{smaller(sizes['parquet'], sqlite)} SQLite’s.",
         [Bars("File size", sizes)],
         [
-            alike("A", "SQLite’s file is about the size of the CSV.", sqlite, sizes["csv"]),
-            claim(
-                "A",
-                "The columnar file is a sixth of that.",
-                more=sqlite,
-                less=sizes["parquet"],
-                here="for Parquet",
-            ),
+            alike("A", "SQLite’s file is about the size of the CSV.", sizes, "sqlite", "csv"),
+            claim("A", "The columnar file is 6× smaller than that.", sizes, "sqlite", "parquet"),
         ],
     )

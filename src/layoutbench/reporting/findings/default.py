@@ -6,11 +6,12 @@ from ...libraries import display
 from ...units import format_value
 from ..charts import Bars
 from ..grid import Grid, SuiteResults
-from .finding import Answer, Finding, listed
+from .finding import Answer, Finding
+from .wording import listed
 
 
 def default_finding(suite: str) -> Finding:
-    return Finding(f"What did the suite {suite} measure?", every_benchmark, False, suite)
+    return Finding(f"What did the suite {suite} measure?", every_benchmark, suite)
 
 
 def every_benchmark(results: SuiteResults) -> Answer:

@@ -2,7 +2,9 @@
 
 from ..charts import Bars
 from ..grid import SuiteResults
-from .finding import Answer, claim, faster, finding, observed, size, smaller
+from .claims import claim, observed
+from .finding import Answer, finding
+from .wording import faster, size, smaller
 
 
 @finding("Is it the encoding or the codec that makes a column small?")
@@ -17,10 +19,25 @@ def encoding_or_codec(results: SuiteResults) -> Answer:
         f"{size(sizes['plain + zstd'])}.",
         [Bars(f"Size of {results.run.dataset.roles['category']}", sizes)],
         [
-            claim("A", "The encoding alone shrinks 76 MB to 2.2.", more=plain, less=packed),
-            claim("A", "zstd on top leaves 1.2 MB.", more=packed, less=both),
+            claim(
+                "A",
+                "The encoding alone shrinks 76 MB to 2.2 MB: about 35×.",
+                sizes,
+                "plain",
+                "dictionary",
+            ),
+            claim(
+                "A",
+                "zstd on top leaves 1.2 MB: about 1.8× smaller.",
+                sizes,
+                "dictionary",
+                "dictionary + zstd",
+            ),
             observed(
-                "A", "Packing the dictionary’s indices into a few bits is what saves.", bits < 8
+                "A",
+                "Packing the dictionary’s indices into a few bits is what saves.",
+                bits < 8,
+                f"a row takes {bits:.1f} bits",
             ),
         ],
     )
@@ -57,11 +74,14 @@ def three_names(results: SuiteResults) -> Answer:
         [
             claim(
                 "B",
-                "On 100 million draws, a dictionary shrinks 164 MiB to 25.",
-                more=plain,
-                less=packed,
+                "On 100 million draws, a dictionary shrinks 172 MB to 26 MB: 6.6×.",
+                sizes,
+                "plain",
+                "dictionary",
             ),
-            claim("B", "Sorting leaves 20 KiB.", more=packed, less=ordered),
+            claim(
+                "B", "Sorting leaves 20 kB: about 1,300× smaller.", sizes, "dictionary", "sorted"
+            ),
         ],
     )
 
@@ -74,5 +94,13 @@ def clock(results: SuiteResults) -> Answer:
         f"Stored as differences, the readings were {smaller(delta, plain)} plain ones: {size(delta)} "
         f"against {size(plain)}. pyarrow read them {faster(times['delta'], times['plain'])} plain ones.",
         [Bars("File size, with no codec", sizes)],
-        [claim("B", "A million readings shrink from 7.7 MiB to 256 KiB.", more=plain, less=delta)],
+        [
+            claim(
+                "B",
+                "A million readings shrink from 8.1 MB to 262 kB: 31×.",
+                sizes,
+                "plain",
+                "delta",
+            )
+        ],
     )

@@ -1,25 +1,14 @@
 """CSV against Parquet."""
 
-from dataclasses import replace
+from contextlib import suppress
 
 from ...libraries import display
-from ...measure.estimates import Estimate
 from ..charts import Bars, Lines
-from ..grid import Grid, SuiteResults
-from .finding import (
-    Answer,
-    Claim,
-    across_engines,
-    claim,
-    faster,
-    finding,
-    listed,
-    not_comparable,
-    seconds,
-    size,
-    smaller,
-    uncalibrated,
-)
+from ..grid import Grid, NotRun, NoValue, SuiteResults
+from .choices import fastest
+from .claims import claim, not_comparable, uncalibrated
+from .finding import Answer, finding
+from .wording import across_engines, faster, listed, size, smaller
 
 PARQUETS = ("parquet", "raw parquet", "parquet 4k")
 TASKS = {
@@ -29,9 +18,8 @@ TASKS = {
     "filter": "find one key’s rows",
     "write": "write",
 }
-# A new format's source, and its words for each task with the least and the greatest factor in them.
-SCANS = "Scans are 10 to 20× faster", 10, 20
-RANDOM_ACCESS = "Random access is 100× faster", 100, 100
+# A new format's source, and its words for each task.
+SCANS, RANDOM_ACCESS = "Scans are 10 to 20× faster", "Random access is 100× faster"
 PROMISES = {
     "vortex": (
         "F",
@@ -39,30 +27,33 @@ PROMISES = {
             "take": RANDOM_ACCESS,
             "mean": SCANS,
             "everything": SCANS,
-            "write": ("Writes are 5× faster", 5, 5),
+            "write": "Writes are 5× faster",
         },
     ),
     "lance": ("G", {"take": RANDOM_ACCESS}),
 }
 
 
-@finding("Mean of a column: CSV or Parquet?", headline=True)
+@finding("Mean of a column: CSV or Parquet?", chooses="Format")
 def mean(results: SuiteResults) -> Answer:
     times = results["time_mean"].only("csv", "parquet")
-    csv, parquet = times["csv", "polars"], times["parquet", "polars"]
+    on_disk = ""
+    with suppress(NotRun, NoValue):
+        sizes = results["track_file_bytes"]
+        on_disk = f"The Parquet file was {smaller(sizes['parquet'], sizes['csv'])} the CSV."
     return Answer(
-        f"Averaging one column from Parquet was {faster(parquet, csv)} from CSV in Polars: "
-        f"{seconds(parquet)} against {seconds(csv)}.",
+        f"Averaging one column from Parquet was {across_engines(times, 'parquet', 'csv', 'from CSV')}.",
         [Bars("Time to average one column", times)],
         [
             claim(
                 "A",
-                "Parquet is 27× faster: 7 ms against under 0.2 s.",
-                more=csv,
-                less=parquet,
-                here="in Polars",
+                "Parquet takes 7 ms, and CSV under 0.2 s: 27× as long.",
+                times,
+                ("csv", "polars"),
+                ("parquet", "polars"),
             )
         ],
+        fastest(times, "average one column", aside=on_disk),
     )
 
 
@@ -71,36 +62,33 @@ def format_or_library(results: SuiteResults) -> Answer:
     times = results["time_mean"].only("csv", "parquet").flipped()
     csv, parquet = times.of("csv"), times.of("parquet")
     best, worst, slowest_parquet = csv.least(), csv.greatest(), parquet.greatest()
+    across = faster(parquet[slowest_parquet], csv[best])
     return Answer(
-        f"On CSV, {display(best)} was {faster(csv[best], csv[worst])} {display(worst)}. The "
-        f"slowest engine on Parquet, {display(slowest_parquet)}, was "
-        f"{faster(parquet[slowest_parquet], csv[best])} the fastest on CSV.",
+        f"On CSV, {display(best)} was {faster(csv[best], csv[worst])} {display(worst)}. "
+        f"Parquet’s longest time, in {display(slowest_parquet)}, was {across} CSV’s shortest.",
         [Bars("Time to average one column", times)],
         [
-            claim(
-                "A",
-                "On CSV, DuckDB needs over 3× Polars’ time.",
-                more=csv["duckdb"],
-                less=csv["polars"],
-            ),
+            claim("A", "On CSV, DuckDB needs over 3× Polars’ time.", csv, "duckdb", "polars"),
             claim(
                 "A",
                 "On CSV, pandas needs over 10× Polars’ time.",
-                more=csv["pandas"],
-                less=csv["polars"],
-                here="with its pyarrow parser",
+                csv,
+                "pandas",
+                "polars",
+                note="pandas used its pyarrow parser.",
             ),
             claim(
                 "A",
                 "pandas on Parquet is 7× faster than Polars on CSV.",
-                more=csv["polars"],
-                less=parquet["pandas"],
+                times,
+                ("polars", "csv"),
+                ("pandas", "parquet"),
             ),
         ],
     )
 
 
-@finding("How much smaller is Parquet?", headline=True)
+@finding("How much smaller is Parquet?")
 def file_size(results: SuiteResults) -> Answer:
     sizes = results["track_file_bytes"].only("csv", "csv.zst", "parquet")
     csv, parquet = sizes["csv"], sizes["parquet"]
@@ -108,10 +96,11 @@ def file_size(results: SuiteResults) -> Answer:
         f"The Parquet file was {smaller(parquet, csv)} the CSV: {size(parquet)} against {size(csv)}.",
         [Bars("File size", sizes)],
         [
-            uncalibrated(
-                results, claim("A", "158 MB against nearly 1 GB.", more=csv, less=parquet)
-            ),
-            uncalibrated(results, claim("B", "75 MiB against 470 MiB.", more=csv, less=parquet)),
+            uncalibrated(results, claim(source, text, sizes, "csv", "parquet"))
+            for source, text in (
+                ("A", "Parquet takes 158 MB, and CSV nearly 1 GB: about 6×."),
+                ("B", "Parquet takes 79 MB, and CSV 493 MB: 6.3×."),
+            )
         ],
     )
 
@@ -128,18 +117,15 @@ def compressed_csv(results: SuiteResults) -> Answer:
             uncalibrated(
                 results,
                 claim(
-                    "A",
-                    "It is still larger than Parquet: 188 MB against 158.",
-                    more=sizes["csv.zst"],
-                    less=sizes["parquet"],
+                    "A", "It takes 188 MB for Parquet’s 158 MB: 1.2×.", sizes, "csv.zst", "parquet"
                 ),
             ),
             claim(
                 "A",
                 "It reads 5× slower than plain CSV.",
-                more=times["csv.zst", "polars"],
-                less=times["csv", "polars"],
-                here="in Polars",
+                times,
+                ("csv.zst", "polars"),
+                ("csv", "polars"),
             ),
         ],
     )
@@ -152,23 +138,20 @@ def rows_or_columns(results: SuiteResults) -> Answer:
     benchmark = "time_slice_mean" if "time_slice_mean" in results.benchmarks else "time_mean"
     times = results[benchmark].only(*of_rows, *of_columns).fastest()
     best_rows, worst_columns = times.only(*of_rows).least(), times.only(*of_columns).greatest()
-    zstd = results["track_zstd_bytes"]
-    sizes = Grid.stack("codec", {"zstd-3": zstd, "snappy": results["track_snappy_bytes"]})
+    zstd, snappy = results["track_zstd_bytes"], results["track_snappy_bytes"]
+    sizes = Grid.stack("codec", {"zstd-3": zstd, "snappy": snappy})
     return Answer(
-        f"Each in its best engine, the slowest format of columns, {display(worst_columns)}, was "
-        f"{faster(times[worst_columns], times[best_rows])} the fastest format of rows, "
-        f"{display(best_rows)}. With the same codec, ORC was "
-        f"{smaller(zstd['orc'], zstd['parquet'])} Parquet.",
+        f"Each in its best engine, the longest time for columns ({display(worst_columns)}) was "
+        f"{faster(times[worst_columns], times[best_rows])} the shortest for rows "
+        f"({display(best_rows)}). With zstd in both, ORC was {smaller(zstd['orc'], zstd['parquet'])} "
+        f"Parquet; with snappy, it was {smaller(snappy['orc'], snappy['parquet'])} Parquet.",
         [
             Bars("Time to average one column, in the fastest engine", times, name_engines=True),
             Bars("File size with the same codec", sizes),
         ],
         [
             claim(
-                "A",
-                "Analysis is faster on formats of columns.",
-                more=times[best_rows],
-                less=times[worst_columns],
+                "A", "Analysis is faster on formats of columns.", times, best_rows, worst_columns
             ),
             not_comparable(
                 "D",
@@ -192,11 +175,11 @@ def fewer_columns(results: SuiteResults) -> Answer:
             claim(
                 "E",
                 "The more columns are skipped, the more is saved.",
-                more=times[most, "pyarrow"],
-                less=times["2", "pyarrow"],
-                here="in pyarrow",
+                times,
+                (most, "pyarrow"),
+                ("2", "pyarrow"),
             ),
-            claim("E", "Skipping text saves the most.", more=kinds["text"], less=kinds["number"]),
+            claim("E", "Skipping text saves the most.", kinds, "text", "number"),
         ],
     )
 
@@ -240,7 +223,13 @@ def new_formats(results: SuiteResults) -> Answer:
         speeds.append(f"{smaller(sizes[name], sizes['parquet'])} zstd Parquet on disk")
         sentences.append(f"{display(name)} was {listed(speeds)}.")
         claims += [
-            _promised(source, name, task, promise, *pairs[task])
+            claim(
+                source,
+                f"{promise} in {display(name)} than in Parquet.",
+                times[task],
+                best[task],
+                name,
+            )
             for task, promise in promises.items()
             if task in pairs
         ]
@@ -253,17 +242,3 @@ def new_formats(results: SuiteResults) -> Answer:
         ],
         claims,
     )
-
-
-def _promised(
-    source: str, name: str, task: str, promise: tuple[str, int, int], new: Estimate, old: Estimate
-) -> Claim:
-    """It holds only if the size does too."""
-    words, least, greatest = promise
-    text = f"{words} in {display(name)} than in Parquet."
-    found = claim(source, text, more=old, less=new, here=f"to {TASKS[task]}")
-    interval = (old / new).interval()
-    if interval is None or (interval[0] <= greatest and least <= interval[1]):
-        return found
-    aside = " The direction holds, and the size doesn’t." * (found.verdict == "holds")
-    return replace(found, verdict="doesn't hold", why=found.why + aside)

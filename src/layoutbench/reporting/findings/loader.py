@@ -3,7 +3,9 @@
 from ...units import format_value
 from ..charts import Bars
 from ..grid import SuiteResults
-from .finding import Answer, claim, faster, finding, size
+from .claims import claim
+from .finding import Answer, finding
+from .wording import faster, size
 
 
 @finding("What does one shuffled training epoch cost?")
@@ -26,8 +28,9 @@ def epoch(results: SuiteResults) -> Answer:
             claim(
                 "A",
                 "CSV is parsed whole at each epoch; Parquet fetches only what is needed.",
-                more=times["csv"],
-                less=times["parquet"],
+                times,
+                "csv",
+                "parquet",
             )
         ],
     )

@@ -2,7 +2,9 @@
 
 from ..charts import Bars
 from ..grid import SuiteResults
-from .finding import Answer, across_engines, claim, finding, not_comparable, size, smaller
+from .claims import claim, not_comparable
+from .finding import Answer, finding
+from .wording import across_engines, size, smaller
 
 
 @finding("Do nested records with exact decimals gain from Parquet?")
@@ -19,9 +21,11 @@ def orders(results: SuiteResults) -> Answer:
         [
             claim(
                 "C",
-                "23.6 MB of JSON Lines become 0.8 MB of Parquet.",
-                more=sizes["jsonl"],
-                less=sizes["parquet"],
+                "23.6 MB of JSON Lines become 0.8 MB of Parquet: about 30×.",
+                sizes,
+                "jsonl",
+                "parquet",
+                note="The published orders aren’t these.",
             ),
             not_comparable(
                 "C",

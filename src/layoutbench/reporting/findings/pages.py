@@ -1,9 +1,10 @@
 """Settings below the row group."""
 
-from ...libraries import display
 from ..charts import Bars
 from ..grid import Grid, SuiteResults
-from .finding import Answer, across_engines, claim, finding, listed, observed, smaller
+from .claims import claim, observed
+from .finding import Answer, finding
+from .wording import across_engines, listed, smaller
 
 
 @finding("Do page size, page version or format version matter?")
@@ -23,11 +24,13 @@ def settings(results: SuiteResults) -> Answer:
                 "A",
                 "pyarrow puts 20,000 values in a page, so 1,048,576 make 53 pages.",
                 default["page_values"] == min(20_000, default["values"]),
+                f"a page has {default['page_values']:,} values",
             ),
             observed(
                 "A",
                 "A page of equal values takes 13 bytes before compression.",
                 constant["page_bytes"] == 13,
+                f"it takes {constant['page_bytes']:,} bytes",
             ),
         ],
     )
@@ -45,9 +48,9 @@ def page_index(results: SuiteResults) -> Answer:
             claim(
                 "D",
                 "A page index lets a reader skip more finely than row groups do.",
-                more=read["no index", best],
-                less=read["page index", best],
-                here=f"in the bytes that {display(best)} read",
+                read,
+                ("no index", best),
+                ("page index", best),
             )
         ],
     )
@@ -73,9 +76,13 @@ def _gains(times: Grid, feature: str, without: str) -> Grid:
 
 def _who_gains(times: Grid, feature: str, without: str) -> str:
     """Bytes tell which engines use the feature at all, and they have no noise."""
-    text = f"the file with a {feature} was {across_engines(times, feature, without, 'the one without')}"
     saved = _gains(times.bytes_read(), feature, without).values
-    if not saved:
-        return text
     users = [engine for (engine,), ratio in saved.items() if ratio.value > 1.2]
-    return f"{text}. It cut the bytes read in {listed(users) or 'no engine'}"
+    speed = across_engines(times, feature, without, "the one without", users)
+    if not saved:  # this platform counts no bytes
+        return f"the file with a {feature} was {speed}"
+    if not users:
+        return f"no engine read clearly fewer bytes with a {feature}, so any difference in time has another cause"
+    others = [engine for (engine,) in saved if engine not in users]
+    ignored = f". It saved {listed(others)} few bytes or none" * bool(others)
+    return f"a {feature} cut the bytes read in {listed(users)}. That file was {speed}{ignored}"

@@ -4,7 +4,8 @@ from ...libraries import display
 from ...measure.estimates import Estimate, geometric_mean
 from ..charts import Bars
 from ..grid import Grid, SuiteResults
-from .finding import Answer, across_engines, finding
+from .finding import Answer, finding
+from .wording import across_engines
 
 SHOWN_QUERIES = 12
 

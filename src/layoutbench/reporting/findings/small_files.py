@@ -2,13 +2,15 @@
 
 import math
 
-from ...measure.verdicts import shows
 from ..charts import Bars
 from ..grid import SuiteResults
-from .finding import Answer, across_engines, bounds, claim, finding, seconds, smaller
+from .choices import fastest
+from .claims import claim
+from .finding import Answer, finding
+from .wording import across_engines, seconds, shown, smaller
 
 
-@finding("What do many small files cost, and what does merging them win back?", headline=True)
+@finding("What do many small files cost, and what does merging them win back?", chooses="Files")
 def many_files(results: SuiteResults) -> Answer:
     times, sizes = results["time_mean"], results["track_file_bytes"]
     many, one = times["2000 files", "duckdb"], times["1 file", "duckdb"]
@@ -16,7 +18,7 @@ def many_files(results: SuiteResults) -> Answer:
     saved = many.value - one.value
     payback = (
         f", which {math.ceil(merging.value / saved)} such queries win back"
-        if shows(*bounds(many / one)) == "more"
+        if shown(many / one) == "more"
         else ""
     )
     return Answer(
@@ -29,18 +31,14 @@ def many_files(results: SuiteResults) -> Answer:
             Bars("Time to average one day", results["time_one_day"]),
         ],
         [
-            claim(
-                "C",
-                "Each small file adds a footer to store.",
-                more=sizes["2000 files"],
-                less=sizes["1 file"],
-            ),
+            claim("C", "Each small file adds a footer to store.", sizes, "2000 files", "1 file"),
             claim(
                 "D",
                 "Many small files are slow to query, and merging mends that.",
-                more=many,
-                less=one,
-                here="in DuckDB",
+                times.of("duckdb"),
+                "2000 files",
+                "1 file",
             ),
         ],
+        fastest(times, "average one column"),
     )

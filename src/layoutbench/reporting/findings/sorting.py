@@ -2,17 +2,10 @@
 
 from ..charts import Bars, Lines, Ranges
 from ..grid import Grid, SuiteResults
-from .finding import (
-    Answer,
-    across_engines,
-    claim,
-    faster,
-    finding,
-    not_comparable,
-    size,
-    smaller,
-    uncalibrated,
-)
+from .choices import fastest
+from .claims import claim, not_comparable, uncalibrated
+from .finding import Answer, finding
+from .wording import across_engines, faster, size, smaller
 
 
 @finding("How does the order of the rows change the size?")
@@ -22,22 +15,29 @@ def file_size(results: SuiteResults) -> Answer:
     )
     published, by_time, shuffled = sizes["published"], sizes["by time"], sizes["shuffled"]
     return Answer(
-        f"Sorted by time, the file was {smaller(by_time, published)} in the published order "
+        f"Sorted by time, the file was {smaller(by_time, published)} in the input’s order "
         f"({size(published)}). Shuffled, it was {smaller(shuffled, published)} that.",
         [Bars("File size", sizes)],
         [
             uncalibrated(
                 results,
-                claim("A", "Sorting by time shrinks 158 MB to 144.", more=published, less=by_time),
+                claim(
+                    "A",
+                    "Sorting by time shrinks 158 MB to 144 MB: 9% fewer bytes.",
+                    sizes,
+                    "published",
+                    "by time",
+                ),
             ),
             uncalibrated(
-                results, claim("A", "Shuffling grows it to 213 MB.", more=shuffled, less=published)
+                results,
+                claim("A", "Shuffling grows it to 213 MB: 1.35×.", sizes, "shuffled", "published"),
             ),
         ],
     )
 
 
-@finding("How does the order change a query for one day?", headline=True)
+@finding("How does the order change a query for one day?", chooses="Order, for filters on time")
 def one_day(results: SuiteResults) -> Answer:
     orders = "by time", "published", "shuffled"
     groups = results["track_one_day_groups"].only(*orders)
@@ -45,22 +45,23 @@ def one_day(results: SuiteResults) -> Answer:
     claims = [
         claim(
             "A",
-            "Sorting leaves 1 row group of 10 to read, against all 10.",
-            more=groups["shuffled"],
-            less=groups["by time"],
+            "Sorted, 1 row group is left to read; shuffled, 10× as many.",
+            groups,
+            "shuffled",
+            "by time",
         ),
         claim(
             "A",
-            "The shuffled file takes nearly twice the time.",
-            more=times["shuffled", "polars"],
-            less=times["by time", "polars"],
-            here="in Polars",
+            "The shuffled file takes nearly 2× the time.",
+            times.of("polars"),
+            "shuffled",
+            "by time",
         ),
     ]
     read = times.bytes_read().of("pyarrow")
     if len(read.values) == len(orders):  # where the platform counts bytes
         text = "It costs about 20× the bytes."
-        claims.append(claim("A", text, more=read["shuffled"], less=read["by time"]))
+        claims.append(claim("A", text, read, "shuffled", "by time"))
     return Answer(
         f"Sorted by time, a query for one day had to read {groups['by time'].value:.0f} of "
         f"{len(groups.details('by time')['kept'])} row groups, against "
@@ -68,6 +69,7 @@ def one_day(results: SuiteResults) -> Answer:
         f"{across_engines(times, 'by time', 'shuffled', 'on the shuffled file')}.",
         [Ranges("Each row group’s range of times", groups), Bars("Time to average one day", times)],
         claims,
+        fastest(times, "average one day", "published"),
     )
 
 
@@ -77,7 +79,7 @@ def strays(results: SuiteResults) -> Answer:
     times = results["time_one_day"].only("published", "no strays").of("duckdb")
     dirty, clean = groups["published"], groups["no strays"]
     count = results.run.dataset.rows - groups.details("no strays")["rows"]
-    text = "Two stray rows kept a March row group from being skipped for a day in February."
+    text = "A few stray rows keep a row group from being skipped."
     return Answer(
         f"With its {count:,} stray rows, the file left {dirty.value:.0f} row groups to read for "
         f"one day; without them, {clean.value:.0f}. In DuckDB the clean file was "
@@ -86,10 +88,23 @@ def strays(results: SuiteResults) -> Answer:
         else "No row of this table has a time far from all the others.",
         [Ranges("Each row group’s range of times", groups)],
         [
-            claim("A", text, more=dirty, less=clean)
+            claim("A", text, groups, "published", "no strays")
             if count
             else not_comparable("A", text, "No strays here.")
         ],
+    )
+
+
+@finding("How does the order change a query for one key?", chooses="Order, for filters on a key")
+def one_key(results: SuiteResults) -> Answer:
+    times, groups = results["time_one_key"], results["track_one_key_groups"]
+    return Answer(
+        f"Sorted by key, a query for one key had to read {groups['by key'].value:.0f} of the row groups, "
+        f"against {groups['published'].value:.0f} in the input’s order. It was "
+        f"{across_engines(times, 'by key', 'published', 'in that order')}.",
+        [Bars("Time to average one key’s rows", times)],
+        [],
+        fastest(times, "average one key’s rows", "published"),
     )
 
 
@@ -113,14 +128,16 @@ def z_order(results: SuiteResults) -> Answer:
             claim(
                 "D",
                 "Z-order skips groups for a day, where an order by key can’t.",
-                more=day["by key"],
-                less=day["z-order"],
+                day,
+                "by key",
+                "z-order",
             ),
             claim(
                 "D",
                 "It also skips groups for a key, where an order by time can’t.",
-                more=key["by time"],
-                less=key["z-order"],
+                key,
+                "by time",
+                "z-order",
             ),
         ],
     )

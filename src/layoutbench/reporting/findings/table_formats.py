@@ -2,7 +2,9 @@
 
 from ..charts import Bars
 from ..grid import SuiteResults
-from .finding import Answer, claim, faster, finding, not_comparable, seconds
+from .claims import claim, not_comparable
+from .finding import Answer, finding
+from .wording import faster, seconds
 
 
 @finding("What do Delta Lake and Iceberg add to a folder of files?")
@@ -29,8 +31,9 @@ def skipping_and_appending(results: SuiteResults) -> Answer:
             claim(
                 "D",
                 "Whole files are skipped before any footer is opened.",
-                more=folder,
-                less=max(delta, iceberg, key=lambda e: e.value),
+                files,
+                "folder",
+                files.only("delta lake", "iceberg").greatest(),
             ),
         ],
     )

@@ -2,7 +2,9 @@
 
 from ..charts import Bars, Matrix
 from ..grid import SuiteResults
-from .finding import Answer, across_engines, finding, listed, observed
+from .claims import observed
+from .finding import Answer, finding
+from .wording import across_engines, listed
 
 MISREADS = ("changes values", "fails", "leaves text")
 
@@ -39,6 +41,7 @@ def guessing(results: SuiteResults) -> Answer:
                 "A",
                 "pyarrow writes 1.0 as 1, so Polars guesses integers and fails at a 0.3 some 80,000 rows on.",
                 misreads.details("late decimal", "polars")["guess"] == "fails",
+                f"the outcome of its guess was “{cells['late decimal']['polars']}”",
             )
         ],
     )

@@ -3,7 +3,9 @@
 from ...libraries import display
 from ..charts import Bars
 from ..grid import SuiteResults
-from .finding import Answer, claim, faster, finding
+from .claims import claim
+from .finding import Answer, finding
+from .wording import faster
 
 
 @finding("What does it cost to add a row, delete a row or add a column?")
@@ -13,7 +15,7 @@ def changes(results: SuiteResults) -> Answer:
     sentences = [
         f"To {change}, {display(store)} was {faster(times[store, change], times['parquet', change])} Parquet."
         if store != "parquet"
-        else f"To {change}, Parquet was the fastest."
+        else f"To {change}, nothing was faster than Parquet."
         for change, store in best.items()
     ]
     claims = {
@@ -28,8 +30,9 @@ def changes(results: SuiteResults) -> Answer:
             claim(
                 source,
                 f"{what} means rewriting a Parquet file, which a database spares.",
-                more=times["parquet", change],
-                less=times["sqlite", change],
+                times.of(change),
+                "parquet",
+                "sqlite",
             )
             for change, (source, what) in claims.items()
         ],

@@ -3,7 +3,9 @@
 from ...libraries import display
 from ..charts import Bars, Matrix
 from ..grid import SuiteResults
-from .finding import Answer, Claim, faster, finding, not_comparable, observed, smaller
+from .claims import Claim, not_comparable, observed
+from .finding import Answer, finding
+from .wording import faster, shown, smaller
 
 
 @finding("What do the writers’ defaults give?")
@@ -29,7 +31,12 @@ def defaults(results: SuiteResults) -> Answer:
             return not_comparable(
                 "A", text, "The codec is as published; fewer rows than a group were written."
             )
-        return observed("A", text, (seen["codec"], seen["group_rows"]) == (codec, group_rows))
+        return observed(
+            "A",
+            text,
+            (seen["codec"], seen["group_rows"]) == (codec, group_rows),
+            f"{seen['codec']}, in groups of {seen['group_rows']:,} rows",
+        )
 
     smallest, largest = sizes.least(), sizes.greatest()
     return Answer(
@@ -43,6 +50,7 @@ def defaults(results: SuiteResults) -> Answer:
                 "A",
                 "pyarrow writes version-1 pages.",
                 groups.details("pyarrow")["page_version"] == 1,
+                f"version {groups.details('pyarrow')['page_version']}",
             ),
             published("duckdb", "snappy", 122_880),
             published("polars", "zstd", 262_144),
@@ -57,12 +65,14 @@ def readers(results: SuiteResults) -> Answer:
     engine = max(spread, key=lambda e: times[spread[e][1], e].value / times[spread[e][0], e].value)
     best, worst = spread[engine]
     return Answer(
-        f"The writer mattered most to {display(engine)}. For one day, the file from {display(best)} "
-        f"was {faster(times[best, engine], times[worst, engine])} the file from {display(worst)}.",
+        f"It can. For one day, {display(engine)} read the file written by {display(best)} "
+        f"{faster(times[best, engine], times[worst, engine])} the one written by {display(worst)}."
+        if shown(times[best, engine] / times[worst, engine]) == "less"
+        else "For one day, the widest gap between two writers’ files was within the noise.",
         [
-            Bars("Time to average one day, by reader: a bar for each writer", times),
+            Bars("Time to average one day", times),
             Bars(
-                "Time to read three columns, by reader: a bar for each writer",
+                "Time to read three columns",
                 results["time_columns"],
             ),
         ],

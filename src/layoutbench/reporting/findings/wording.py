@@ -1,0 +1,84 @@
+"""Wording that follows the data whichever way it points, and says nothing that noise could."""
+
+import math
+from collections.abc import Sequence
+
+from ...libraries import display
+from ...measure.estimates import Estimate
+from ...measure.verdicts import Shown, shows
+from ...units import format_bytes, format_ratio, format_seconds
+from ..grid import Grid
+
+# A quick run has one process a case. The ratio of two is trusted to within 1.5× either way.
+LONE_VARIANCE = (math.log(1.5) / 1.96) ** 2
+
+
+def roughly(ratio: Estimate) -> Estimate:
+    return Estimate(ratio.value, LONE_VARIANCE) if ratio.variance is None else ratio
+
+
+def bounds(ratio: Estimate) -> tuple[float, float]:
+    interval = roughly(ratio).interval()
+    assert interval
+    return interval
+
+
+def shown(ratio: Estimate) -> Shown:
+    return shows(*bounds(ratio))
+
+
+def faster(a: Estimate, b: Estimate) -> str:
+    """As in "A was ... B"."""
+    return _compared(a, b, "faster than", "slower than", "about as fast as")
+
+
+def smaller(a: Estimate, b: Estimate) -> str:
+    if a.value == b.value:
+        return "the same size as"
+    if 0.5 < (ratio := a.value / b.value) < 2:
+        share = abs(ratio - 1)
+        amount = f"{share:.0%}" if share >= 0.01 else "under 1%"
+        return f"{amount} {'smaller' if ratio < 1 else 'larger'} than"
+    return _compared(a, b, "smaller than", "larger than", "about as large as")
+
+
+def across_engines(times: Grid, a: str, b: str, name_of_b: str, among: Sequence[str] = ()) -> str:
+    """`faster` for two labels, in the engines where `a` does best and worst."""
+    among = among or times.labels(1)
+    engines = [e for e in among if (a, e) in times.values and (b, e) in times.values]
+    ranked = sorted(engines or among, key=lambda e: times[a, e].value / times[b, e].value)
+    words = {e: faster(times[a, e], times[b, e]) for e in ranked}
+    clear = [e for e in ranked if shown(times[a, e] / times[b, e]) in ("less", "more")]
+    if len(set(words.values())) == 1:
+        return f"{words[ranked[0]]} {name_of_b} in {listed(engines)}"
+    if not clear:
+        return f"not clearly faster or slower than {name_of_b} in any engine"
+    # A clear case comes first, and the one that is furthest from it second.
+    first, last = (clear[0], ranked[-1]) if clear[0] == ranked[0] else (clear[-1], ranked[0])
+    short = words[last].removesuffix(" than").removesuffix(" as")
+    return f"{words[first]} {name_of_b} in {display(first)}, and {short} in {display(last)}"
+
+
+def listed(labels: Sequence[str], last: str = "and") -> str:
+    names = list(map(display, labels))
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if names[1:] else "".join(names)
+
+
+def seconds(estimate: Estimate) -> str:
+    return format_seconds(estimate.value)
+
+
+def size(estimate: Estimate) -> str:
+    return format_bytes(estimate.value)
+
+
+def _compared(a: Estimate, b: Estimate, less: str, more: str, equal: str) -> str:
+    ratio = a / b
+    match shown(ratio):
+        case "less":
+            return f"{format_ratio(1 / ratio.value)} {less}"
+        case "more":
+            return f"{format_ratio(ratio.value)} {more}"
+        case "same":
+            return equal
+    return f"not clearly {less if ratio.value < 1 else more}"
