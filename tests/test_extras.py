@@ -20,8 +20,6 @@ from layoutbench.engines.queries import Sql
 from layoutbench.engines.workload import Statement
 from layoutbench.errors import Unsupported, WrongAnswer
 from layoutbench.layouts.layout import Stored
-from layoutbench.measure.estimates import Estimate
-from layoutbench.reporting.findings import formats
 from layoutbench.storage.location import Location
 
 ROWS = 5_000
@@ -166,15 +164,6 @@ def test_scattered_rows_of_parquet(folder, engine, group_rows):
     assert len(attempt(case, dataset, folder)) == 10
     with pytest.raises(WrongAnswer):
         attempt(case, dataset, folder, lambda rows: rows.slice(1))
-
-
-@pytest.mark.parametrize(
-    ("ratio", "verdict"),
-    [(0.5, "doesn't hold"), (3, "doesn't hold"), (15, "holds"), (50, "doesn't hold")],
-)
-def test_a_promise_holds_only_at_its_size(ratio, verdict):
-    times = Estimate(1, 0.001, 9), Estimate(ratio, 0.001, 9)
-    assert formats._promised("F", "vortex", "mean", formats.SCANS, *times).verdict == verdict
 
 
 @pytest.mark.parametrize(

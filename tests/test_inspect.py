@@ -1,6 +1,7 @@
 import itertools
 import json
 import math
+import shlex
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -202,8 +203,18 @@ def test_a_bad_filter_is_explained(tmp_path, where, cause):
     ],
 )
 def test_remarks(tmp_path, rows, options, remark):
-    found = list(remarks(layoutbench.inspect(written(tmp_path, {"n": range(rows)}, **options))))
-    assert remark in found[-1] if remark else not found
+    path = written(tmp_path, {"n": range(rows)}, **options)
+    found = list(remarks(layoutbench.inspect(path), path))
+    assert remark in found[-1].text if remark else not found
+
+
+@pytest.mark.parametrize("options", [{"write_statistics": False}, {"row_group_size": 10}])
+def test_a_remarks_command_mends_it(tmp_path, options):
+    path = written(tmp_path, {"n": range(100)}, **options).rename(tmp_path / "it's mine.parquet")
+    (remark,) = remarks(layoutbench.inspect(path), path)
+    command(tmp_path, *shlex.split(remark.command)[1:])
+    mended = tmp_path / "it's mine-2.parquet"
+    assert not list(remarks(layoutbench.inspect(mended), mended))
 
 
 @pytest.mark.parametrize("name", ODD_LITERALS)

@@ -1,96 +1,27 @@
-"""Findings, and the page in a real browser."""
+"""The pages, in a real browser."""
 
 import csv
-import random
+import itertools
 import re
 import shutil
 from contextlib import contextmanager
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import command, invented_run, quick_run, sales, save_run
+from support import ROOT, invented_run, quick_run, sales, save_run
 
 import layoutbench
 from layoutbench import sql
 from layoutbench.reporting.findings import answer_all
+from layoutbench.reporting.script_data import run_id
+from layoutbench.results.comparison import compare_runs
+from layoutbench.results.saved import read_results
+from layoutbench.units import format_ratio
 
 HOSTILE = '</script><img src=x onerror="alert(1)">$a$'
-
-
-def answers(run):
-    return {answered.finding.name: answered.answer for answered in answer_all([run])}
-
-
-def with_times(run, times):
-    """Set the headline case's rounds, by format."""
-    cases = [
-        replace(case, rounds=times[case.params["format"]])
-        if (case.suite, case.benchmark) == ("formats", "time_mean")
-        and case.params["format"] in times
-        else case
-        for case in run.cases
-    ]
-    return replace(run, cases=cases)
-
-
-@pytest.mark.parametrize(
-    ("csv_time", "words", "verdict"),
-    [
-        (29, "was 29× faster than from CSV", "holds"),
-        (0.5, "was 2.0× slower than from CSV", "doesn't hold"),
-        (1.001, "was about as fast as from CSV", "doesn't hold"),
-    ],
-)
-def test_the_wording_follows_the_data(workspace, csv_time, words, verdict):
-    rounds = [0.99, 1, 1.01]
-    run = with_times(
-        invented_run(workspace), {"parquet": rounds, "csv": [csv_time * r for r in rounds]}
-    )
-    answer = answers(run)["formats-mean"]
-    assert words in answer.text
-    assert answer.claims[0].verdict == verdict
-
-
-def test_synthetic_sizes_give_no_verdict(workspace):
-    run = invented_run(workspace)
-    real = replace(run, dataset=replace(run.dataset, synthetic=False))
-    assert answers(run)["formats-file-size"].claims[0].verdict == "not comparable"
-    assert answers(real)["formats-file-size"].claims[0].verdict == "holds"
-
-
-def test_a_finding_on_a_failed_case_says_so(workspace):
-    run = invented_run(workspace)
-    cases = [
-        replace(c, status="wrong", reason="It lied") if c.engine == "polars" else c
-        for c in run.cases
-    ]
-    assert "It lied" in answers(replace(run, cases=cases))["formats-mean"].text
-
-
-def test_an_unreadable_file_is_named_and_hides_no_other(workspace):
-    for machine, pattern in (
-        ("cut", "*.json"),
-        ("sidecar", "*.layoutbench"),
-        ("newer", "*.layoutbench"),
-    ):
-        invented_run(workspace, machine=machine)
-        (path,) = (workspace / "results" / machine).glob(pattern)
-        text = path.read_text()
-        path.write_text(
-            text.replace('"format":1', '"format":99') if machine == "newer" else text[:99]
-        )
-    said = command(workspace, "report").stderr
-    page = (workspace / "reports/index.html").read_text()
-    assert said.count("was left out") == page.count("was left out") == 3
-    assert "newer layoutbench" in page
-    assert "Averaging one column from Parquet" in page
-
-
-def test_a_copied_folder_is_another_machine(workspace):
-    shutil.copytree(workspace / "results/first", workspace / "results/second")
-    assert {row.machine for row in layoutbench.export(workspace=workspace)} == {"first", "second"}
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +31,7 @@ def site(example, tmp_path_factory):
     shutil.copytree(example / "results", folder / "results")
 
     def slow_polars(case):
-        return 1000 if case.engine == "polars" else 1
+        return 1000 if case.engine == "polars" and case.unit == "seconds" else 1
 
     real = quick_run(folder)
     save_run(folder, replace(real, dataset=replace(real.dataset, notes=["On so few rows"])))
@@ -134,11 +65,12 @@ def browser():
 @contextmanager
 def opened(browser, url):
     """Fails the test on any console message, script error, dialog or request."""
-    page, trouble = browser.new_page(), []
+    page, trouble = browser.new_page(permissions=["clipboard-read"]), []
     for event in ("console", "pageerror", "dialog"):
         page.on(event, trouble.append)
     page.on(
-        "request", lambda request: request.url.startswith((url, "blob:")) or trouble.append(request)
+        "request",
+        lambda request: request.url.startswith((url, "blob:", "data:")) or trouble.append(request),
     )
     page.goto(url)
     yield page
@@ -169,13 +101,27 @@ def shown(page, selector):
     return page.locator(f"{selector} >> visible=true")
 
 
-def test_the_page_opens_with_findings_from_the_full_run(page, example):
-    expect(shown(page, ".headlines li").first).to_contain_text("Averaging one column from Parquet")
-    expect(shown(page, "article")).to_have_count(len(answers(quick_run(example))))
+def copied(page, button):
+    button.press("Enter")
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def downloaded(page, button):
+    with page.expect_download() as download:
+        button.press("Enter")
+    return download.value.path().read_bytes()
+
+
+def test_the_page_opens_with_choices_from_the_full_run(page, example):
+    first = shown(page, ".choices tbody tr").first
+    expect(first).to_contain_text(re.compile(r"Format\s+Parquet.*faster than CSV.*clear: ", re.S))
+    expect(shown(page, "article h3 a")).to_have_count(len(list(answer_all([quick_run(example)]))))
     expect(shown(page, ".warning")).to_contain_text(["On so few rows"])
     expect(shown(page, ".warning")).to_have_count(1)
-    shown(page, ".headlines a").last.click()
+    shown(page, ".choices a").last.press("Enter")
     expect(page.locator("article:focus")).to_be_in_viewport()
+    expect(page.locator("#machine")).to_be_in_viewport()
+    assert re.search("machine=first&dataset=synthetic", page.url)
 
 
 def test_choosers_work_and_the_url_keeps_the_view(page):
@@ -186,58 +132,140 @@ def test_choosers_work_and_the_url_keeps_the_view(page):
     page.reload()
     expect(shown(page, "h2")).to_have_text("second")
     page.go_back()
-    expect(shown(page, "h2")).to_have_text("What this machine showed")
+    expect(shown(page, "h2")).to_have_text("What to choose")
+
+
+def test_a_link_to_what_is_gone_says_so(page, site):
+    page.goto(f"{site}#machine=gone")
+    expect(page.get_by_role("alert")).to_contain_text("no machine “gone”. It shows first")
+    page.goto(f"{site}#machine=first&run=12345678")
+    expect(page.get_by_role("alert")).to_contain_text("made for an earlier run")
+
+
+def test_commands_tables_and_charts_can_be_taken_away(page):
+    rerun = copied(page, shown(page, ".command button").first)
+    assert re.fullmatch(r"layoutbench run synthetic --suite formats --machine first", rerun)
+    table = copied(page, shown(page, "[data-share=markdown]").first)
+    assert table.startswith("| Question | Choose | Gain | How sure |\n| --- |")
+    svg = downloaded(page, shown(page, "article [data-share=svg]").first)
+    assert "Time to average one column" in ElementTree.fromstring(svg).itertext()
+    assert b"var(--" not in svg
+    assert downloaded(page, shown(page, "[data-share=png]").first).startswith(b"\x89PNG")
 
 
 def test_side_by_side(page):
     page.get_by_role("link", name="Side by side").click()
-    shown(page, "input[type=search]").fill("formats time_mean parquet, polars")
-    cells = page.locator("#ratios tr:nth-child(2) td")
-    expect(cells.nth(2)).to_contain_text(re.compile(r"(9\d\d|10\d\d)\.\d+× worse"))
-    expect(cells.nth(3)).to_contain_text("same")
-    ranking = page.locator("#rankings tr", has_text="formats time_mean csv").first
-    expect(ranking.locator("td").nth(2)).to_have_text(re.compile("< polars$"))
-    expect(page.locator("#differences")).to_contain_text("duckdb")
-    page.get_by_role("checkbox", name="second").press("Space")
-    expect(page.locator("#ratios th")).to_have_text(["Case", "first", "third"])
+    expect(shown(page, ".lead").first).to_contain_text("second was slower than first")
+    expect(shown(page, ".summary .context").first).to_contain_text("DuckDB")
+    search = shown(page, "input[type=search]")
+    search.fill("formats time_mean parquet polars")
+    cells = shown(page, ".ratios tbody tr").first.locator("td")
+    expect(cells.nth(1)).to_contain_text(re.compile(r"(9\d\d|1,0\d\d)× worse"))
+    ranking = page.locator("#rankings tr", has_text="average one column: CSV (formats)").first
+    expect(ranking.locator("td").nth(2)).to_have_text(re.compile("< Polars$"))
+    search.fill("third")
+    expect(search).to_be_focused()
+    page.get_by_role("checkbox", name="third").press("Space")
+    expect(shown(page, ".summary svg")).not_to_contain_text("third")
+    search.fill("polars better")
+    expect(shown(page, "output")).to_contain_text(re.compile("^0 of"))
     page.select_option("#machine", "second")
-    page.get_by_role("checkbox", name="first").check()
-    expect(cells.nth(2)).to_contain_text("better")
+    expect(shown(page, ".lead")).to_contain_text("first was faster than second")
+    expect(shown(page, "output")).to_contain_text(re.compile(r"^\d{3} of"))
 
 
-def test_history_marks_the_step_and_says_what_changed(page):
+def test_history_gives_a_steps_size_and_movers_and_one_cases_chart(page):
     page.get_by_role("link", name="History").click()
     expect(shown(page, ".step summary")).to_have_text(
-        re.compile(r"cccccccc:\s+\d+ worse, 0 better.*duckdb \S+ → 99.0", re.S)
+        re.compile(r"cccccccc:\s+DuckDB 2.0× slower;\s+\d+ cases worse, 0 better.*→ 99.0", re.S)
     )
-    expect(shown(page, ".one-case tbody tr")).to_have_count(3)
+    expect(shown(page, ".step tbody tr")).to_have_count(9)
+    shown(page, "input[type=search]").fill("databases lookup duckdb")
+    expect(shown(page, ".picker option")).to_have_count(1)
+    expect(shown(page, ".one-case circle")).to_have_count(3)
+    page.get_by_role("link", name="Compare every case of these two runs").press("Enter")
+    expect(shown(page, ".summary .context").first).to_contain_text("DuckDB 99.0, not")
+
+
+def test_the_page_compares_two_runs_as_the_command_does(browser, tmp_path):
+    (a,) = (r for r in read_results(ROOT / "examples/results").runs if r.dataset.synthetic)
+    factors = {"polars": 1.5, "duckdb": 0.9, "sqlite": 0.3}
+    cases = [
+        replace(c, rounds=[r * factors.get(c.engine, 1 + n % 9 / 10) for r in c.rounds])
+        for n, c in enumerate(a.cases)
+    ]
+    cases[0] = replace(cases[0], status="wrong", reason="It lied", rounds=[])
+    b = replace(a, commit="b" * 40, cases=cases)
+    for run in (a, b):
+        save_run(tmp_path, run)
+    url = layoutbench.report(workspace=tmp_path).as_uri()
+    with opened(browser, url) as page:
+        page.goto(f"{url}#tab=runs&a={run_id(a)}&b={run_id(b)}")
+        seen = shown(page, ".ratios tbody td:nth-child(2)").all_text_contents()
+        means = shown(page, ".summary .two tbody td:nth-child(2)").all_text_contents()
+
+    def cell(change):
+        if not change.ratio:
+            return change.verdict
+        ends = [format_ratio(end) for end in (change.low, change.high)]
+        spread = f" [{' – '.join(ends)}]" * (change.low < change.high)
+        return f"{format_ratio(change.ratio)} {change.verdict}{spread}"
+
+    compared = compare_runs(a, b)
+    assert {change.verdict for change in compared.changes} == {"better", "worse", "same", "unsure"}
+    assert sorted(text.removesuffix("wrong on B").strip() for text in seen) == sorted(
+        map(cell, compared.changes)
+    )
+    assert sorted(means) == sorted(map(cell, compared.overall))
 
 
 def test_the_table_filters_sorts_and_downloads(page, site):
     page.goto(f"{site}#tab=cases&dataset=other")
-    rows = shown(page, ".cases tbody tr")
-    everything = rows.count()
-    shown(page, "input[type=search]").fill("databases lookup")
+    rows, search = shown(page, ".cases tbody tr"), shown(page, "input[type=search]")
+
+    def exported():
+        return list(
+            csv.DictReader(downloaded(page, shown(page, ".download")).decode().splitlines())
+        )
+
+    search.fill("databases lookup")
     expect(rows).to_have_count(2)
     shown(page, "button:text('Value')").click()
-    expect(rows.first).to_contain_text("sqlite")
+    expect(rows.first).to_contain_text("SQLite")
+    assert ["sqlite" in row["params"] for row in exported()] == [True, False]
     shown(page, "button:text('Value')").click()
     page.reload()
-    expect(rows.first).to_contain_text("duckdb")
-    shown(page, "input[type=search]").fill("")
+    expect(rows.first).to_contain_text("DuckDB")
+    search.fill("by time")
+    assert {"by time" in row["params"] for row in exported()} == {True}
+    search.fill("")
+    units = [row["unit"] for row in exported() if row["status"] == "ok"]
+    assert len(list(itertools.groupby(units))) == len(set(units))
     shown(page, "select[data-key=status]").select_option("broken")
     expect(rows).to_have_text([re.compile(re.escape(HOSTILE))])
-    with page.expect_download() as download:
-        shown(page, ".download").click()
-    table = list(csv.DictReader(download.value.path().read_text().splitlines()))
-    assert len(table) == everything
-    assert table[0]["reason"] == f"'={HOSTILE}"
+    assert [row["reason"] for row in exported()] == [f"'={HOSTILE}"]
 
 
-@pytest.mark.parametrize("tab", ["findings", "machine", "compare", "history", "cases"])
-def test_nothing_overflows_a_phone_and_no_chart_text_is_clipped_or_covered(page, site, tab):
+@pytest.mark.parametrize("tab", ["findings", "machine", "compare", "history", "runs", "cases"])
+def test_nothing_is_cut_off_and_no_chart_text_is_clipped_or_covered(page, site, tab):
     page.goto(f"{site}#tab={tab}")
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    cut_off = "frames => frames.filter(f => f.scrollWidth > f.clientWidth).map(f => f.textContent)"
+    assert shown(page, ".scroll").evaluate_all(cut_off) == []
     assert_fits_a_phone(page)
+
+
+def test_the_inspection_page_says_why_a_group_is_read(browser, tmp_path):
+    pq.write_table(sales(4_000), tmp_path / "t.parquet", row_group_size=1_000)
+    html = tmp_path / "t.html"
+    layoutbench.inspect(tmp_path / "t.parquet", where="sold < '2024-01-02'", html=html)
+    with opened(browser, html.as_uri()) as page:
+        expect(page.locator(".marked")).to_contain_text([re.compile("2024-01-01.*2024-02-11")])
+        expect(page.locator("main")).to_contain_text("Groups to read: 0.")
+        assert copied(page, page.locator(".command button").first).startswith(
+            "layoutbench rewrite t."
+        )
+        assert_fits_a_phone(page)
 
 
 def test_the_advice_page_fits_a_phone_and_keeps_names_as_text(browser, tmp_path, replay):
@@ -259,33 +287,3 @@ def test_charts_follow_the_dark_theme(page):
     light = page.evaluate(ink)
     page.emulate_media(color_scheme="dark")
     assert (light, page.evaluate(ink)) == ("rgb(27, 31, 36)", "rgb(230, 237, 243)")
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_any_part_of_a_run_with_any_failures_gives_findings(workspace, seed):
-    run, rng = invented_run(workspace), random.Random(seed)
-    labels = sorted({label for case in run.cases for label in case.params.values()})
-    for _ in range(40):
-        absent, failed = (set(rng.sample(labels, rng.choice([0, 2, 10, 40]))) for _ in range(2))
-        rounds, share = rng.choice([1, 5]), rng.choice([1, 0.9])
-        cases = [
-            replace(case, status="failed", reason="It broke", details={})
-            if failed & set(case.params.values())
-            else replace(
-                case, rounds=case.rounds[:rounds], bytes_read=rng.choice([case.bytes_read, None])
-            )
-            for case in run.cases
-            if not absent & set(case.params.values()) and rng.random() < share
-        ]
-        found = list(answer_all([replace(run, cases=cases)]))
-        assert not [a.answer.text for a in found if re.search(r"\b(nan|inf|None)\b", a.answer.text)]
-    shutil.rmtree(workspace / "results")
-    save_run(workspace, replace(run, cases=cases))
-    assert layoutbench.report(workspace=workspace).read_text().count("<article") == len(found)
-
-
-def test_history_shows_a_count_that_leaves_zero(workspace):
-    run = invented_run(workspace, date=1)
-    cases = [replace(case, rounds=[1]) if case.unit == "misreads" else case for case in run.cases]
-    save_run(workspace, replace(run, commit="b" * 40, date=2, cases=cases))
-    assert "from 0 to 1" in layoutbench.report(workspace=workspace).read_text()

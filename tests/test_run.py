@@ -24,6 +24,7 @@ from support import (
 )
 
 import layoutbench
+from layoutbench.reporting.findings import answer_all
 from layoutbench.results.records import Run
 from layoutbench.results.saved import read_results
 
@@ -42,7 +43,10 @@ def test_the_terminal_gets_the_headline_and_the_report(measured):
     printed = (measured / "stdout").read_text()
     (run,) = read_results(measured / "results").runs
     assert printed.startswith(f"{run.dataset.label}, {run.dataset.rows:,} rows")
-    assert "Averaging one column from Parquet was" in printed
+    assert "What to choose" in printed
+    for answered in answer_all([run]):
+        if choice := answered.answer.choice:
+            assert f"{answered.finding.chooses}: {choice.pick}" in " ".join(printed.split())
     assert f"Report: {measured / 'reports/index.html'}" in printed
 
 

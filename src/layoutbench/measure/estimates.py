@@ -85,7 +85,7 @@ class Estimate:
             return None
         if not self.variance:
             return self.value, self.value
-        factor = math.exp(student(round(self.freedom), confidence) * math.sqrt(self.variance))
+        factor = math.exp(student(round(self.freedom, 0), confidence) * math.sqrt(self.variance))
         return self.value / factor, self.value * factor
 
     @property
@@ -192,7 +192,7 @@ def _combined(value: float, terms: list[tuple[Estimate, float]]) -> Estimate:
 
 
 @cache
-def student(freedom: int, confidence: float = CONFIDENCE) -> float:
+def student(freedom: float, confidence: float = CONFIDENCE) -> float:
     from scipy.special import stdtrit  # late: asv's plugin uses this module without SciPy
 
     return float(stdtrit(freedom, (1 + confidence) / 2))

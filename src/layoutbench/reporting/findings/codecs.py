@@ -18,7 +18,7 @@ from .claims import (
     of_size,
 )
 from .finding import Answer, finding
-from .wording import bounds, faster, size, smaller
+from .wording import alone, bounds, faster, size, smaller
 
 CLEAR_VARIANCE = 0.1  # a difference of times that is known to within about a factor of two
 AFFORDABLE = 1.5  # times snappy's time, to read and to write
@@ -33,8 +33,8 @@ def frontier(results: SuiteResults) -> Answer:
     choice, smallest = _smallest_affordable(sizes, read, write), sizes.least()
     dearer = (
         f" {sizes.name(smallest)} made the smallest file, {size(sizes[smallest])}, but reading it was "
-        f"{faster(read[smallest], read['snappy'])} snappy’s, and writing it "
-        f"{faster(write[smallest], write['snappy'])} that."
+        f"{faster(read[smallest], read['snappy'])} with snappy, and writing it "
+        f"{alone(faster(write[smallest], write['snappy']))}."
     )
     rows = f"{sizes.table['rows']:,} rows"
     return Answer(
@@ -85,8 +85,8 @@ def _smallest_affordable(sizes: Grid, read: Grid, write: Grid) -> Choice:
         gain=sizes[rival] / sizes[best],
         words=f"{smaller(sizes[best], sizes[rival])} with {sizes.name(rival)}",
         rough=read[best].variance is None,
-        aside=f"In pyarrow, {sizes.name(best)} read {faster(read[best], read[rival])} that, "
-        f"and wrote {faster(write[best], write[rival])} it.",
+        aside=f"In pyarrow, reading was {faster(read[best], read[rival])} with {sizes.name(rival)}, "
+        f"and writing {alone(faster(write[best], write[rival]))}.",
     )
 
 

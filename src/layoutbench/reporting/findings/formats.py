@@ -65,7 +65,8 @@ def format_or_library(results: SuiteResults) -> Answer:
     across = faster(parquet[slowest_parquet], csv[best])
     return Answer(
         f"On CSV, {display(best)} was {faster(csv[best], csv[worst])} {display(worst)}. "
-        f"Parquet’s longest time, in {display(slowest_parquet)}, was {across} CSV’s shortest.",
+        f"Even in {display(slowest_parquet)}, where it took longest, Parquet was {across} CSV in "
+        f"{display(best)}.",
         [Bars("Time to average one column", times)],
         [
             claim("A", "On CSV, DuckDB needs over 3× Polars’ time.", csv, "duckdb", "polars"),
@@ -141,8 +142,8 @@ def rows_or_columns(results: SuiteResults) -> Answer:
     zstd, snappy = results["track_zstd_bytes"], results["track_snappy_bytes"]
     sizes = Grid.stack("codec", {"zstd-3": zstd, "snappy": snappy})
     return Answer(
-        f"Each in its best engine, the longest time for columns ({display(worst_columns)}) was "
-        f"{faster(times[worst_columns], times[best_rows])} the shortest for rows "
+        f"Each in its best engine, the format of columns that took longest ({display(worst_columns)}) "
+        f"was {faster(times[worst_columns], times[best_rows])} the best format of rows "
         f"({display(best_rows)}). With zstd in both, ORC was {smaller(zstd['orc'], zstd['parquet'])} "
         f"Parquet; with snappy, it was {smaller(snappy['orc'], snappy['parquet'])} Parquet.",
         [

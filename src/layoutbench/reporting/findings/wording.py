@@ -55,8 +55,13 @@ def across_engines(times: Grid, a: str, b: str, name_of_b: str, among: Sequence[
         return f"not clearly faster or slower than {name_of_b} in any engine"
     # A clear case comes first, and the one that is furthest from it second.
     first, last = (clear[0], ranked[-1]) if clear[0] == ranked[0] else (clear[-1], ranked[0])
-    short = words[last].removesuffix(" than").removesuffix(" as")
+    short = alone(words[last])
     return f"{words[first]} {name_of_b} in {display(first)}, and {short} in {display(last)}"
+
+
+def alone(comparison: str) -> str:
+    """For a sentence that has already said what it is compared with."""
+    return comparison.removesuffix(" than").removesuffix(" as")
 
 
 def listed(labels: Sequence[str], last: str = "and") -> str:

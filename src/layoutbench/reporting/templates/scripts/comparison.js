@@ -48,15 +48,15 @@ function caseTable(base, others, numbers, whenEmpty) {
 
 function lead(base, { name, overall, changes }) {
   if (!overall) return `${name} and ${base.name} timed no case in common.`;
-  const factor = `${formatRatio(overall.ratio)} the time ${formatRange(overall, formatRatio)}`.trim();
+  const factor = `${formatRatio(overall.ratio)} ${formatRange(overall, formatRatio)}`.trim();
   const how = {
-    worse: `${formatRatio(sizeOf(overall))} slower than`,
-    better: `${formatRatio(sizeOf(overall))} faster than`,
+    worse: "slower than",
+    better: "faster than",
     same: "about as fast as",
     unsure: "not clearly faster or slower than",
   }[overall.verdict];
   const count = (verdict) => [...changes.values()].filter((change) => change.verdict === verdict).length;
-  return `${name} was ${how} ${base.name}: ${factor}, over ${plural(overall.cases, "timed case")}. Of all ${changes.size} cases, ${count("worse")} were worse and ${count("better")} better.`;
+  return `${name} was ${how} ${base.name}: it took ${factor} the time, over ${plural(overall.cases, "timed case")}. Of all ${changes.size} cases, ${count("worse")} were worse and ${count("better")} better.`;
 }
 
 function remarks(base, other) {
@@ -84,7 +84,7 @@ function showComparison(section, base, sides, note, more = () => "") {
     one(".summary", section),
     ...others.flatMap((other) => [element("p", { className: "lead" }, lead(base, other), more(other)), element("p", { className: "context" }, remarks(base, other))]),
     ...warnings.map((text) => element("p", { className: "warning" }, text)),
-    element("p", { className: "context" }, `A ratio above 1 means more time, or more bytes, than on ${base.name}.`),
+    element("p", { className: "context" }, `A ratio above 1 means more time, or more bytes, than on ${base.name}. Among so many cases, one is better or worse only if its interval is well clear of 1.`),
     element("div", { className: "two" }, ...(engines.length ? overview() : [])),
     element("h3", {}, "The cases that differ most"),
     caseTable(base, others, [...movers].slice(0, MOVERS), "No case is clearly better or worse."),
