@@ -56,7 +56,7 @@ def test_a_bound_holds_only_above_it(workspace, pandas_time, verdict):
     run = with_values(invented_run(workspace), "formats", "time_mean", times)
     claim = answers(run)["formats-format-or-library"].claims[1]
     assert ("over 10×" in claim.text, claim.verdict) == (True, verdict)
-    assert "for pandas against 1.00 s for Polars" in claim.why
+    assert "for pandas against 995 ms for Polars" in claim.why
 
 
 @pytest.mark.parametrize(("zstd_3_time", "pick"), [(1.1, "zstd-3"), (3, "zstd-1")])

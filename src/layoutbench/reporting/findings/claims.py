@@ -56,7 +56,7 @@ def alike(source: str, text: str, grid: Grid, a: str | Labels, b: str | Labels) 
     here = _here(grid, a, b, format_ratio)
     if (interval := (grid[a] / grid[b]).interval()) is None:
         return not_comparable(source, text, here + NO_INTERVAL)
-    here += f" It holds within {SAME_WITHIN - 1:.0%}."
+    here += f" To hold, the two must be within {SAME_WITHIN - 1:.0%}."
     if is_within(*interval, SAME_WITHIN):
         return Claim(source, text, "holds", here)
     apart = direction(*interval, margin=SAME_WITHIN)
