@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,7 +18,7 @@ from .captions import caption, label_names
 from .rankings import clear_wins, contests, reversed_contests
 from .section import Section
 
-MOST_FREEDOM = 200  # past which Student's t hardly moves
+MOST_FREEDOM = 100  # past which Student's t nears its limit as 1 / freedom does
 
 
 def run_id(run: Run) -> str:
@@ -45,6 +46,7 @@ def script_data(sections: Sequence[Section]) -> dict[str, Any]:
             "witnesses": ratios.WITNESSES,
             "neutralUnits": NEUTRAL_UNITS,
             "student": [round(student(n), 4) for n in range(1, MOST_FREEDOM + 1)],
+            "normal": student(math.inf),
         },
     }
 

@@ -14,7 +14,8 @@ function interval(value, terms) {
   if (terms.some(([variance]) => variance === null)) return {};
   const variance = sum(terms.map(([part]) => part));
   const freedom = variance ** 2 / sum(terms.map(([part, freedom]) => part ** 2 / freedom));
-  const student = rule.student[Math.round(freedom) - 1] ?? rule.student.at(-1);
+  const beyond = rule.normal + ((rule.student.at(-1) - rule.normal) * rule.student.length) / (freedom || Infinity);
+  const student = rule.student[Math.round(freedom) - 1] ?? beyond;
   const factor = Math.exp(student * Math.sqrt(variance));
   return { low: value / factor, high: value * factor };
 }
