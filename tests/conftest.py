@@ -15,6 +15,7 @@ from support import DATA, ONE_CASE, ROOT, FooterTimer, cli, command, git, save_r
 
 import layoutbench
 from layoutbench.advisor.advise import advise
+from layoutbench.advisor.cost_model import HABITS
 from layoutbench.results.saved import read_results
 
 # Tests that share one of these go to one process, so that it is built once and none waits for it.
@@ -167,13 +168,25 @@ def replay(monkeypatch):
     def install(timer_type=FooterTimer):
         clock = SimpleNamespace(now=0.0)
 
-        def replayed(source, dataset, request, *rest):
+        def replayed(source, dataset, workload, request, *rest):
             timer = type("Replayed", (timer_type,), {"clock": clock})
             return advise(
-                source, dataset, replace(request, started=0), *rest, timer, lambda: clock.now
+                source,
+                dataset,
+                workload,
+                replace(request, started=0),
+                *rest,
+                timer,
+                lambda: clock.now,
             )
 
         monkeypatch.setattr("layoutbench.advisor.advise.advise", replayed)
+        for engine, habits in HABITS.items():
+            monkeypatch.setitem(
+                HABITS,
+                engine,
+                habits._replace(rates=FooterTimer.rates, bloom_filters=False, page_index=False),
+            )
         return clock
 
     return install

@@ -22,6 +22,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from layoutbench.advisor.cost_model import Work
 from layoutbench.advisor.timer import Timer
 from layoutbench.cli import main
 from layoutbench.harness.installed import suites_folder
@@ -262,25 +263,28 @@ class FooterTimer(Timer):
     clock = None  # its `now` is moved on by each round
     seconds_a_file = 0.1
     rounds = 0
+    rates = Work(*[1e-12] * len(Work._fields))._replace(
+        scans=1e-3, tested_indices=1e-6, tested_bytes=2e-7
+    )
 
-    def find_answers(self):
-        self.pairs = [(n, engine) for n in range(len(self.queries)) for engine in self.engines]
+    def find_answers(self, queries, seconds):
+        self.pairs = [(n, engine) for n in range(len(queries)) for engine in self.engines]
 
-    def round(self, files):
+    def time(self, files, rounds):
         self.rounds += 1
-        self.clock.now += self.seconds_a_file * len(files)
+        self.clock.now += self.seconds_a_file * len(files) * len(rounds)
         noise = random.Random(self.rounds)
         return {
-            label: {
-                pair: self.seconds(self.queries[pair[0]], stored) * noise.gauss(1, 0.002)
-                for pair in self.pairs
-            }
+            label: [
+                {p: self.seconds(queries[p[0]], stored) * noise.gauss(1, 0.002) for p in self.pairs}
+                for queries in rounds
+            ]
             for label, stored in files.items()
             if label not in self.faults
         }
 
     def seconds(self, query, stored):
-        where, rows = query.text.partition(" WHERE ")[2], 0
+        where, rows = query.sql.partition(" WHERE ")[2], 0
         for path in files_in(stored.location.path):
             with pq.ParquetFile(path) as file:
                 every = range(file.num_row_groups)

@@ -1,7 +1,9 @@
 """`layoutbench advise`, through real engines. No test rests on a close race."""
 
 import json
-import time
+import subprocess
+import sys
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,17 +12,16 @@ from support import busy_machine, command, sales
 
 import layoutbench
 from layoutbench import UserError
-from layoutbench.advisor import conclusion
+from layoutbench.advisor import conclusion, wording
 from layoutbench.advisor.advice import Measured
 from layoutbench.advisor.column_encodings import READERS, EncodingChooser
-from layoutbench.advisor.cost_model import CostModel
 from layoutbench.advisor.timer import Timer
 from layoutbench.engines.summaries import TOLERANCE, approximately, require_same
-from layoutbench.engines.workload import read_workload
 from layoutbench.errors import WrongAnswer
 from layoutbench.layouts.order import SortedBy
 from layoutbench.layouts.parquet import Parquet
 from layoutbench.resources import BUSY_SHARE
+from layoutbench.workload.statement import Statement
 
 ONE_CUSTOMER = "SELECT count(*), sum(amount) FROM t WHERE customer_id = 4321 AND region <> 'secret'"
 
@@ -37,22 +38,24 @@ def test_advice_is_proved_saved_and_can_be_applied(tmp_path):
         "Polars default",
         "DuckDB default",
     ]
-    assert [t["engine"] for t in advice["timings"]] == ["duckdb", "polars"]
+    own = [t for t in advice["timings"] if t["query"] == 1]
+    assert sorted(t["engine"] for t in own) == ["duckdb", "polars"]
+    assert advice["kinds"][0]["unseen"]
     assert all(
         t["after"]["low"] < t["after"]["value"] < t["after"]["high"] for t in advice["timings"]
     )
-    assert advice["worst"]["speedup"] == min(
-        (t["speedup"] for t in advice["timings"]), key=lambda s: s["value"]
-    )
+    assert advice["worst"]["speedup"] == min((t["speedup"] for t in own), key=lambda s: s["value"])
     assert advice["before"]["bytes"] == (tmp_path / "t.parquet").stat().st_size
     assert "against 1 of 1 row groups" in advice["why"][0]
 
-    command(tmp_path, "rewrite", "t.parquet", "out.parquet", "--plan", "plan.json")
+    assert "in order of customer_id" in advice["cause"]
+    command(tmp_path, *(word.replace("OUT", "out") for word in advice["command"][1:]))
     assert (tmp_path / "out.parquet").stat().st_size == pytest.approx(
         advice["after"]["bytes"], rel=0.01
     )
-    exec(advice["code"], names := {})
-    names["write"](pq.read_table(tmp_path / "t.parquet"), tmp_path / "pasted.parquet")
+    subprocess.run(
+        [sys.executable, "plan-write.py", "t.parquet", "pasted.parquet"], cwd=tmp_path, check=True
+    )
     assert pq.read_table(tmp_path / "pasted.parquet") == pq.read_table(tmp_path / "out.parquet")
     inspection = layoutbench.inspect(tmp_path / "out.parquet", pages=True)
     assert inspection.page_versions == [1]
@@ -63,7 +66,7 @@ def test_advice_is_proved_saved_and_can_be_applied(tmp_path):
     }
 
     (page,) = tmp_path.glob("reports/advice-*.html")
-    assert "Worst slowdown" in page.read_text()
+    assert "layoutbench rewrite DATA OUT.parquet --plan plan.json" in page.read_text()
     assert not [
         word
         for word in ("secret", "= 4321", str(tmp_path), "t.parquet")
@@ -73,9 +76,8 @@ def test_advice_is_proved_saved_and_can_be_applied(tmp_path):
 
 
 def timer_for(dataset, query, folder):
-    (statement,) = read_workload([query], None)
-    timer = Timer(dataset, [statement.bind(dataset)], ["duckdb"], 1, folder, time.monotonic() + 120)
-    timer.find_answers()
+    timer = Timer(dataset, ["duckdb"], 1, folder, 120)
+    timer.find_answers([Statement(query)], 120)
     return timer
 
 
@@ -84,7 +86,7 @@ def test_the_timer_notices_a_busy_machine(take, tmp_path):
     timer = timer_for(dataset, ONE_CUSTOMER, tmp_path)
     files = dict.fromkeys("abcd", Parquet().store(dataset))
     with busy_machine():
-        timer.round(files)
+        timer.time(files, [[Statement(ONE_CUSTOMER)]] * 4)
     assert timer.others_share > BUSY_SHARE
 
 
@@ -120,8 +122,7 @@ def test_the_default_workload_on_a_csv_file_keeps_the_order_if_told(tmp_path):
         "built from the table's roles",
         "your table as it is",
         "Rows in the same order",
-        "Best gain",
-        "Worst slowdown",
+        "the slowest change first",
         "--readers latest",
     ):
         assert words in printed
@@ -137,12 +138,12 @@ def test_a_folder_is_timed_as_it_is_and_an_engine_sits_out_what_it_cannot_run(tm
         tmp_path / "lake", queries=queries, goal="size", budget=6, workspace=tmp_path
     )
     assert advice.before.label == "your table as it is"
-    assert [(t.query, t.engine) for t in advice.timings] == [
+    assert sorted((t.query, t.engine) for t in advice.timings if t.query < 3) == [
         (1, "duckdb"),
         (2, "duckdb"),
         (2, "polars"),
     ]
-    assert "Polars can't run query 1" in advice.notes[0]
+    assert "Query 1 was timed without an engine: Polars can't run it." in advice.notes
 
 
 def test_advice_on_a_folder_is_applied_as_it_was_timed_and_named_by_its_engines(tmp_path, replay):
@@ -162,7 +163,9 @@ def test_an_order_that_changes_an_answer_gets_no_time(take, tmp_path):
     )
     timer = timer_for(dataset, query, tmp_path)
     layouts = {"as it was": Parquet(), "sorted": Parquet(order=SortedBy("customer_id"))}
-    times = timer.round({label: layout.store(dataset) for label, layout in layouts.items()})
+    times = timer.time(
+        {label: layout.store(dataset) for label, layout in layouts.items()}, [[Statement(query)]]
+    )
     assert list(times) == ["as it was"]
     assert timer.faults == {"sorted": "DuckDB gives another answer to query 1"}
 
@@ -170,10 +173,12 @@ def test_an_order_that_changes_an_answer_gets_no_time(take, tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"queries": ["SELECT nope FROM t"]}, "can't run query 1.*nope"),
+        ({"queries": ["SELECT nope FROM t"]}, "nope.*The table has: sold, amount"),
         ({"queries": ["SELECT sum(amount * random()) FROM t"], "engines": ["duckdb"]}, "varies"),
         ({"goal": "fast"}, "balanced, speed, size"),
         ({"engines": ["pandas"]}, "through pyarrow"),
+        ({"dialect": "spork"}, "--dialect can't be 'spork'.*spark"),
+        ({"with_": {"shops": ""}}, "NAME=PATH"),
         ({"budget": 0}, "--budget"),
         ({"plan": "t.parquet"}, "only ever read"),
         ({"plan": "notes.txt"}, "is no plan"),
@@ -191,69 +196,34 @@ def test_a_bad_request_is_refused(options, cause, tmp_path, monkeypatch):
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
-@pytest.mark.parametrize(
-    "query",
-    [
-        "DROP TABLE t",
-        "SELECT 1 FROM t; COPY t TO 'copy.csv'",
-        "SELECT * FROM 'other.parquet'",
-        "SELECT * FROM t, read_csv('other.csv')",
-        "SELECT (SELECT content FROM read_text('notes')) FROM t",
-        "SELECT * INTO copy FROM t",
-        "SELECT * FROM other.t",
-        "SET threads = 1",
-    ],
-)
-def test_a_workload_may_only_read_t(query):
-    with pytest.raises(UserError, match="may only read t"):
-        read_workload([query], None)
-
-
-def test_columns_are_spelled_as_the_table_spells_them():
-    (query,) = read_workload(
-        [
-            """SELECT t.*, sum(amount) AS total, 'amount' FROM t WHERE t."order id" > 1 ORDER BY total"""
-        ],
-        None,
-    )
-    schema = pa.schema(dict.fromkeys(["Amount", "Order ID", "Total"], pa.int64()))
-    assert query.spelled_as(schema).sql == (
-        """SELECT t.*, sum("Amount") AS total, 'amount' FROM t WHERE t."Order ID" > 1 ORDER BY total"""
-    )
-
-
-def test_a_wrong_column_gets_the_right_ones(tmp_path):
-    pq.write_table(sales(100), tmp_path / "t.parquet")
-    with pytest.raises(UserError, match="The table has: sold, amount"):
-        layoutbench.advise(
-            tmp_path / "t.parquet", queries=["SELECT sum(price) FROM t"], workspace=tmp_path
-        )
-
-
-def test_a_published_query_holds_no_value():
-    (query,) = read_workload(
-        ["SELECT a FROM t WHERE b IN ($$x$$, E'y', 'z', 7.5) /* w */ GROUP BY 1 LIMIT 3"], None
-    )
-    schema = pa.schema(dict.fromkeys("ab", pa.int64()))
-    shown = query.without_values(schema)
-    assert shown == "SELECT a FROM t WHERE b IN (?, ?, ?, ?) GROUP BY 1 LIMIT 3"
-    pivots = [
-        'SELECT * FROM t PIVOT (sum(a) FOR b IN (secret, "secret too"))',
-        "SELECT secret FROM (PIVOT t ON b IN (secret) USING sum(a))",
-    ]
-    for query in read_workload(pivots, None):
-        assert "secret" not in query.without_values(schema)
-        assert "b IN (?" in query.without_values(schema)
-
-
-def test_what_passes_the_parser_still_reads_no_other_file(tmp_path):
-    pq.write_table(sales(100), tmp_path / "t.parquet")
+def test_what_passes_the_parser_still_reads_no_other_file(take, tmp_path):
     (other := tmp_path / "other.csv").write_text("a\n1\n")
-    query = f'SELECT count(*) FROM t, "{other}", (WITH "{other}" AS (SELECT 1) SELECT 2)'
-    with pytest.raises(UserError, match="disabled by configuration"):
-        layoutbench.advise(
-            tmp_path / "t.parquet", queries=[query], engines=["duckdb"], workspace=tmp_path
-        )
+    timer = timer_for(take(sales(100), "t.parquet"), f'SELECT count(*) FROM t, "{other}"', tmp_path)
+    assert "disabled by configuration" in timer.problems[0, "duckdb"].detail
+
+
+def test_a_spark_log_with_a_join_and_a_struct_works_at_the_first_try(tmp_path):
+    table = sales(5_000)
+    table = table.append_column("to", pa.array({"zip": n % 700} for n in range(len(table))))
+    pq.write_table(table, tmp_path / "t.parquet")
+    (tmp_path / "shops.csv").write_text("ID,size\n" + "".join(f"{n},{n % 5}\n" for n in range(25)))
+    join = "SELECT sum(amount) FROM lake.sales s JOIN lake.`shops` p ON s.shop = p.id WHERE p.size = {}"
+    log = [join.format(n % 5) for n in range(30)] + [
+        "DELETE FROM lake.sales WHERE region = 'secret'"
+    ]
+    log += [f"SELECT count(*) FROM lake.sales WHERE `to`.zip = {n}" for n in range(10)]
+    (tmp_path / "log.jsonl").write_text("\n".join(json.dumps({"query_text": q}) for q in log))
+    options = "--workload", "log.jsonl", "--with", "shops=shops.csv", "--budget", "5", "--json"
+    advice = json.loads(command(tmp_path, "advise", "t.parquet", *options).stdout)
+    kinds = sorted(advice["kinds"], key=lambda kind: kind["query"])
+    assert [(k["runs"], len(k["timings"]), k["unseen"]) for k in kinds] == [
+        (30, 2, True),
+        (10, 2, True),
+        (0, 2, True),
+    ]
+    assert '"sold" BETWEEN' in kinds[2]["sql"]
+    page = Path(advice["page"]).read_text("utf-8")
+    assert ("1 left out: It is no SELECT" in page, "secret" in page) == (True, False)
 
 
 def test_a_sorted_column_keeps_its_dictionary_only_if_it_is_queried():
@@ -283,22 +253,18 @@ def test_answers_are_the_same_in_any_order_and_only_then():
             check(k=list(keys), x=values)
 
 
-def test_footer_arithmetic_sorts_by_what_is_filtered_and_not_yet_clustered(take):
-    dataset = take(sales(2_000_000), "t.parquet")
-
-    def best(*filters):
-        workload = read_workload(
-            [f"SELECT avg(amount) FROM t WHERE {where}" for where in filters], None
-        )
-        scans = [list(statement.scans(dataset.schema)) for statement in workload]
-        return CostModel(dataset, scans, 2).arrangements(sort=True)[0].order
-
-    assert best("t.CUSTOMER_ID = 7") == SortedBy("customer_id")
-    assert best("sold BETWEEN '2030-01-01' AND '2030-02-01'") is None
-    assert set(best("customer_id = 7", "amount BETWEEN 50 AND 50.1").columns) == {
-        "customer_id",
-        "amount",
-    }
+@pytest.mark.parametrize(
+    ("speedup", "words"),
+    [
+        ((2.7, 2.4, 3.0), "2.7× faster"),
+        ((2.7, 1.05, 7.0), "probably 2.7× faster"),
+        ((2.7, 0.8, 9.0), "between 1.25× slower and 9.0× faster"),
+        ((1.0, 0.95, 1.05), "within 10%"),
+        ((0.5, 0.45, 0.55), "2.0× slower"),
+    ],
+)
+def test_a_change_is_said_without_contradiction(speedup, words):
+    assert wording.change(Measured(*speedup)) == words
 
 
 @pytest.mark.parametrize(

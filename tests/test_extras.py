@@ -17,10 +17,10 @@ from layoutbench.data.roles import Role
 from layoutbench.engines import open_session
 from layoutbench.engines.operation import Target
 from layoutbench.engines.queries import Sql
-from layoutbench.engines.workload import Statement
 from layoutbench.errors import Unsupported, WrongAnswer
 from layoutbench.layouts.layout import Stored
 from layoutbench.storage.location import Location
+from layoutbench.workload.statement import Statement
 
 ROWS = 5_000
 SCANS = (

@@ -211,7 +211,7 @@ def test_a_plan_fits_next_months_file_or_says_why_not(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"format": 2}', "newer layoutbench"),
+        ('{"format": 3}', "newer layoutbench"),
         ('{"format": 1', "Expecting"),
         ("[]", "format"),
         ('{"format": 1, "group_rows": 0}', "group_rows"),
@@ -430,3 +430,19 @@ def test_every_awkward_parquet_file_is_kept_whole_or_refused(shared, awkward, tm
     }
     assert refused.keys() == causes.keys(), refused
     assert all(cause in refused[name] for name, cause in causes.items())
+
+
+def test_a_plan_sorts_by_a_structs_field_and_leaves_out_statistics(tmp_path):
+    table = pa.table({"to": [{"zip": 3}, None, {"zip": 1}], "note": list("abc")})
+    pq.write_table(table, tmp_path / "in.parquet")
+    plan = {"format": 2, "order": ["TO.zip"], "no_statistics": ["Note", "gone"]}
+    (tmp_path / "plan.json").write_text(json.dumps(plan))
+    layoutbench.rewrite(
+        tmp_path / "in.parquet", tmp_path / "a.parquet", plan=tmp_path / "plan.json"
+    )
+    layout = Parquet(order=SortedBy("to.zip"), no_statistics=("note",))
+    exec(pyarrow_code(layout, table.schema), names := {})
+    names["write"](table, tmp_path / "b.parquet")
+    for file in (pq.ParquetFile(tmp_path / f"{name}.parquet") for name in "ab"):
+        assert file.read()["note"].to_pylist() == list("cab")
+        assert [file.metadata.row_group(0).column(n).is_stats_set for n in (0, 1)] == [True, False]

@@ -14,12 +14,12 @@ from support import faulty_polars, gone, sales, wait_for
 
 from layoutbench.advisor.timer import TimeQuery
 from layoutbench.engines.operation import Operation
-from layoutbench.engines.workload import read_workload
 from layoutbench.layouts.parquet import Parquet
 from layoutbench.measure.sampling import Sampler
 from layoutbench.measure.worker import SAMPLING, Worker
 from layoutbench.resources import visible_cores
 from layoutbench.typed_json import decode, encode
+from layoutbench.workload.statement import Statement
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs process groups and counters")
 FALSE_REPLY = json.dumps({"reply": {"status": "failed", "reason": "A false reply"}})
@@ -30,14 +30,13 @@ SPIN = "import time\nwhile time.process_time() < {}: pass"
 def polars_worker(take, tmp_path, monkeypatch):
     """Starts a worker whose Polars has a fault, and gives a function that has it time a query."""
     dataset = take(sales(100), "t.parquet")
-    (statement,) = read_workload(["SELECT sum(amount) FROM t"], None)
-    query, stored = statement.bind(dataset), Parquet().store(dataset)
+    query, stored = Statement("SELECT sum(amount) FROM t").bind(dataset), Parquet().store(dataset)
     worker = Worker([sys.executable, "-P"], "layoutbench.advisor.timer", tmp_path)
 
     def start(fault, first=""):
         for name, value in faulty_polars(tmp_path, fault, first).items():
             monkeypatch.setenv(name, value)
-        return worker, TimeQuery("polars", 1, str(dataset.path), query, stored, 60)
+        return worker, TimeQuery("polars", 1, str(dataset.path), query, [stored], 60)
 
     yield start
     worker.stop()
@@ -64,7 +63,7 @@ subprocess.run({child!r}, check=True)"""
     )
     worker, request = polars_worker(fault, first)
     for _ in range(2):
-        outcome = worker.ask(request)
+        _, outcome = worker.ask(request)
         assert (outcome.status, outcome.reason, outcome.detail) == ("ok", None, None)
         assert outcome.samples
 
@@ -76,7 +75,7 @@ import subprocess
 if not (note := pathlib.Path({str(tmp_path / "child")!r})).exists():
     note.write_text(str(subprocess.Popen(["sleep", "120"]).pid))"""
     worker, request = polars_worker(fault)
-    assert worker.ask(request).status == "ok"
+    assert worker.ask(request)[1].status == "ok"
     child = psutil.Process(int((tmp_path / "child").read_text()))
     assert not gone(child)
     worker.stop()

@@ -194,6 +194,9 @@ def advise(
     *,
     queries: Sequence[str] = (),
     workload: str | Path | None = None,
+    table: str | None = None,
+    with_: Mapping[str, str | Path] | None = None,
+    dialect: str | None = None,
     engines: Sequence[str] = (),
     goal: str = "balanced",
     readers: str = "common",
@@ -214,19 +217,24 @@ def advise(
     from .advisor.advise import advise
     from .advisor.request import Request, require_replaceable
     from .data.fetch import fetch_dataset
-    from .engines.workload import read_workload
     from .reporting.advice_page import write_page
+    from .workload.kinds import default_workload, read_kinds, require_dialect, require_names
+    from .workload.logs import read_log
 
     place = Workspace.at(workspace)
     source = find_source(data, Options(rows, roles or {}, csv), place, progress)
     require_name(name)
-    statements = read_workload(queries, workload)
+    require_dialect(dialect := dialect and dialect.lower())
+    require_names(with_ := with_ or {})
+    joined = {name: find_source(path, Options(), place, progress) for name, path in with_.items()}
+    asked = read_log(queries, workload)
     engines = list(dict.fromkeys(map(str.lower, engines))) or ["duckdb", "polars"]
     # So that advice on another question replaces no earlier plan or page.
-    question = [s.sql for s in statements], sorted(engines), goal, readers, keep_order
+    question = asked, table, dialect, sorted(engines), goal, readers, keep_order
     stem = f"{source.id}-{short_hash(*question)}"
     request = Request(
-        statements,
+        [str(data), *(word for setting in csv for word in ("--csv", setting))],
+        not asked,
         engines,
         goal,
         readers,
@@ -240,8 +248,15 @@ def advise(
     with place.exclusive():
         require_replaceable(request, source)
         dataset = fetch_dataset(source, place, progress)
+        others = {name: fetch_dataset(s, place, progress).path for name, s in joined.items()}
+        progress("Reading the queries", 0)
+        kinds = (
+            read_kinds(asked, dataset.schema, others, table, dialect)
+            if asked
+            else default_workload(dataset)
+        )
         with place.temporary() as scratch:
-            advice = advise(source, dataset, request, scratch, progress)
+            advice = advise(source, dataset, kinds, request, scratch, progress)
         advice = replace(advice, dataset=name or advice.dataset)
         write_page(advice)
     return advice
@@ -292,10 +307,10 @@ def _labelled(
 ) -> dict[str, object]:
     """A label is a query's identity in published results. It is salted with what only those who
     have the table know, so that nobody else can find the query's values by trying them."""
-    from .engines.workload import read_workload
+    from .workload.statement import read_statements
 
     salt = source.origin.checksum if isinstance(source.origin, UserTable) else ""
-    statements = read_workload(queries, workload)
+    statements = read_statements(queries, workload)
     return {f"query {short_hash(salt, found.sql)}": found for found in statements}
 
 

@@ -1,6 +1,7 @@
 """Quoting for SQL, and DuckDB connections that download and leave nothing."""
 
 import glob
+import math
 import uuid
 from datetime import date, datetime
 from decimal import Decimal
@@ -35,6 +36,17 @@ def literal(value: object) -> str:
     return repr(value)
 
 
+def plain_literal(scalar: Any) -> str | None:
+    """For an Arrow scalar, if SQL has a literal for it."""
+    try:
+        value = scalar.as_py()
+    except (OverflowError, ValueError):  # a time past the year 9999, or in nanoseconds
+        return None
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return literal(value) if isinstance(value, date | Decimal | float | int | str) else None
+
+
 def file(path: Path, pattern: str = "") -> str:
     """DuckDB takes every path that it reads as a pattern."""
     return literal(glob.escape(str(path.absolute())) + pattern)
@@ -60,6 +72,12 @@ def connect(
 def shared() -> "DuckDBPyConnection":
     """For small, untimed work, each on a cursor of its own: connecting takes longer than that."""
     return connect()
+
+
+@cache
+def sealed() -> "DuckDBPyConnection":
+    """Like `shared`, for users' SQL. It reads no file, and its one thread keeps rows in order."""
+    return connect(enable_external_access=False, threads=1)
 
 
 def connect_spilling(scratch: Path) -> "DuckDBPyConnection":

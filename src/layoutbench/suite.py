@@ -78,7 +78,7 @@ share_of = tolerant(filters.share_of)
 
 
 def statement(sql: str, asked: float) -> queries.Query:
-    from .engines.workload import Statement  # late: few runs need the SQL parser
+    from .workload.statement import Statement  # late: few runs need the SQL parser
 
     return Statement(sql, asked)
 

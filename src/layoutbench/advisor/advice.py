@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..measure.estimates import Estimate
+from ..workload.kinds import Unusable
 
 WRITERS: tuple[Literal["pyarrow", "polars", "duckdb"], ...] = ("pyarrow", "polars", "duckdb")
+OUT = "OUT.parquet"
 AS_PLAIN_PARQUET = "your table as plain Parquet"
 
 
@@ -27,7 +29,7 @@ class Measured:
 
 @dataclass(frozen=True)
 class Timing:
-    """One query in one engine, in seconds."""
+    """One kind of query in one engine, in seconds."""
 
     query: int  # from 1
     engine: str
@@ -42,7 +44,7 @@ class Contender:
     label: str
     bytes: int
     write_seconds: float | None  # one writing, from the prepared table; unknown for the input
-    seconds: Measured  # the geometric mean over queries and engines
+    seconds: Measured  # the weighted geometric mean over kinds and engines
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,36 @@ class Candidate:
     label: str
     bytes: int
     seconds: float
+    predicted: float | None  # by the model, before it was written
+
+
+@dataclass(frozen=True)
+class KindOfQuery:
+    query: int  # from 1
+    sql: str  # an example
+    masked: str  # without its values, for the page
+    runs: int  # 0 if it isn't in the workload, and was timed because the input's order serves it
+    unseen: bool  # whether it was proved on other values than the search's
+    timings: list[Timing]  # the engine that it went worst in first
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """A faster layout that gives up a part of the goal."""
+
+    name: str
+    words: str
+    bytes: int
+    speedup: Measured  # over the input
+    plan_path: Path
 
 
 @dataclass(frozen=True)
 class Advice:
     keep: bool  # whether nothing beat the input beyond the noise
     verdict: str
+    cause: str
+    command: list[str]  # that applies it
     dataset: str
     rows: int
     goal: str
@@ -65,8 +91,9 @@ class Advice:
     threads: int
     rounds: int
     libraries: dict[str, str]
-    workload: list[str]
-    masked_workload: list[str]  # without its values, for the page
+    workload: list[str]  # an example of each kind
+    kinds: list[KindOfQuery]  # the slowest change first
+    unusable: list[Unusable]
     default_workload: bool
     before: Contender
     after: Contender  # the best layout found, even where it isn't advised
@@ -75,6 +102,7 @@ class Advice:
     timings: list[Timing]
     best: Timing
     worst: Timing
+    alternatives: list[Alternative]
     layout: str  # in words
     why: list[str]
     notes: list[str]
@@ -82,5 +110,6 @@ class Advice:
     candidates: list[Candidate]
     plan: dict[str, Any]
     code: str
+    code_path: Path
     plan_path: Path
     page: Path

@@ -12,42 +12,45 @@ from ..data.dataset import Dataset, write_table
 from ..data.intake.pandas_index import labels_to_store, with_stored_index
 from ..data.intake.parquet_file import keeps_int96, read_parquet
 from ..data.sources import Source, UserTable
-from ..engines.workload import Statement, default_workload
 from ..errors import UserError
 from ..layouts.layout import Stored
 from ..layouts.parquet import Parquet, WriterDefaults
-from ..layouts.plan import save_plan
 from ..layouts.sorting import in_memory_bytes
 from ..libraries import display
 from ..measure.outcomes import Outcome, outcome_of
+from ..measure.verdicts import ROUGHLY, SAME_WITHIN
 from ..progress import Progress
 from ..resources import available_memory
 from ..storage.files import require_space, size_of
 from ..storage.location import Location
-from ..units import format_bytes
-from .advice import AS_PLAIN_PARQUET, WRITERS, Advice
+from ..workload.kinds import Kind, Unusable, Workload, nothing_usable
+from .advice import AS_PLAIN_PARQUET, WRITERS, Advice, Candidate
 from .column_encodings import READERS, Clock, EncodingChooser
 from .conclusion import conclude
-from .confirmation import LEAST_ROUNDS, PLANNED_ROUNDS, confirm
 from .for_size import smallest
-from .for_speed import fastest
+from .for_speed import UNSORTED, fastest
+from .preparation import prepared, random_rows
+from .proof import LEAST_ROUNDS, PLANNED_ROUNDS, Proof
 from .request import Request
-from .search import SORTING_COST, Search
+from .search import Search, searched
 from .timer import Timer
 from .trials import Trial, Trials
 
 FILES_AT_ONCE = 14
 MAX_BUILDERS = 4
 BUILDER_COPIES, BUILDER_BYTES = 3, 10**9  # each holds copies of the table, and more
-# Each stage plans to end within the budget. Only past this many budgets is a query cut off.
-OVERRUN, LEAST_CUT_OFF = 1.5, 30
-SPARE_SHARE, TOLERATED_SHARE = 0.02, 0.2  # of the budget: left unplanned, and overrun at worst
+# Shares of the budget: left unplanned; for the first answers, which decides how many kinds are
+# timed; for one query; and for the defaults.
+SPARE_SHARE, ANSWERS_SHARE, QUERY_SHARE, DEFAULTS_SHARE = 0.02, 0.2, 0.2, 0.3
+LEAST_TIMEOUT = 15  # a slow start is no fault of a query
 CLOSING_SECONDS = 1.5  # for the advice and its page
+PROOF_FILES = 3  # as a rule: the input, the fastest default and the winner
 
 
 def advise(
     source: Source,
     dataset: Dataset,
+    workload: Workload,
     request: Request,
     scratch: Path,
     progress: Progress,
@@ -55,51 +58,77 @@ def advise(
     clock: Clock = time.monotonic,
 ) -> Advice:
     dataset.require_rows_to_measure()
-    budget = request.budget_for(dataset)
-    workload = [s.spelled_as(dataset.schema) for s in request.workload] or default_workload(dataset)
+    budget = request.budget_for(dataset, len(workload.kinds))
     deadline = request.started + budget - CLOSING_SECONDS
-    cut_off = request.started + max(OVERRUN * budget, LEAST_CUT_OFF)
-    _require_memory(workload, dataset)
     builders = _builders(dataset, request, scratch)
     dataset = _as_rewritten(dataset, request, scratch)
-    queries = [statement.bind(dataset) for statement in workload]
-    timer = timer_type(dataset, queries, request.engines, request.threads, scratch, cut_off)
-    trials = Trials(timer, clock, builders, _keeps_int96(source))
     progress("Finding the right answers", 0)
-    timer.find_answers()
-    _require_time(trials, request, deadline)
+    sample = random_rows(dataset)
+    workload = prepared(workload, dataset, sample, sorting=not request.keep_order)
+    timeout = max(QUERY_SHARE * budget, LEAST_TIMEOUT)
+    timer = timer_type(dataset, request.engines, request.threads, scratch, timeout)
+    workload = _answered(workload, timer, ANSWERS_SHARE * budget)
+    kinds = workload.kinds
+    trials = Trials(timer, [kind.runs for kind in kinds], clock, builders, _keeps_int96(source))
 
     progress("Writing and timing each library's defaults", 0)
-    before, defaults = _baselines(source, dataset, trials, request.goal)
-    scans = [list(statement.scans(dataset.schema)) for statement in workload]
-    queried = {
-        c for found in scans for scan in found for c in scan.columns if request.goal != "size"
-    }
+    defaults, untried = _defaults(trials, clock() + DEFAULTS_SHARE * budget)
+    before = _timed_input(source, trials, kinds, defaults if request.goal != "size" else [])
+    scans = (scan for kind in kinds if kind.runs for scan in kind.examples[0].scans(dataset.schema))
+    queried = {c for scan in scans for c in scan.columns if request.goal != "size"}
     chooser = EncodingChooser(READERS[request.readers], queried, request.threads, clock)
-    # The winner is taken to be no slower than the first default.
-    last_round = timer.start_seconds + sum(
-        t.round_seconds for t in (before, *defaults, *defaults[:1])
+    if request.goal == "size":
+        proving = LEAST_ROUNDS * trials.round_seconds(2 + len(defaults))
+    else:
+        proving = PLANNED_ROUNDS * trials.round_seconds(PROOF_FILES)
+    ready = deadline - proving - SPARE_SHARE * budget
+    search = Search(
+        request, kinds, sample, trials, chooser, before, defaults, ready, progress, untried=untried
     )
-    rounds = LEAST_ROUNDS if request.goal == "size" else PLANNED_ROUNDS
-    ready = deadline - rounds * last_round - SPARE_SHARE * budget
-    search = Search(request, scans, trials, chooser, before, defaults, ready, progress)
-    layout = smallest(search) if request.goal == "size" else fastest(search)
 
-    attempts = {"best layout": layout, "best unsorted layout": replace(layout, order=None)}
-    for label, attempt in attempts.items():
+    if request.goal == "size":
+        layout = smallest(search)
         progress("Writing the best layout", 0)
-        after = trials.write(label, attempt)
-        field = confirm(trials, [after, before, *defaults], deadline, progress)
-        if after.rounds or not layout.order:
-            break
-    if not (after.rounds and before.rounds and after.layout):
-        fault = timer.faults.get(after.label) or timer.faults[before.label]
+        finalists = [trials.write("best layout", layout)]
+    else:
+        finalists, layout = fastest(search), Parquet()
+    candidates = [Candidate(t.label, t.bytes, trials.score(t), t.predicted) for t in search.tried]
+    rivals = _rivals(search, finalists)
+    (proof := Proof(search, [*finalists, *rivals])).run(deadline)
+    if not any(trial.layout for trial in proof.files):  # an answer depends on the rows' order
+        unsorted = trials.write(UNSORTED, replace(layout, order=None))
+        (proof := Proof(search, [unsorted, *rivals])).run(deadline)
+    if not (before.rounds and any(trial.layout for trial in proof.files)):
         raise UserError(
-            f"No layout could be proved: {fault}. Take out what is random or depends on the rows' order."
+            f"No layout could be proved: {list(timer.faults.values())[-1]}. Take out what is random "
+            "or depends on the rows' order."
         )
-    advice = conclude(source, search, field)
-    save_plan(after.layout, request.plan_path)
-    return advice
+    return conclude(source, workload, proof, candidates, overrun=clock() - request.started - budget)
+
+
+def _rivals(search: Search, finalists: list[Trial]) -> list[Trial]:
+    """The defaults that may matter to the advice. The others' first timings stand."""
+    if search.request.goal == "size":
+        return search.defaults
+    score, right = search.trials.score, [trial for trial in search.defaults if trial.rounds]
+    bar = ROUGHLY * max(map(score, finalists), default=score(search.before))
+    return [t for t in right if score(t) <= max(bar, SAME_WITHIN * min(map(score, right)))]
+
+
+def _answered(workload: Workload, timer: Timer, seconds: float) -> Workload:
+    """A kind that no engine can answer keeps its number, and gets no times."""
+    queries = [kind.examples[0] for kind in workload.kinds]
+    timer.find_answers(queries, seconds)
+    unusable, timed = list(workload.unusable), {number for number, _ in timer.pairs}
+    for number, kind in enumerate(workload.kinds):
+        if kind.runs and number not in timed:
+            problem = timer.problems[number, timer.engines[0]]
+            unusable.append(
+                Unusable(queries[number].sql, kind.runs, str(problem.reason), problem.detail)
+            )
+    if not any(workload.kinds[number].runs for number in timed):
+        raise nothing_usable(unusable)
+    return replace(workload, unusable=unusable)
 
 
 def _builders(dataset: Dataset, request: Request, scratch: Path) -> int:
@@ -127,57 +156,37 @@ def _keeps_int96(source: Source) -> bool:
     return any(keeps_int96(pq.read_metadata(path), read_parquet(path).schema) for path in paths)
 
 
-def _require_memory(workload: list[Statement], dataset: Dataset) -> None:
-    for number, statement in enumerate(workload, 1):
-        for scan in statement.scans(dataset.schema) if statement.returns_every_row else ():
-            if (needed := 2 * dataset.memory_bytes(scan.columns)) > available_memory():
-                raise UserError(
-                    f"Query {number} returns every row, which needs about {format_bytes(needed)} of "
-                    "memory. Give it a filter or an aggregate, or take a part of the table with --rows."
-                )
+def _defaults(trials: Trials, deadline: float) -> tuple[list[Trial], list[str]]:
+    """Each library's, and what there was no time for. One that can't write the table is a fault."""
+    defaults, untried = [], []
 
-
-def _require_time(trials: Trials, request: Request, deadline: float) -> None:
-    """For the least that proves anything: the defaults, one sorted file, and their rounds."""
-    needed = (len(WRITERS) + SORTING_COST) * trials.plain_write_seconds
-    end = trials.clock() + needed + (1 + LEAST_ROUNDS) * trials.timer.start_seconds
-    if request.budget and end > deadline + TOLERATED_SHARE * request.budget + 2 * CLOSING_SECONDS:
-        raise UserError(
-            f"Writing and timing even one layout of this table takes about {end - request.started + CLOSING_SECONDS:.0f} s. "
-            "Raise --budget, or take a part of the table with --rows."
-        )
-
-
-def _baselines(
-    source: Source, dataset: Dataset, trials: Trials, goal: str
-) -> tuple[Trial, list[Trial]]:
-    """The input, and each library's defaults, with one round each. A search for size needs
-    times only to plan by, so there the first default stands for all."""
-    timer, defaults = trials.timer, []
-
-    def write_default(writer: Any) -> Outcome:
-        defaults.append(trials.write(f"{display(writer)} default", WriterDefaults(writer)))
+    def write(label: str, writer: Any) -> Outcome:
+        defaults.append(trials.write(label, WriterDefaults(writer)))
         return Outcome()
 
     for writer in WRITERS:
-        if outcome_of(partial(write_default, writer)).reason:
-            timer.notes.append(
-                f"{display(writer)} can't write this table, so its default was left out."
-            )
+        label = f"{display(writer)} default"
+        if defaults and trials.clock() > deadline:
+            untried.append(f"the {label}")
+        elif outcome_of(partial(write, label, writer)).reason:
+            trials.timer.faults[label] = f"{display(writer)} can't write this table"
     if defaults:
         trials.plain_write_seconds = max(trials.plain_write_seconds, defaults[0].write_seconds or 0)
-    before = _as_it_is(source, dataset)
-    timed = defaults[: 1 if goal == "size" else None]
-    trials.time([before, *timed] if before else timed)
-    for trial in defaults[len(timed) :]:
-        trial.rounds = timed[0].rounds
+    return defaults, untried
+
+
+def _timed_input(source: Source, trials: Trials, kinds: list[Kind], beside: list[Trial]) -> Trial:
+    """These first timings calibrate the model."""
+    before, rounds = _as_it_is(source, trials.dataset), searched(kinds)
+    if files := [before, *beside] if before else beside:
+        trials.time(files, rounds)
     if not (before and before.rounds):
         before = replace(trials.write(AS_PLAIN_PARQUET, Parquet()), layout=None)
-        if not trials.time([before]):
+        if not trials.time([before], rounds):
             raise UserError(
-                f"Even on plain Parquet, {timer.faults[before.label]}. Leave that query out."
+                f"Even on plain Parquet, {trials.timer.faults[before.label]}. Leave that query out."
             )
-    return before, [trial for trial in defaults if trial.rounds]
+    return before
 
 
 def _as_it_is(source: Source, dataset: Dataset) -> Trial | None:

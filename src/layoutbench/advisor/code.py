@@ -1,4 +1,4 @@
-"""A plan as pyarrow code to paste."""
+"""A layout as a script that needs no layoutbench."""
 
 import textwrap
 from typing import Any
@@ -6,10 +6,38 @@ from typing import Any
 import pyarrow as pa
 
 from ..data.intake.metadata import PANDAS, SPARK
-from ..data.kinds import value_type, without_views
+from ..data.kinds import flat_fields, value_type, without_views
 from ..layouts.order import Z_BITS, Bands, SortedBy, ZOrder
 from ..layouts.parquet import Parquet
 
+CODE_TITLE = '"""The layout that layoutbench advised.'
+SCRIPT = (
+    CODE_TITLE
+    + """ Run it with two paths: the table, and a new file.\"\"\"
+
+import os
+import sys
+{imports}
+
+
+def write(table, path):
+{body}
+
+
+if __name__ == "__main__":
+    import pyarrow.dataset
+
+    source, out = sys.argv[1:]
+    if os.path.lexists(out):
+        sys.exit(f"{{out}} exists. Choose another name.")
+    write(pyarrow.dataset.dataset(source, format={format!r}, partitioning="hive").to_table(), out)
+"""
+)
+DEFAULTS = {
+    "pyarrow": ("import pyarrow.parquet as pq", "pq.write_table(table, path)"),
+    "polars": ("import polars as pl", "pl.from_arrow(table).rechunk().write_parquet(path)"),
+    "duckdb": ("import duckdb", "duckdb.from_arrow(table).write_parquet(str(path))"),
+}
 STORE_INDEX = """\
 match table.schema.pandas_metadata:  # a RangeIndex is only metadata, and wouldn't move with its rows
     case {"index_columns": [{"start": start, "stop": stop, "step": step, "name": name}]} as pandas if (
@@ -38,7 +66,12 @@ table = table.cast(pa.schema(fields)).take(order(keys)).cast(table.schema)
 """.splitlines()
 
 
-def pyarrow_code(layout: Parquet, schema: pa.Schema) -> str:
+def default_code(writer: str, source_format: str) -> str:
+    imports, line = DEFAULTS[writer]
+    return SCRIPT.format(imports=f"\n{imports}", body=f"    {line}", format=source_format)
+
+
+def pyarrow_code(layout: Parquet, schema: pa.Schema, source_format: str = "parquet") -> str:
     """It defines `write(table, path)`. Names go through `repr`, so they stay text."""
     options = {"row_group_size": layout.group_rows, **layout.pyarrow_options(schema)}
     upkeep = STORE_INDEX if layout.order and PANDAS in (schema.metadata or {}) else []
@@ -60,19 +93,20 @@ def pyarrow_code(layout: Parquet, schema: pa.Schema) -> str:
         ")",
     ]
     imports = ["import pyarrow as pa", "import pyarrow.compute as pc"] if layout.order else []
-    imports = ["import json", "", *imports] if upkeep else imports
-    head = [*imports, "import pyarrow.parquet as pq", "", "", "def write(table, path):"]
-    return "\n".join([*head, textwrap.indent("\n".join(body), "    ")]) + "\n"
+    imports = [*(["import json"] if upkeep else []), "", *imports, "import pyarrow.parquet as pq"]
+    lines = textwrap.indent("\n".join(body), "    ")
+    return SCRIPT.format(imports="\n".join(imports), body=lines, format=source_format)
 
 
 def _sorting(layout: Parquet, schema: pa.Schema) -> list[str]:
     def column(name: str) -> str:
-        kind = schema.field(name).type
+        kind = next(field.type for field in (*schema, *flat_fields(schema)) if field.name == name)
+        values = f"table{'.flatten()' * (0 if name in schema.names else name.count('.'))}[{name!r}]"
         if "_view" in str(kind):
-            return f'table[{name!r}].cast("large_binary")'
+            return f'{values}.cast("large_binary")'
         if kind != value_type(kind):  # pyarrow can't sort dictionaries
-            return f"table[{name!r}].cast(table[{name!r}].type.value_type)"
-        return f"table[{name!r}]"
+            return f"{values}.cast({values}.type.value_type)"
+        return values
 
     match layout.order:
         case SortedBy(keys) as order:

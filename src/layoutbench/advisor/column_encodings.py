@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ..layouts.layout import Codec
 from ..layouts.parquet import ColumnLayout, Encoding, Parquet, encodable
 from ..parquet.footer import column_bytes, leaf_types
+from .sketch import ColumnSketch, column_sketches, footer_with
 
 
 class Readers(NamedTuple):
@@ -38,6 +38,7 @@ READERS = {
 }
 # It comes close to zstd 19's sizes in a tenth of the time, where zstd 3 ranks orders otherwise.
 LIKE_STRONG_CODECS = "brotli-5"
+QUICK_TO_READ = ("none", "snappy", "zstd-3")
 # Engines filter and group a dictionary faster, so a column that is queried gives it up only to
 # save this share of the file. Sorted, it is tiny either way.
 DICTIONARY_WORTH = 0.015
@@ -71,6 +72,18 @@ class EncodingChooser:
         best = {c.path: c for c in sorted(costs, key=costs.__getitem__, reverse=True)}
         columns = tuple(best[path] for path in leaf_types(rows.schema))
         return replace(layout, columns=columns), sum(sizes[column] for column in columns)
+
+    def quicker(self, layout: Parquet, rows: pa.Table) -> list[ColumnSketch]:
+        """Each column in every setting that is quick to read."""
+
+        def sketches(encoding: Encoding, codec: Codec) -> tuple[ColumnSketch, ...]:
+            columns = _all_with(encoding, rows.schema, lambda _: codec)
+            plain = replace(layout, columns=columns, bloom_filters=())
+            return column_sketches(footer_with(plain, rows), columns)
+
+        settings = itertools.product(READERS["common"].encodings, QUICK_TO_READ)
+        with ThreadPoolExecutor(self.threads) as pool:
+            return [c for found in pool.map(lambda s: sketches(*s), settings) for c in found]
 
     def compressed(
         self, layout: Parquet, rows: pa.Table, *, seconds: float, enough: float
@@ -186,9 +199,7 @@ def size_with(layout: Parquet, rows: pa.Table) -> int:
 
 
 def chunk_bytes(layout: Parquet, rows: pa.Table) -> dict[str, int]:
-    sink = pa.BufferOutputStream()
-    layout.write_batches(sink, rows.schema, rows.to_batches())
-    return column_bytes(pq.read_metadata(pa.BufferReader(sink.getvalue())))
+    return column_bytes(footer_with(layout, rows))
 
 
 def _all_with(encoding: Encoding, schema: pa.Schema, codec: Callable[[str], Codec]) -> Columns:

@@ -1,49 +1,90 @@
-"""From the fresh measurement to advice."""
+"""From the proof to advice, and the files that go with it."""
 
-import statistics
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ..data.sources import Source, UserTable
-from ..layouts.plan import as_json
-from ..libraries import library_versions
-from ..measure.estimates import Estimate, geometric_mean, pooled_variance
+from ..layouts.plan import as_json, save_plan
+from ..libraries import display, library_versions
 from ..measure.verdicts import ROUGHLY, direction
+from ..storage.files import write_text
 from ..units import format_ratio
+from ..workload.kinds import Workload
 from . import wording
-from .advice import AS_PLAIN_PARQUET, WRITERS, Advice, Candidate, Contender, Measured, Timing
-from .code import pyarrow_code
+from .advice import (
+    AS_PLAIN_PARQUET,
+    OUT,
+    WRITERS,
+    Advice,
+    Alternative,
+    Candidate,
+    Contender,
+    KindOfQuery,
+    Measured,
+    Timing,
+)
+from .causes import cause, reasons
+from .code import default_code, pyarrow_code
 from .column_encodings import READERS
+from .proof import Proof
+from .request import ALTERNATIVES
 from .search import Search
 from .trials import Trial
 
 # A rewrite is advised only for this much, since the search itself varies by nearly as much.
 LEAST_SHRINKING, LEAST_SHRINKING_ALONE = 0.12, 0.03
 SURE_SPEEDUP, SURE_SLOWDOWN = 1.15, 1.03  # for all of the interval
-WORTH_MENTIONING = 1.3  # times the winner's speed, for a larger file
 MOSTLY_FIXED_SECONDS = 0.004
+NOTICED_OVERRUN = 5  # seconds
 
 
-def conclude(source: Source, search: Search, field: list[Trial]) -> Advice:
-    """`field` holds the winner, the input and the defaults."""
-    (after, before, *_), request = field, search.request
-    assert after.layout
-    workload = [query.text for query in search.trials.timer.queries]
-    overall = _overall(field)
-    speedup = Measured.of(overall[before.label] / overall[after.label])
-    keep = not _wins(request.goal, speedup, 1 - after.bytes / before.bytes)
-    timings = list(_timings(field, workload))
-    new, old, *others = (
-        Contender(t.label, t.bytes, t.write_seconds, Measured.of(overall[t.label])) for t in field
+def conclude(
+    source: Source, workload: Workload, proof: Proof, candidates: list[Candidate], overrun: float
+) -> Advice:
+    search, request, before = proof.search, proof.search.request, proof.search.before
+    ours = [trial for trial in proof.files if trial.layout]
+    leader = proof.leader()
+    keep = not (
+        leader and _wins(request.goal, proof.speedup(leader), 1 - leader.bytes / before.bytes)
     )
-    verdict = wording.verdict(keep, speedup, old, new)
-    if others and not keep:  # or any Parquet file's gain over CSV would pass for the layout's
-        rival = min(others, key=lambda default: default.seconds.value).label
-        lead = Measured.of(overall[rival] / overall[after.label])
-        verdict += f" Against the fastest default, {rival.removesuffix(' default')}’s: {wording.change(lead)}."
+    planned = (
+        leader
+        if leader and leader.layout
+        else max(ours, key=lambda t: (proof.fits(t), proof.speedup(t).value))
+    )
+    after = planned if keep or not leader else leader
+    assert planned.layout
+
+    def contender(trial: Trial, label: str = "") -> Contender:
+        return Contender(
+            label or trial.label, trial.bytes, trial.write_seconds, proof.seconds(trial)
+        )
+
+    kinds = list(_kinds(proof, after))
+    timings = sorted((t for kind in kinds for t in kind.timings), key=lambda t: t.query)
+    own = [t for kind in kinds if kind.runs for t in kind.timings]
+    scans = {
+        k.query: search.kinds[k.query - 1].examples[0].scans(search.dataset.schema) for k in kinds
+    }
+    source_format = _format(source)
+    if after.writer:
+        code = default_code(after.writer, source_format)
+        command = ["python", str(request.code_path), request.arguments[0], OUT]
+    else:
+        delivered = replace(planned.layout, int96=search.trials.int96)
+        code = pyarrow_code(delivered, search.dataset.schema, source_format)
+        data, *options = request.arguments
+        command = ["layoutbench", "rewrite", data, OUT, "--plan", str(request.plan_path), *options]
+    save_plan(planned.layout, request.plan_path)
+    write_text(request.code_path, code)
+    hints = (
+        f"Query {n}: {hint}" for n in sorted(scans) for scan in scans[n] for hint in scan.hints
+    )
     return Advice(
         keep=keep,
-        verdict=verdict,
+        verdict=_verdict(proof, after, keep, own),
+        cause="" if keep else cause(before, after, [(k.runs, scans[k.query]) for k in kinds]),
+        command=[] if keep else command,
         dataset=source.origin.label,
         rows=search.dataset.rows,
         goal=request.goal,
@@ -51,58 +92,58 @@ def conclude(source: Source, search: Search, field: list[Trial]) -> Advice:
         threads=request.threads,
         rounds=len(after.rounds),
         libraries={
-            name: v
-            for name, v in library_versions().items()
-            if name in (*WRITERS, *request.engines)
+            n: v for n, v in library_versions().items() if n in (*WRITERS, *request.engines)
         },
-        workload=workload,
-        masked_workload=[query.masked for query in search.trials.timer.queries],
-        default_workload=not request.workload,
-        before=old,
-        after=new,
-        defaults=others,
-        speedup=speedup,
+        workload=[kind.examples[0].sql for kind in search.kinds if kind.runs],
+        kinds=sorted(kinds, key=lambda kind: (not kind.runs, kind.timings[0].speedup.value)),
+        unusable=workload.unusable,
+        default_workload=request.default_workload,
+        before=contender(before),
+        after=contender(after, "" if after.writer else "best layout"),
+        defaults=[contender(trial) for trial in search.defaults if trial.rounds],
+        speedup=proof.speedup(after),
         timings=timings,
-        best=max(timings, key=lambda timing: timing.speedup.value),
-        worst=min(timings, key=lambda timing: timing.speedup.value),
-        layout=wording.describe(after.layout),
-        why=list(wording.reasons(before, after, search.scans)),
-        notes=list(_notes(source, search, after)),
-        latest_saving=_latest_saving(search, after) if request.readers == "common" else None,
-        candidates=[Candidate(trial.label, trial.bytes, trial.score) for trial in search.tried],
-        plan=as_json(after.layout),
-        code=pyarrow_code(replace(after.layout, int96=search.trials.int96), search.dataset.schema),
+        best=max(own, key=lambda timing: timing.speedup.value),
+        worst=min(own, key=lambda timing: timing.speedup.value),
+        alternatives=list(_alternatives(proof, before if keep else after)),
+        layout=wording.describe(after.layout) if after.layout else f"The {after.label}.",
+        why=list(reasons(before, after, scans)),
+        notes=[
+            *_rivals(proof, before if keep else after),
+            *hints,
+            *_notes(source, workload, proof, overrun),
+        ],
+        latest_saving=_latest_saving(search, planned) if request.readers == "common" else None,
+        candidates=candidates,
+        plan=as_json(planned.layout),
+        code=code,
+        code_path=request.code_path,
         plan_path=request.plan_path,
         page=request.page,
     )
 
 
-def _timings(field: list[Trial], workload: list[str]) -> Iterator[Timing]:
-    pairs = sorted(field[0].rounds[0])
-    usual = pooled_variance(trial.seconds(pair) for trial in field for pair in pairs)
-    for query, engine in pairs:
-        new, old = (Estimate.of(trial.seconds((query, engine)), usual) for trial in field[:2])
-        yield Timing(query + 1, engine, workload[query], *map(Measured.of, (old, new, old / new)))
-
-
-def _overall(field: list[Trial]) -> dict[str, Estimate]:
-    """Queries that share a process vary together, so each process gives one figure."""
-
-    def by_round(trial: Trial, engine: str) -> list[float]:
-        return [
-            statistics.geometric_mean(s for (_, e), s in times.items() if e == engine)
-            for times in trial.rounds
+def _kinds(proof: Proof, after: Trial) -> Iterator[KindOfQuery]:
+    changes, schema = proof.changes(after), proof.search.dataset.schema
+    for number, kind in enumerate(proof.search.kinds):
+        example = kind.examples[0]
+        timings = [
+            Timing(
+                number + 1,
+                engine,
+                example.sql,
+                Measured.of(change.before),
+                Measured.of(change.after),
+                change.speedup,
+            )
+            for (place, engine), change in changes.items()
+            if place == number
         ]
-
-    engines = {engine for _, engine in field[0].rounds[0]}
-    usual = pooled_variance(by_round(trial, engine) for trial in field for engine in engines)
-    return {
-        trial.label: replace(
-            geometric_mean([Estimate.of(by_round(trial, e), usual) for e in engines]),
-            value=trial.score,
-        )
-        for trial in field
-    }
+        if timings := sorted(timings, key=lambda timing: timing.speedup.value):
+            masked = example.without_values(schema)
+            yield KindOfQuery(
+                number + 1, example.sql, masked, kind.runs, bool(kind.unseen), timings
+            )
 
 
 def _wins(goal: str, speedup: Measured, shrinking: float) -> bool:
@@ -117,23 +158,115 @@ def _wins(goal: str, speedup: Measured, shrinking: float) -> bool:
     return faster if goal == "speed" else shrinking >= LEAST_SHRINKING_ALONE
 
 
+def _verdict(proof: Proof, after: Trial, keep: bool, timings: list[Timing]) -> str:
+    before, worst = proof.search.before, min(timings, key=lambda timing: timing.speedup.value)
+    stand_in = before.label == AS_PLAIN_PARQUET
+    figures = f"Queries: {wording.change(proof.speedup(after))}. File: {wording.resized(before.bytes, after.bytes)}."
+    if keep:
+        if not proof.fits(after):
+            why = "every layout that was tried is larger"
+        elif proof.search.request.goal != "size" and proof.harmed(after):
+            why = f"the best layout that was tried slows query {worst.query} in {display(worst.engine)}"
+        else:
+            why = "no layout that was tried gains enough, and surely enough, for this goal"
+        return f"Keep {'to plain Parquet' if stand_in else 'your file'}: {why}. With that layout: {figures}"
+    action = (
+        f"Rewrite your file with {display(after.writer)}’s defaults."
+        if after.writer
+        else "Rewrite your file."
+    )
+    verdict = f"{action} {'Against plain Parquet: ' if stand_in else ''}{figures}"
+    # Or any Parquet file's gain over CSV would pass for the layout's.
+    if after.layout and (defaults := [trial for trial in proof.files if trial.writer]):
+        rival = max(defaults, key=lambda trial: proof.speedup(trial).value)
+        lead = wording.change(proof.speedup(after, rival))
+        verdict += f" Against the fastest default, {display(str(rival.writer))}’s: {lead}."
+    return verdict
+
+
+def _faster_than(proof: Proof, chosen: Trial, by: float) -> list[Trial]:
+    """The fastest first."""
+    gains = {trial: proof.speedup(trial, chosen) for trial in proof.files if trial is not chosen}
+    faster = [trial for trial, gain in gains.items() if gain.value >= by and gain.low > 1]
+    return sorted(faster, key=lambda trial: -gains[trial].value)
+
+
+def _drawback(proof: Proof, trial: Trial) -> str:
+    before, changes = proof.search.before, proof.changes(trial)
+    words = (
+        [f"it is {wording.resized(before.bytes, trial.bytes)}"]
+        if trial.bytes > before.bytes
+        else []
+    )
+    if harmed := proof.harmed(trial):
+        number, engine = pair = min(harmed, key=lambda pair: changes[pair].speedup.value)
+        loss = format_ratio(1 / changes[pair].speedup.value)
+        words.append(f"query {number + 1} took {loss} as long as now in {display(engine)}")
+    return f", but {' and '.join(words)}" if words else ""
+
+
+def _alternatives(proof: Proof, chosen: Trial) -> Iterator[Alternative]:
+    request, (larger, trade) = proof.search.request, ALTERNATIVES
+    offers = [
+        t for t in _faster_than(proof, chosen, SURE_SPEEDUP) if t.layout and request.goal != "size"
+    ]
+    offers = [trial for trial in offers if proof.harmed(trial) or not proof.fits(trial)]
+    named = {trade if proof.fits(trial) else larger: trial for trial in reversed(offers)}
+    for name in ALTERNATIVES:
+        path = request.alternative_path(name)
+        path.unlink(missing_ok=True)  # an earlier one would pass for this advice's
+        if (trial := named.get(name)) and trial.layout:
+            save_plan(trial.layout, path)
+            gain = wording.change(proof.speedup(trial, chosen))
+            words = f"Another layout is {gain} than that{_drawback(proof, trial)}."
+            yield Alternative(name, words, trial.bytes, proof.speedup(trial), path)
+
+
+def _rivals(proof: Proof, chosen: Trial) -> Iterator[str]:
+    for trial in _faster_than(proof, chosen, SURE_SLOWDOWN):
+        if trial.writer:
+            gain = wording.change(proof.speedup(trial, chosen))
+            yield f"The {trial.label} is {gain} than that{_drawback(proof, trial)}."
+
+
+def _format(source: Source) -> str:
+    """As `pyarrow.dataset` calls it."""
+    found = source.origin.files[0].format if isinstance(source.origin, UserTable) else "parquet"
+    return found.replace("jsonl", "json")
+
+
 def _latest_saving(search: Search, after: Trial) -> float:
     assert after.layout
     # At a light level, as a strong one would take long.
-    layout, rows = replace(after.layout, codec="zstd-3", columns=()), search.sample(after)
+    layout, rows = replace(after.layout, codec="zstd-3", columns=()), search.sample(after, 0.5)
     common, latest = (
         replace(search.chooser, readers=r).encoded(layout, rows)[1] for r in READERS.values()
     )
     return 1 - latest / common
 
 
-def _notes(source: Source, search: Search, after: Trial) -> Iterator[str]:
-    timer = search.trials.timer
+def _notes(source: Source, workload: Workload, proof: Proof, overrun: float) -> Iterator[str]:
+    search, timer = proof.search, proof.search.trials.timer
+    if proof.busy_share:
+        yield (
+            f"The machine was busy: other programs, or its host, took {proof.busy_share:.0%} of the CPU. "
+            "The times are too long, the shortest most of all. Advise again when it is quiet."
+        )
+    if search.untried:
+        yield f"The budget ran out before trying {'; '.join(search.untried)}. Raise --budget to go on."
+    if overrun > NOTICED_OVERRUN:
+        yield f"Proving even one layout took {overrun:.0f} s more than the budget."
+    if workload.dialect != "duckdb":
+        yield f"The queries were read in the dialect {workload.dialect}, and are shown in DuckDB’s."
     if source.options.rows == search.dataset.rows:
         yield f"Only the table’s first {search.dataset.rows:,} rows were used (--rows)."
-    yield from timer.notes
+    timed = {number for number, _ in timer.pairs}
+    for (number, _), problem in timer.problems.items():
+        if number in timed:
+            words = str(problem.reason).replace("the query", "it")
+            yield f"Query {number + 1} was timed without an engine: {words}."
     for label, fault in timer.faults.items():
-        yield f"The file “{label}” was left out: {fault} on it."
+        yield f"The file “{label}” was left out: {fault}."
     if search.before.label == AS_PLAIN_PARQUET:
         yield (
             "Your files weren't timed as they are, which needs a whole table of Parquet or CSV that "
@@ -143,15 +276,5 @@ def _notes(source: Source, search: Search, after: Trial) -> Iterator[str]:
         yield "The layout was timed as one file. A folder that keeps the partitions may gain less."
     if search.trials.int96:
         yield "The table’s times stay INT96, which has no statistics. Write them as INT64 if you filter on them."
-    if search.before.score < MOSTLY_FIXED_SECONDS:
+    if search.trials.score(search.before) < MOSTLY_FIXED_SECONDS:
         yield "Such quick queries are mostly the engines’ fixed costs. A larger table has more to gain."
-    chosen = next((trial for trial in search.tried if trial.layout == after.layout), None)
-    if chosen and search.request.goal == "balanced":
-        fastest = min(search.tried, key=lambda trial: trial.score)
-        if chosen.score > WORTH_MENTIONING * fastest.score:
-            yield (
-                f"For --goal speed: in the search, a file that is {wording.resized(after.bytes, fastest.bytes)} "
-                f"was about {format_ratio(chosen.score / fastest.score)} faster."
-            )
-    if after.order:
-        yield "The rows change their order, which can slow a query that isn't in the workload."

@@ -1,187 +1,240 @@
-"""Which orders and row groups would let a workload skip most, worked out on a sample.
+"""What each kind of query would take on a file: counts of the work, times this machine's rates."""
 
-It only picks what is worth writing and timing. No figure from here is reported as measured.
-"""
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
 
-import itertools
-import math
-import statistics
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
-
-import duckdb
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from scipy.optimize import nnls
 
-from .. import sql
-from ..data.dataset import Dataset
-from ..data.digest import raw
-from ..data.filters import MIDDLE
-from ..engines.workload import TableScan
-from ..layouts.order import Bands, Order, SortedBy, ZOrder
-from ..layouts.sorting import can_sort, sort_indices
-from ..parquet.predicates import Predicate
-from ..parquet.pruning import Ranges, may_match
+from ..data.kinds import is_inside
+from ..layouts.order import Order
+from ..workload.scans import TableScan
+from .sketch import ColumnSketch, Sketch
+from .skipping import Skipping
 
-SAMPLE_ROWS = 120_000
-MAX_KEYS = 4
-GROUP_ROWS = [1 << bits for bits in range(13, 21)]
-MAX_GROUPS, MAX_GROUP_BYTES = 3_000, 400_000_000
-# Rough costs in seconds, which need only rank layouts: a query, a column chunk's entry in the
-# footer, opening a chunk, and decoding a byte.
-QUERY_COST, ENTRY_COST, CHUNK_COST, BYTE_COST = 7e-4, 6e-7, 4e-5, 2.5e-10
-SAME_COST = 1.03
-BAND_SKEWS = (0.7, 1, 1.4)  # times the number of bands that would give each key an equal share
-UNSEEN_GAPS = 3  # a group's true range reaches a few of its sample's gaps further
-
-Family = list[tuple[Order, int]]  # orders, each with the rows in a group
+Amount = float | np.ndarray
 
 
-@dataclass(frozen=True)
-class Arrangement:
-    order: Order
-    group_rows: int
-    cost: float
+class Work(NamedTuple):
+    """What a scan does, or the seconds for one of each."""
+
+    scans: Amount
+    matches: Amount
+    footer_entries: Amount
+    statistics: Amount
+    bloom_filters: Amount
+    page_indexes: Amount
+    chunks: Amount
+    pages: Amount
+    stored_bytes: Amount
+    dictionary_bytes: Amount
+    snappy_bytes: Amount
+    zstd_bytes: Amount
+    tested_indices: Amount  # into a dictionary, of the columns that are filtered
+    tested_bytes: Amount  # likewise, of plain numbers
+    tested_texts: Amount  # and plain values of other types
+    fetched_indices: Amount  # of the other columns, near a match
+    fetched_bytes: Amount
+    fetched_texts: Amount
+
+
+class Habits(NamedTuple):
+    """What an engine skips by, besides plain comparisons with a group's statistics."""
+
+    indirect: bool
+    bloom_filters: bool
+    page_index: bool
+    rates: Work  # from one machine. Calibration starts from them
+
+
+# As fitted on 2 cores to three tables in twelve layouts each. Only their proportions matter much.
+RATES = {  # DuckDB, Polars
+    "scans": (2.5e-3, 2e-3),
+    "matches": (6e-9, 1.9e-8),
+    "footer_entries": (2.5e-6, 4.5e-7),
+    "statistics": (8.5e-7, 3.6e-7),
+    "bloom_filters": (1.3e-5, 0),
+    "page_indexes": (1.2e-5, 0),
+    "chunks": (7.4e-6, 4.2e-5),
+    "pages": (1.3e-6, 6.1e-6),
+    "stored_bytes": (1.2e-10, 4e-11),
+    "dictionary_bytes": (9.5e-10, 1.8e-10),
+    "snappy_bytes": (8.4e-10, 8.7e-10),
+    "zstd_bytes": (2.5e-9, 2.2e-9),
+    "tested_indices": (1.7e-9, 1.2e-9),
+    "tested_bytes": (4.2e-10, 2.3e-10),
+    "tested_texts": (1.5e-8, 6.9e-9),
+    "fetched_indices": (4.1e-9, 9.5e-10),
+    "fetched_bytes": (3.8e-10, 2.3e-10),
+    "fetched_texts": (5.8e-9, 1.9e-9),
+}
+DUCKDB_RATES, POLARS_RATES = (Work(**{name: pair[n] for name, pair in RATES.items()}) for n in (0, 1))
+HABITS = {
+    "duckdb": Habits(True, True, True, DUCKDB_RATES),
+    "datafusion": Habits(True, True, True, DUCKDB_RATES),
+    "polars": Habits(False, False, False, POLARS_RATES),
+    "pyarrow": Habits(False, False, False, POLARS_RATES),
+}
+# How far, as a share, a timing may be from the model; a rate from the machine's general speed;
+# and a kind's own fixed cost, such as a join's, from nothing.
+TIMING_DOUBT, RATE_DOUBT, FIXED_DOUBT = 0.15, 0.5, 0.3
+DECODED_TOGETHER = 2_048  # rows, of which an engine decodes all or none
+DECODING_BYTES = 16  # delta and split values take about as long as so many plain bytes
 
 
 class CostModel:
-    def __init__(self, dataset: Dataset, queries: list[list[TableScan]], threads: int) -> None:
-        self._dataset, self._queries, self._threads = dataset, queries, threads
-        every = (found for scans in queries for scan in scans for found in scan.filters)
-        filters = [
-            (name, tree) for name, tree in every if can_sort(dataset.schema.field(name).type)
-        ]
-        drawn = np.random.default_rng(1).choice(dataset.rows, min(dataset.rows, SAMPLE_ROWS), False)
-        self._sample = dataset.take(
-            np.sort(drawn), list(dict.fromkeys(name for name, _ in filters))
-        )
-        self._ranks = {name: _ranks(self._sample[name]) for name in self._sample.schema.names}
-        self._in_ranks: dict[Any, Predicate] = {}  # each filter, as the ranks that pass it
-        # On more threads, DuckDB may give an Arrow table's rows back in another order.
-        with sql.connect(enable_external_access=False, threads=1) as connection:
-            for name, tree in dict.fromkeys(filters):
-                with suppress(duckdb.Error):  # then it skips nothing
-                    self._in_ranks[tree] = Predicate(
-                        name, "in", self._matching(name, tree, connection)
-                    )
-        uses = Counter(name for name, tree in filters if tree in self._in_ranks)
-        self.keys = [column for column, _ in uses.most_common(MAX_KEYS)]
+    """Times are arrays with a row for each engine and a column for each kind."""
 
-    @property
-    def group_sizes(self) -> list[int]:
-        rows, row_bytes = self._dataset.rows, self._dataset.memory_bytes() / self._dataset.rows
-        fitting = [
-            n
-            for n in GROUP_ROWS
-            if rows / n <= MAX_GROUPS and n * row_bytes <= MAX_GROUP_BYTES and n < 2 * rows
-        ]
-        return fitting or [max(1_024, min(GROUP_ROWS[-1], int(MAX_GROUP_BYTES / row_bytes)))]
+    def __init__(
+        self,
+        skipping: Skipping,
+        scans: Sequence[TableScan],
+        shares: np.ndarray,
+        paths: Sequence[str],
+        engines: Sequence[str],
+        threads: int,
+    ) -> None:
+        """`shares` says how much each scan counts in each kind's mean."""
+        self._skipping, self._shares, self._paths, self._threads = skipping, shares, paths, threads
+        self._habits = [HABITS[engine] for engine in engines]
+        self._rates = np.array([habits.rates for habits in self._habits])
+        self._fixed = np.zeros((len(engines), len(shares)))
+        self._misses: dict[tuple[Order, int] | None, np.ndarray] = {}
+        reads = cache(lambda names: [any(is_inside(p, name) for name in names) for p in paths])
+        self._tested = np.array([reads(tuple(skipping.filtered(scan))) for scan in scans])
+        self._fetched = np.array([reads(scan.columns) for scan in scans]) & ~self._tested
+        self._column_work = cache(_column_work)
 
-    def arrangements(self, *, sort: bool) -> list[Arrangement]:
-        """The best of each family of orders, cheapest first. The source's order is among them."""
-        ranks = lru_cache(1)(self._ranks_in)
-        best = []
-        for family in self._families() if sort else [self._at_every_size(None)]:
-            options = [
-                Arrangement(order, rows, self._cost(ranks(order), rows)) for order, rows in family
-            ]
-            least = min(option.cost for option in options)
-            # Larger groups compress better, so they win ties.
-            best.append(
-                max(
-                    (o for o in options if o.cost <= SAME_COST * least),
-                    key=lambda o: (o.group_rows, -o.cost),
-                )
+    def predict(self, sketch: Sketch) -> np.ndarray:
+        """Where the model missed on a file in the same order, or else on the first file, it is
+        taken to miss alike."""
+        misses = self._misses.get(_cut(sketch), self._misses.get(None, 1))
+        return self._modelled(sketch) * misses
+
+    def calibrate(self, timed: Sequence[tuple[Sketch, np.ndarray]]) -> None:
+        """From files' times, which are NaN where an engine sat a kind out."""
+        for engine, habits in enumerate(self._habits):
+            work = np.array([self._work(sketch, habits) for sketch, _ in timed]) * habits.rates
+            factors, self._fixed[engine] = _fit(work, np.array([t[engine] for _, t in timed]))
+            self._rates[engine] = factors * habits.rates
+        misses = [np.nan_to_num(times / self._modelled(sketch), nan=1) for sketch, times in timed]
+        self._misses = {
+            _cut(s): found for (s, _), found in zip(timed, misses, strict=True) if s.layout.columns
+        }
+        self._misses[None] = misses[0]
+
+    def _modelled(self, sketch: Sketch) -> np.ndarray:
+        work = np.array([self._work(sketch, habits) for habits in self._habits])
+        return self._fixed + np.einsum("ekw,ew->ek", work, self._rates)
+
+    def _work(self, sketch: Sketch, habits: Habits) -> np.ndarray:
+        """For each kind."""
+        layout, skipping = sketch.layout, self._skipping
+        group_rows = min(layout.group_rows, sketch.rows)
+        page_rows = min(layout.page_rows, group_rows)
+        left = skipping.left(layout.order, group_rows, habits.indirect)
+        opened, probed = left, np.zeros(len(left))
+        if habits.bloom_filters and layout.bloom_filters:
+            every = skipping.holding(layout.order, group_rows)
+            shares = [[found[c] for c in layout.bloom_filters if c in found] for found in every]
+            opened, probed = (
+                left * [min(s, default=1) for s in shares],
+                left * list(map(len, shares)),
             )
-        return sorted(
-            best, key=lambda found: round(math.log(found.cost), 1)
-        )  # simple ones win ties
-
-    def _families(self) -> Iterator[Family]:
-        yield self._at_every_size(None)
-        for key in self.keys:
-            yield self._at_every_size(SortedBy(key))
-        for first, second in itertools.permutations(self.keys, 2):
-            yield self._at_every_size(SortedBy(first, second)) + self._tilings([first], second)
-        for first, second in itertools.combinations(self.keys, 2):
-            yield self._at_every_size(ZOrder(first, second))
-        for count in range(3, len(self.keys) + 1):
-            for last in self.keys[:count]:
-                if family := self._tilings([key for key in self.keys[:count] if key != last], last):
-                    yield family
-
-    def _at_every_size(self, order: Order) -> Family:
-        return [(order, rows) for rows in self.group_sizes]
-
-    def _tilings(self, coarse: list[str], last: str) -> Family:
-        """Each key cuts the bands before it into about as many, the last into row groups."""
-        found: Family = []
-        for most_rows in self.group_sizes:
-            even = (self._dataset.rows / most_rows) ** (1 / (len(coarse) + 1))
-            for bands in sorted({round(even * skew) for skew in BAND_SKEWS} - {0, 1}):
-                outer = bands ** len(coarse)
-                inner = math.ceil(self._dataset.rows / most_rows / outer)
-                rows = math.ceil(self._dataset.rows / (outer * inner))
-                keys = (
-                    Bands(key, rows * inner * outer // bands**n) for n, key in enumerate(coarse, 1)
-                )
-                found.append((SortedBy(*keys, last), rows))
-        return found
-
-    def _ranks_in(self, order: Order) -> dict[str, np.ndarray]:
-        if not order:
-            return self._ranks
-        indices = sort_indices(self._sample, order, sql.shared(), self._dataset.rows).to_numpy()
-        return {name: found[indices] for name, found in self._ranks.items()}
-
-    def _cost(self, ranks: dict[str, np.ndarray], group_rows: int) -> float:
-        dataset, group_rows = self._dataset, min(group_rows, self._dataset.rows)
-        groups = math.ceil(dataset.rows / group_rows)
-        starts = -(-np.arange(groups) * group_rows * len(self._sample) // dataset.rows)
-        starts = starts.clip(max=len(self._sample) - 1)
-        ranges = {}
-        for name, found in ranks.items():
-            least, greatest = np.fmin.reduceat(found, starts), np.fmax.reduceat(found, starts)
-            room = (greatest - least) * UNSEEN_GAPS * groups / len(found)
-            known = ~np.isnan(least)
-            ranges[name] = Ranges(least - room, greatest + room, known, ~known, known)
-
-        def seconds(scan: TableScan) -> float:
-            where = tuple(
-                self._in_ranks[tree] for _, tree in scan.filters if tree in self._in_ranks
-            )
-            count = max(int(may_match(where, ranges).sum()), 1) if where else groups
-            group_bytes = (
-                dataset.memory_bytes(scan.columns) * group_rows / dataset.rows
-                if scan.columns
-                else 0
-            )
-            reading = math.ceil(count / self._threads) * (
-                CHUNK_COST * len(scan.columns) + BYTE_COST * group_bytes
-            )
-            return ENTRY_COST * groups * len(dataset.schema) + reading
-
-        return statistics.geometric_mean(
-            QUERY_COST + sum(map(seconds, scans)) for scans in self._queries
+        pages_left = skipping.left(layout.order, page_rows, habits.indirect)
+        pages = opened * np.minimum(group_rows / page_rows, pages_left / left)
+        indexed = habits.page_index and layout.page_index
+        tested_rows = pages * page_rows if indexed else opened * group_rows
+        fetched_rows = _hit(pages, skipping.matches) * page_rows
+        fetched_groups = _hit(opened, skipping.matches)
+        decoded_rows = (
+            _hit(pages * page_rows / DECODED_TOGETHER, skipping.matches) * DECODED_TOGETHER
         )
 
-    def _matching(
-        self, column: str, tree: Any, connection: duckdb.DuckDBPyConnection
-    ) -> np.ndarray:
-        """The ranks that pass. A value too rare for the sample is taken to lie near the middle."""
-        connection.register("t", self._sample.select([column]))
-        passes = connection.sql(f"SELECT coalesce(({tree.sql('duckdb')})::BOOLEAN, false) FROM t")
-        ranks = self._ranks[column]
-        found = ranks[passes.to_arrow_table()[0].to_numpy()]
-        return np.unique(found if len(found) else np.sort(ranks)[[int(len(ranks) * MIDDLE)]])
+        columns = np.array(list(map(self._column_work, sketch.columns)))
+        tested, fetched = (
+            _ColumnWork(*(mask @ columns).T) for mask in (self._tested, self._fetched)
+        )
+        # Threads share whole groups, so the last one keeps a thread to itself.
+        spread = 1 / self._threads + (1 - 1 / self._threads) / np.maximum(opened, 1)
+
+        def unpacking(tested_amount: np.ndarray, fetched_amount: np.ndarray) -> np.ndarray:
+            return spread * (tested_amount * tested_rows + fetched_amount * fetched_rows)
+
+        entries = sketch.groups * len(sketch.columns)
+        dictionaries = tested.dictionary * opened + fetched.dictionary * fetched_groups
+        work = Work(
+            scans=1,
+            matches=skipping.matches * spread,
+            footer_entries=entries,
+            statistics=entries - sketch.groups * len(layout.no_statistics),
+            bloom_filters=spread * probed,
+            page_indexes=spread * opened * tested.chunks * indexed,
+            chunks=spread * opened * (tested.chunks + fetched.chunks),
+            pages=spread * opened * (tested.chunks + fetched.chunks) * group_rows / page_rows,
+            stored_bytes=spread * (tested.stored + fetched.stored) * tested_rows,
+            dictionary_bytes=spread * dictionaries * group_rows,
+            snappy_bytes=unpacking(tested.snappy, fetched.snappy),
+            zstd_bytes=unpacking(tested.zstd, fetched.zstd),
+            tested_indices=spread * tested.indices * tested_rows,
+            tested_bytes=spread * tested.plain * tested_rows,
+            tested_texts=spread * tested.texts * tested_rows,
+            fetched_indices=spread * fetched.indices * decoded_rows,
+            fetched_bytes=spread * fetched.plain * decoded_rows,
+            fetched_texts=spread * fetched.texts * decoded_rows,
+        )
+        return self._shares @ np.array(np.broadcast_arrays(*work)).T
 
 
-def _ranks(column: pa.ChunkedArray) -> np.ndarray:
-    """NaN for a null, which statistics leave out."""
-    ranks = pc.rank(raw(column), tiebreaker="dense").to_numpy()
-    return np.where(column.is_null().to_numpy(), np.nan, ranks)
+class _ColumnWork(NamedTuple):
+    """For each row."""
+
+    chunks: np.ndarray
+    stored: np.ndarray
+    dictionary: np.ndarray
+    snappy: np.ndarray
+    zstd: np.ndarray
+    indices: np.ndarray
+    plain: np.ndarray
+    texts: np.ndarray
+
+
+def _hit(units: np.ndarray, matches: np.ndarray) -> np.ndarray:
+    """How many of them hold a match, if matches fall at random."""
+    return -np.expm1(-matches / units) * units
+
+
+def _column_work(column: ColumnSketch) -> tuple[float, ...]:
+    encoding, codec = column.layout.encoding, column.layout.codec
+    light = codec in ("snappy", "lz4")
+    # A codec passes quickly over what it couldn't shrink, and over long runs.
+    packed = 0 if codec == "none" else (column.unpacked * column.stored) ** 0.5
+    plain = {"dictionary": 0, "plain": column.unpacked}.get(encoding, DECODING_BYTES)
+    snappy, zstd = (packed, 0.0) if light else (0.0, packed)
+    indices, texts = encoding == "dictionary", encoding != "dictionary" and column.is_bytes
+    return 1, column.stored, column.dictionary, snappy, zstd, indices, plain, texts
+
+
+def _cut(sketch: Sketch) -> tuple[Order, int]:
+    return sketch.layout.order, sketch.layout.group_rows
+
+
+def _fit(work: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Least squares on relative errors, for a factor on each rate and a fixed cost for each kind.
+    `work` is in seconds at the usual rates, by file, kind and rate."""
+    files, kinds, rates = work.shape
+    known = ~np.isnan(times)
+    least = np.where(known, times, np.inf).min(axis=0).clip(max=1)
+    fixed = np.broadcast_to(np.diag(least), (files, kinds, kinds))
+    timings = np.concatenate([work, fixed, np.zeros((files, kinds, 1))], 2)[known]
+    # The last unknown is the machine's general speed.
+    rows = [
+        timings / times[known][:, None] / TIMING_DOUBT,
+        np.hstack([np.eye(rates), np.zeros((rates, kinds)), -np.ones((rates, 1))]) / RATE_DOUBT,
+        np.eye(kinds, rates + kinds + 1, rates) / FIXED_DOUBT,
+        np.eye(1, rates + kinds + 1, rates + kinds),
+    ]
+    wanted = [np.full(len(timings), 1 / TIMING_DOUBT), np.zeros(rates + kinds), np.ones(1)]
+    found, _ = nnls(np.vstack(rows), np.concatenate(wanted))
+    return found[:rates].clip(found[-1] / 10), found[rates:-1] * least

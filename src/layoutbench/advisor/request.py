@@ -8,23 +8,26 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..data.sources import Source
-from ..engines.workload import Statement
 from ..errors import UserError
 from ..libraries import ENGINES, require_installed
 from ..resources import require_threads
 from ..storage.files import partial_in, real_path
+from .code import CODE_TITLE
 from .column_encodings import READERS
 
 GOALS = ("balanced", "speed", "size")
 SQL_ENGINES = tuple(name for name, engine in ENGINES.items() if engine.sql)
 WIDE_ROW_BYTES = 600  # for the budget, a row that is wider counts as several
 BUDGETS = (0, 1.5, 2), (20, 57, 57)  # millions of rows, and their seconds
-BUDGET_GROWTH = 14.5  # seconds for each million more
+BUDGET_GROWTH = 12  # seconds for each million more
+FEW_KINDS, KIND_SECONDS = 10, 1.5  # for each kind more
+ALTERNATIVES = ("larger", "trade")
 
 
 @dataclass(frozen=True)
 class Request:
-    workload: list[Statement]  # empty for the default
+    arguments: list[str]  # DATA and its options, as `rewrite` needs them
+    default_workload: bool
     engines: list[str]
     goal: str
     readers: str
@@ -52,19 +55,29 @@ class Request:
         for name in self.engines:
             require_installed(name, UserError)
 
-    def budget_for(self, dataset: Dataset) -> float:
+    @property
+    def code_path(self) -> Path:
+        return self.plan_path.with_name(f"{self.plan_path.stem}-write.py")
+
+    def alternative_path(self, name: str) -> Path:
+        return self.plan_path.with_name(f"{self.plan_path.stem}-{name}.json")
+
+    def budget_for(self, dataset: Dataset, kinds: int) -> float:
         millions = max(dataset.rows, dataset.memory_bytes() / WIDE_ROW_BYTES) / 1e6
-        return self.budget or float(np.interp(millions, *BUDGETS)) + BUDGET_GROWTH * max(
-            millions - BUDGETS[0][-1], 0
+        more = BUDGET_GROWTH * max(millions - BUDGETS[0][-1], 0) + KIND_SECONDS * max(
+            kinds - FEW_KINDS, 0
         )
+        return self.budget or float(np.interp(millions, *BUDGETS)) + more
 
 
 def require_replaceable(request: Request, source: Source) -> None:
     """Before the search, which a bad name would waste. A plan replaces only a plan, and a page a page."""
     if real_path(request.plan_path) == real_path(request.page):
         raise UserError("The page would replace the plan. Give each a name of its own.")
+    plans = request.plan_path, *map(request.alternative_path, ALTERNATIVES)
     for path, start, kind in (
-        (request.plan_path, rb'\s*{\s*"format"', "plan"),
+        *((plan, rb'\s*{\s*"format"', "plan") for plan in plans),
+        (request.code_path, re.escape(CODE_TITLE.encode()), "code of ours"),
         (request.page, rb"<!doctype html>", "page"),
     ):
         source.require_outside(path, "Choose another name")

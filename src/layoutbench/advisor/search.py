@@ -1,38 +1,42 @@
 """What every goal's search has to work with, and how much it can still afford."""
 
+import itertools
+import math
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pyarrow as pa
 
 from ..data.dataset import Dataset
-from ..engines.workload import TableScan
 from ..layouts.order import Order
 from ..layouts.parquet import Parquet
 from ..layouts.sorting import sample_in_order
 from ..progress import Progress
+from ..workload.kinds import Kind
+from ..workload.statement import Statement
 from .column_encodings import EncodingChooser
-from .cost_model import MAX_GROUP_BYTES
 from .request import Request
 from .trials import Trial, Trials
 
 SAMPLE_ROWS, SAMPLE_BYTES = 200_000, 32_000_000
 SORTING_COST = 3.0  # of a sorted file, over pyarrow's default one
-REWRITING_COST = 1.5  # likewise, of one made from a file that is sorted already
-WINNER_COST = 1.3  # of the winner, over the slowest candidate so far
-LEAST_GROUP_ROWS, MOST_GROUP_ROWS = 1 << 10, 1 << 21
+LEAST_GROUP_ROWS, MOST_GROUP_ROWS, MAX_GROUP_BYTES = 1 << 12, 1 << 21, 400_000_000
+SEARCH_VALUES = 2  # of each kind, that a candidate is timed on
 
 
 @dataclass
 class Search:
     request: Request
-    scans: list[list[TableScan]]
+    kinds: list[Kind]
+    random_rows: pa.Table  # flattened, in the table's order
     trials: Trials
     chooser: EncodingChooser
     before: Trial
     defaults: list[Trial]
-    deadline: float  # for the winner to be written by
+    deadline: float  # for the proof to start by
     progress: Progress
     tried: list[Trial] = field(default_factory=list)  # and answered rightly
+    untried: list[str] = field(default_factory=list)  # for lack of time
 
     @property
     def dataset(self) -> Dataset:
@@ -57,19 +61,44 @@ class Search:
         fitting = MAX_GROUP_BYTES * self.dataset.rows // max(self.dataset.memory_bytes(), 1)
         return min(1 << max(fitting, LEAST_GROUP_ROWS).bit_length() - 1, MOST_GROUP_ROWS)
 
-    def affordable(self, share: float = 1, *, sorting: bool = True) -> int:
-        """How many more files can be written and timed, leaving time to write the winner."""
-        trials, like = self.trials, [*self.defaults, self.before][0]
-        writing = self.write_seconds if sorting else REWRITING_COST * trials.plain_write_seconds
-        spare = (self.left - WINNER_COST * self.write_seconds) * share
-        spare -= trials.timer.start_seconds + like.round_seconds
-        return max(0, int(spare / (writing / trials.builders + like.round_seconds)))
+    def affordable(self) -> int:
+        """How many more files can be written and timed."""
+        trials, builders = self.trials, self.trials.builders
+        counts = (
+            count
+            for count in itertools.count(1)
+            if math.ceil(count / builders) * self.write_seconds
+            + trials.round_seconds(count + 1, SEARCH_VALUES)
+            > self.left
+        )
+        return next(counts) - 1
+
+    def time(self, trials: list[Trial]) -> None:
+        """Times from different rounds are put on one scale by a file that both rounds have."""
+        anchor = min([self.before, *self.tried], key=self.trials.score)
+        again = replace(anchor, rounds={})
+        right = self.trials.time([*trials, again], searched(self.kinds))
+        scale = self.trials.score(anchor) / self.trials.score(again) if again.rounds else 1
+        for trial in (trial for trial in right if trial is not again):
+            trial.rounds = {
+                n: {p: s * scale for p, s in t.items()} for n, t in trial.rounds.items()
+            }
+            self.tried.append(trial)
 
     def sample(self, trial: Trial | None = None, share: float = 1) -> pa.Table:
         """Of the table, or of a file that has its rows in another order."""
-        fitting = SAMPLE_BYTES * self.dataset.rows // max(self.dataset.memory_bytes(), 1)
-        rows = max(int(min(SAMPLE_ROWS, fitting) * share), LEAST_GROUP_ROWS)
-        return self.rows_of(trial).sample(rows)
+        return self.rows_of(trial).sample(
+            max(int(sample_rows(self.dataset) * share), LEAST_GROUP_ROWS)
+        )
+
+    def whole_groups(self, trial: Trial) -> pa.Table:
+        """A sample of the trial's file that compresses as its groups do."""
+        assert trial.layout
+        rows, total = trial.layout.group_rows, self.dataset.rows
+        if (count := sample_rows(self.dataset) // rows) < 2 or total <= count * rows:
+            return self.sample(trial)
+        starts = (2 * np.arange(count) + 1) * (total // rows) // (2 * count) * rows
+        return self.rows_of(trial).take(np.add.outer(starts, range(rows)).ravel())
 
     def rows_of(self, trial: Trial | None) -> Dataset:
         return replace(self.dataset, path=trial.stored.path) if trial else self.dataset
@@ -84,3 +113,15 @@ class Search:
 
 def in_words(order: Order) -> str:
     return str(order or "in the same order")
+
+
+def sample_rows(dataset: Dataset) -> int:
+    return min(SAMPLE_ROWS, SAMPLE_BYTES * dataset.rows // max(dataset.memory_bytes(), 1))
+
+
+def searched(kinds: list[Kind]) -> dict[int, list[Statement]]:
+    """The queries that the search times, by round. The proof's rounds count from 0."""
+    return {
+        -1 - n: [kind.examples[n % len(kind.examples)] for kind in kinds]
+        for n in range(SEARCH_VALUES)
+    }

@@ -1,48 +1,53 @@
 """Timing a workload on several files side by side, with every answer checked."""
 
-import logging
 import random
-import statistics
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 from ..data.dataset import Dataset
 from ..engines import open_session
 from ..engines.answers import Reference
 from ..engines.operation import Target
 from ..engines.queries import Sql
-from ..errors import UserError
 from ..layouts.layout import Stored
 from ..libraries import display
+from ..measure.estimates import lower_quartile
 from ..measure.outcomes import Outcome, other_cores, outcome_of
 from ..measure.sampling import Sampler, settle_allocator
-from ..measure.worker import SAMPLING, Caller, Died, Message, Worker, serve, watchdog
+from ..measure.worker import Caller, Died, Message, Worker, serve, watchdog
 from ..resources import usable_cores
 
-Pair = tuple[int, str]  # a query's number, and an engine
+if TYPE_CHECKING:  # a worker needs no SQL parser
+    from ..workload.statement import Statement
+
+Pair = tuple[int, str]  # a kind's number, and an engine
 Times = dict[Pair, float]
-PASSES = 2  # over all the files, so that a slow moment is no one file's loss
-ONE_PASS_SECONDS = 0.25  # for a query that is slower
+TURNS, TURN_SECONDS = 2, 0.004  # for each file, so that a slow moment is no one file's loss
+ONE_TURN_SECONDS = 0.015  # for a query that is slower
 START_SECONDS = 0.6  # of a process, at most
-LEAST_PROCESS_SECONDS = 15  # even past the deadline: a slow start is no fault of the queries
 LEAST_LOAD_SECONDS = 0.1
-log = logging.getLogger("layoutbench")
+SLOW_FILE = 10  # a file may take so many times as long as the prepared table may
+NO_TIME = "The budget left no time for it"
 
 
 @dataclass(frozen=True)
-class TimeQuery(Message[Outcome]):
-    do, reply = "time", Outcome
+class TimeQuery(Message[list[Outcome]]):
+    """The first outcome is that of finding the right answer. One for each file follows."""
+
+    do, reply = "time", list[Outcome]
 
     engine: str
     threads: int
     table: str  # the prepared one
     query: Sql
-    stored: Stored | None  # None asks only for the reference answer
+    files: list[Stored]
     timeout: float
 
 
@@ -51,104 +56,127 @@ class Timer:
     """The search's only way to a time. Tests give it a stand-in."""
 
     dataset: Dataset
-    queries: list[Sql]
     engines: list[str]
     threads: int
     scratch: Path
-    deadline: float  # past which a process is ended
+    timeout: float  # for one query
     pairs: list[Pair] = field(default_factory=list)  # that can be timed
-    notes: list[str] = field(default_factory=list)
+    problems: dict[Pair, Outcome] = field(default_factory=dict)  # why the others can't
     faults: dict[str, str] = field(default_factory=dict)  # why a file gets no times, by its label
     start_seconds: float = 0.0  # a round's, besides its queries
     others_share: float = 0.0  # of the CPU, that went to other programs in the last round
+    _proven: list[Sql] = field(default_factory=list)  # a query of each kind
 
-    def find_answers(self) -> None:
-        problems: dict[int, list[tuple[str, str | None]]] = defaultdict(list)
-        started = time.monotonic()
+    def find_answers(self, queries: Sequence["Statement"], seconds: float) -> None:
+        """For as many kinds as `seconds` allow, from the first."""
+        self._proven = [query.bind(self.dataset) for query in queries]
+        started, count = time.monotonic(), len(queries)
         for engine, worker in self._workers():
-            for number in range(len(self.queries)):
-                outcome = self._ask(worker, (number, engine), None)
+            end = time.monotonic() + START_SECONDS + seconds / len(self.engines)
+            for number, query in enumerate(self._proven):
+                if number and time.monotonic() > end and self.pairs and engine == self.engines[0]:
+                    count = min(count, number)
+                outcome = (
+                    self._ask(worker, engine, query, [])[0]
+                    if number < count
+                    else Outcome("skipped", NO_TIME)
+                )
                 if outcome.reason:
-                    problem = outcome.reason.replace("the query", f"query {number + 1}")
-                    problems[number].append((problem, outcome.detail))
+                    self.problems[number, engine] = outcome
                 else:
                     self.pairs.append((number, engine))
         self.start_seconds = min(time.monotonic() - started, START_SECONDS * len(self.engines))
-        for found in problems.values():
-            if len(found) == len(self.engines):
-                raise UserError("{}: {}. Correct it, or leave it out.".format(*found[0]))
-            for problem, detail in found:  # an engine's words may hold values, and aren't published
-                log.warning(f"{problem}: {detail}.")
-                self.notes.append(f"{problem}, so it was timed without that engine.")
 
-    def round(self, files: Mapping[str, Stored]) -> dict[str, Times]:
+    def time(
+        self, files: Mapping[str, Stored], rounds: Sequence[Sequence["Statement"]]
+    ) -> dict[str, list[Times]]:
         """A new process for each engine. A file with a wrong answer gets no times."""
-        samples: dict[tuple[str, Pair], list[float]] = defaultdict(list)
-        outcomes = []
+        times: dict[str, list[Times]] = defaultdict(lambda: [{} for _ in rounds])
+        bound = [[query.bind(self.dataset) for query in queries] for queries in rounds]
+        every = []
         for engine, worker in self._workers():
-            cases = [(label, pair) for label in files for pair in self.pairs if pair[1] == engine]
-            for label, pair in (c for _ in range(PASSES) for c in random.sample(cases, len(cases))):
-                if label in self.faults or min(samples[label, pair], default=0) > ONE_PASS_SECONDS:
-                    continue
-                outcomes.append(outcome := self._ask(worker, pair, files[label]))
-                samples[label, pair] += outcome.samples
-                if outcome.reason:
-                    fault = "gives another answer to" if outcome.status == "wrong" else "can't run"
-                    self.faults[label] = f"{display(engine)} {fault} query {pair[0] + 1}"
-        self.others_share = (other_cores(outcomes, LEAST_LOAD_SECONDS) or 0) / usable_cores()
-        return {
-            label: {pair: statistics.median_low(samples[label, pair]) for pair in self.pairs}
-            for label in files
-            if label not in self.faults
-        }
+            for place, number in (
+                (p, n) for p in range(len(rounds)) for n, e in self.pairs if e == engine
+            ):
+                labels = [label for label in files if label not in self.faults]
+                stored = [files[label] for label in labels]
+                answer, *outcomes = self._ask(worker, engine, bound[place][number], stored)
+                if answer.reason:  # these values don't suit the engine, or a file ended it
+                    outcomes = [
+                        self._ask(worker, engine, self._proven[number], [s])[-1] for s in stored
+                    ]
+                for label, outcome in zip(labels, outcomes, strict=True):
+                    if outcome.reason:
+                        fault = (
+                            "gives another answer to" if outcome.status == "wrong" else "can't run"
+                        )
+                        self.faults[label] = f"{display(engine)} {fault} query {number + 1}"
+                    else:
+                        times[label][place][number, engine] = lower_quartile(outcome.samples)
+                every += outcomes
+        self.others_share = (other_cores(every, LEAST_LOAD_SECONDS) or 0) / usable_cores()
+        return {label: times[label] for label in files if label not in self.faults}
 
     def _workers(self) -> Iterator[tuple[str, Worker]]:
         for engine in self.engines:
-            self.deadline = max(self.deadline, time.monotonic() + LEAST_PROCESS_SECONDS)
             worker = Worker([sys.executable, "-P"], __name__, self.scratch)
             try:
                 yield engine, worker
             finally:
                 worker.stop()
 
-    def _ask(self, worker: Worker, pair: Pair, stored: Stored | None) -> Outcome:
-        (number, engine), timeout = pair, max(self.deadline - time.monotonic(), 1)
-        table, query = str(self.dataset.path), self.queries[number]
+    def _ask(self, worker: Worker, engine: str, query: Sql, files: list[Stored]) -> list[Outcome]:
+        timeout, started = self.timeout * (1 + SLOW_FILE * len(files)), time.monotonic()
         try:
-            return worker.ask(TimeQuery(engine, self.threads, table, query, stored, timeout))
-        except Died as death:
-            if time.monotonic() > self.deadline:
-                raise UserError(
-                    f"The queries take {display(engine)} too long to time within the budget. "
-                    "Raise --budget, or take a part of the table with --rows."
-                ) from None
-            status, output = death.args
-            said = "".join(f" ({line})" for line in output.strip().splitlines()[-1:])
-            raise UserError(
-                f"{display(engine)} ended with status {status} while it ran the queries{said}. If memory "
-                "ran out, take a part of the table with --rows; or choose other engines with --engine."
-            ) from None
-
-
-def _time(request: TimeQuery, caller: Caller) -> Outcome:
-    dataset, query = Dataset(Path(request.table), {}, verify=False), request.query
-    reference = Reference(query, dataset, engine=request.engine, threads=request.threads)
-
-    def attempt() -> Outcome:
-        if not request.stored:
-            reference.summary()
-            return Outcome()
-        with open_session(
-            request.engine, query, Target(dataset, request.stored, request.threads)
-        ) as operation:
-            reference.check(operation.answer(operation.call()))
-            return Sampler(operation).as_asv_does(
-                SimpleNamespace(**SAMPLING | {"least_samples": 1})
+            return worker.ask(
+                TimeQuery(engine, self.threads, str(self.dataset.path), query, files, timeout)
             )
+        except Died as death:
+            if time.monotonic() > started + timeout:
+                return [
+                    Outcome(
+                        "failed",
+                        f"{display(engine)} took over {timeout:.0f} s for it. Raise --budget",
+                    )
+                ]
+            status, output = death.args
+            reason = f"{display(engine)} ended with status {status}. If memory ran out, take a part of the table with --rows"
+            return [Outcome("failed", reason, "".join(output.strip().splitlines()[-1:]))]
+
+
+def _time(request: TimeQuery, caller: Caller) -> list[Outcome]:
+    dataset, query = Dataset(Path(request.table), {}, verify=False), request.query
+    reference = Reference(
+        query, dataset, engine=request.engine, threads=request.threads, steady=bool(request.files)
+    )
+    samplers: dict[int, Sampler] = {}
+
+    def find_answer() -> Outcome:
+        reference.summary()
+        return Outcome()
+
+    def warm_up(place: int) -> Outcome:
+        target = Target(dataset, request.files[place], request.threads)
+        operation = sessions.enter_context(open_session(request.engine, query, target))
+        reference.check(operation.answer(operation.call()))
+        samplers[place] = Sampler(operation)
+        return Outcome()
 
     settle_allocator()
-    with watchdog(request.timeout):
-        return outcome_of(attempt)
+    with watchdog(request.timeout), ExitStack() as sessions:
+        if (answer := outcome_of(find_answer)).reason:
+            return [answer]
+        outcomes = [outcome_of(partial(warm_up, place)) for place in range(len(request.files))]
+        waiting = list(samplers)
+        for _ in range(TURNS):
+            random.shuffle(waiting)
+            waiting = [
+                p for p in waiting if min(samplers[p].turn(TURN_SECONDS).samples) < ONE_TURN_SECONDS
+            ]
+        return [
+            answer,
+            *(samplers[p].outcome() if p in samplers else o for p, o in enumerate(outcomes)),
+        ]
 
 
 if __name__ == "__main__":

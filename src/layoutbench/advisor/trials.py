@@ -1,8 +1,9 @@
 """Whole files that are written and timed, and what that has cost so far."""
 
+import math
 import statistics
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
@@ -10,54 +11,45 @@ from ..data.dataset import Dataset
 from ..layouts.layout import Stored
 from ..layouts.order import Order
 from ..layouts.parquet import Parquet, WriterDefaults
-from ..measure.estimates import typical
 from ..storage.files import size_of, sync
 from ..storage.location import Location
+from ..workload.statement import Statement
 from .column_encodings import Clock, size_with
-from .timer import ONE_PASS_SECONDS, PASSES, Pair, Timer, Times
+from .timer import Pair, Timer, Times
 
 TRIAL_WRITE_ROWS = 32_768
-# In each pass a query's session is opened, its answer is checked, and it is sampled for a while.
-PASS_SECONDS, PASS_CALLS = 0.06, 3
 
 
-@dataclass
+@dataclass(eq=False)
 class Trial:
     label: str
     stored: Stored
     bytes: int
-    layout: Parquet | None = None  # if it is a candidate
+    layout: Parquet | None = None  # if it is ours
     write_seconds: float | None = None
-    rounds: list[Times] = field(default_factory=list)
+    writer: str | None = None  # if it is a library's default
+    predicted: float | None = None  # its score, by the model, before it was timed
+    rounds: dict[int, Times] = field(default_factory=dict)  # by number. Each has its own values
 
     @property
     def order(self) -> Order:
         return self.layout.order if self.layout else None
 
     @property
-    def round_seconds(self) -> float:
-        """About what it adds to a round."""
-        return sum(
-            (PASS_SECONDS + PASS_CALLS * seconds) * (1 if seconds > ONE_PASS_SECONDS else PASSES)
-            for seconds in self.rounds[0].values()
-        )
-
-    def seconds(self, pair: Pair) -> list[float]:
-        return [times[pair] for times in self.rounds]
-
-    @property
-    def score(self) -> float:
-        """The geometric mean over queries and engines, so that each counts the same."""
-        return statistics.geometric_mean(typical(self.seconds(pair)) for pair in self.rounds[0])
+    def times(self) -> Times:
+        rounds = list(self.rounds.values())
+        return {pair: statistics.geometric_mean(t[pair] for t in rounds) for pair in rounds[0]}
 
 
 @dataclass
 class Trials:
     timer: Timer
+    runs: list[int]  # of each kind
     clock: Clock
     builders: int
     int96: bool = False  # whether `rewrite` will keep the table's times so
     plain_write_seconds: float = field(init=False)  # for a file that needs no sorting
+    file_seconds: float = 0  # that a file added to the last round, for each value
 
     def __post_init__(self) -> None:
         sample, started = self.dataset.sample(TRIAL_WRITE_ROWS), self.clock()
@@ -68,29 +60,47 @@ class Trials:
     def dataset(self) -> Dataset:
         return self.timer.dataset
 
-    def write(
-        self, label: str, layout: Parquet | WriterDefaults, like: Trial | None = None
-    ) -> Trial:
-        """`like` has the rows in the layout's order already, which saves sorting them."""
+    @property
+    def weights(self) -> dict[Pair, float]:
+        """They add up to 1. A kind's is shared by the engines that run it."""
+        pairs = self.timer.pairs
+        kinds = [number for number, _ in pairs]
+        total = sum(self.runs[number] for number in set(kinds))
+        return {pair: self.runs[pair[0]] / total / kinds.count(pair[0]) for pair in pairs}
+
+    def score(self, trial: Trial) -> float:
+        """The weighted geometric mean of its times."""
+        times = trial.times
+        return math.prod(times[pair] ** weight for pair, weight in self.weights.items())
+
+    def round_seconds(self, files: int, values: int = 1) -> float:
+        return self.timer.start_seconds + files * values * self.file_seconds
+
+    def write(self, label: str, layout: Parquet | WriterDefaults) -> Trial:
         to, started = Location.of(self.timer.scratch / f"{uuid.uuid4().hex}.parquet"), self.clock()
-        candidate = layout if isinstance(layout, Parquet) else None
-        if candidate:
-            delivered = replace(candidate.declaring_order(), int96=self.int96)
-            rows = replace(self.dataset, path=like.stored.path) if like else self.dataset
-            replace(delivered, order=None if like else delivered.order).write(rows, to)
+        if isinstance(layout, Parquet):
+            replace(layout.declaring_order(), int96=self.int96).write(self.dataset, to)
+            trial = Trial(label, layout.at(to), size_of(to.path), layout)
         else:
             layout.write(self.dataset, to)
-        seconds = self.clock() - started
+            trial = Trial(label, layout.at(to), size_of(to.path), writer=layout.writer)
+        trial.write_seconds = self.clock() - started
         sync(to.path)  # now, and not in the background while something is timed
-        return Trial(label, layout.at(to), size_of(to.path), candidate, seconds)
+        return trial
 
-    def write_all(self, layouts: dict[str, Parquet], like: Trial | None = None) -> list[Trial]:
+    def write_all(self, layouts: dict[str, Parquet]) -> list[Trial]:
         with ThreadPoolExecutor(self.builders) as pool:
-            return list(pool.map(lambda label: self.write(label, layouts[label], like), layouts))
+            return list(pool.map(self.write, layouts, layouts.values()))
 
-    def time(self, trials: Sequence[Trial]) -> list[Trial]:
-        """Give each a round, and return those whose answers are right."""
-        times = self.timer.round({trial.label: trial.stored for trial in trials})
+    def time(self, trials: Sequence[Trial], rounds: Mapping[int, list[Statement]]) -> list[Trial]:
+        """Each round has a query of each kind. Returns the trials whose answers are right."""
+        started = self.clock()
+        times = self.timer.time(
+            {trial.label: trial.stored for trial in trials}, list(rounds.values())
+        )
+        spent = self.clock() - started - self.timer.start_seconds
+        self.file_seconds = max(spent, 0) / len(trials) / len(rounds)
         for trial in trials:
-            trial.rounds = [*trial.rounds, times[trial.label]] if trial.label in times else []
+            found = times.get(trial.label)
+            trial.rounds = trial.rounds | dict(zip(rounds, found, strict=True)) if found else {}
         return [trial for trial in trials if trial.rounds]

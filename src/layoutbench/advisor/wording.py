@@ -1,33 +1,53 @@
 """Advice in words, which follow the figures whichever way they point."""
 
 from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
 
-import pyarrow.parquet as pq
-
-from ..engines.workload import TableScan
-from ..errors import UserError
 from ..layouts.parquet import Parquet
-from ..libraries import display
 from ..measure.verdicts import SAME_WITHIN, shows
-from ..parquet.filter_parser import parse_filter
-from ..parquet.footer import column_bytes
-from ..parquet.pruning import groups_left
 from ..units import format_bytes, format_ratio, format_seconds
-from .advice import AS_PLAIN_PARQUET, Advice, Contender, Measured, Timing
-from .trials import Trial
+from .advice import Advice, KindOfQuery, Measured
 
 ENCODINGS = {"plain": "plain", "delta": "delta", "split": "byte-stream split"}
 
 
 def change(speedup: Measured) -> str:
-    return {
-        "more": f"{format_ratio(speedup.value)} faster",
-        "less": f"{format_ratio(1 / speedup.value)} slower",
-        "same": f"the same speed, within {SAME_WITHIN - 1:.0%}",
-        "unsure": f"no clear change ({format_ratio(speedup.value)} the speed)",
-    }[shows(speedup.low, speedup.high)]
+    def factor(ratio: float) -> str:
+        return f"{format_ratio(max(ratio, 1 / ratio))} {'faster' if ratio >= 1 else 'slower'}"
+
+    match shows(speedup.low, speedup.high):
+        case "same":
+            return f"within {SAME_WITHIN - 1:.0%}"
+        case "unsure" if speedup.low < 1 < speedup.high:
+            return f"between {factor(speedup.low)} and {factor(speedup.high)}"
+        case "unsure":
+            return f"probably {factor(speedup.value)}"
+    return factor(speedup.value)
+
+
+def share(kind: KindOfQuery, advice: Advice) -> str:
+    total = sum(each.runs for each in advice.kinds)
+    if not kind.runs:
+        return "not yours"
+    return f"{kind.runs / total:.0%}" if kind.runs >= total / 100 else "<1%"
+
+
+def method(advice: Advice) -> str:
+    same = [str(kind.query) for kind in advice.kinds if not kind.unseen]
+    values = "on values that the search didn’t use"
+    if same:
+        values = (
+            "on your values"
+            if len(same) == len(advice.kinds)
+            else f"{values}, but for query {', '.join(same)}"
+        )
+    served = (
+        " “Not yours” is a filter that the input’s order serves."
+        if any(not k.runs for k in advice.kinds)
+        else ""
+    )
+    return (
+        f"Timed in {advice.rounds} processes an engine, {values}. Every answer was checked.{served}"
+    )
 
 
 def resized(before: int, after: int) -> str:
@@ -38,26 +58,6 @@ def resized(before: int, after: int) -> str:
         else f"{abs(share):.0%} {'larger' if share > 0 else 'smaller'}"
     )
     return f"{amount} ({format_bytes(after)} against {format_bytes(before)})"
-
-
-def verdict(keep: bool, speedup: Measured, before: Contender, after: Contender) -> str:
-    figures = f"Queries: {change(speedup)}. File: {resized(before.bytes, after.bytes)}."
-    stand_in = before.label == AS_PLAIN_PARQUET
-    if not keep:
-        return f"Rewrite your file. {'Against plain Parquet: ' * stand_in}{figures}"
-    what = "to plain Parquet" if stand_in else "your file"
-    return f"Keep {what}: nothing that was tried is clearly better for this goal. The best other layout: {figures}"
-
-
-def extremes(advice: Advice) -> list[str]:
-    def case(timing: Timing) -> str:
-        return f"query {timing.query} in {display(timing.engine)}, {change(timing.speedup)}"
-
-    best, worst = advice.best, advice.worst
-    return [
-        f"Best gain: {'' if shows(best.speedup.low, best.speedup.high) == 'more' else 'none. Nearest is '}{case(best)}.",
-        f"Worst slowdown: {'' if worst.speedup.value < 1 else 'none. Nearest is '}{case(worst)}.",
-    ]
 
 
 def latest(advice: Advice) -> list[str]:
@@ -95,41 +95,11 @@ def describe(layout: Parquet) -> str:
     parts += [f"{ENCODINGS[e]} encoding for {_columns(n)}" for e, n in encodings.items()]
     parts += ["a page index"] * layout.page_index
     parts += [f"a Bloom filter on {column}" for column in layout.bloom_filters]
+    if layout.no_statistics:
+        parts.append(
+            f"no statistics for {_columns(len(layout.no_statistics))} where they would rule nothing out"
+        )
     return "; ".join(parts) + "."
-
-
-def reasons(before: Trial, after: Trial, scans: list[list[TableScan]]) -> Iterator[str]:
-    """From the two files' footers."""
-    if before.stored.format != "parquet":
-        yield "A query reads only its own columns of Parquet, and must parse all of a CSV file."
-    comparable = before.stored.format == "parquet" and not before.stored.is_folder
-    for number, (scan, *others) in enumerate(scans, 1):
-        if not others and (now := _left_to_read(after.stored.path, scan)):
-            then = comparable and _left_to_read(before.stored.path, scan)
-            yield f"Query {number} has {now} to read{f', against {then}' if then else ''}."
-    if comparable:
-        old, new = (column_bytes(pq.read_metadata(trial.stored.path)) for trial in (before, after))
-        moves = sorted((new[path] - old[path], path) for path in new if path in old)
-        for word, (moved, path) in zip(("shrinks", "grows"), moves[:1] + moves[-1:], strict=False):
-            if abs(moved) > 0.02 * before.bytes and (moved < 0) == (word == "shrinks"):
-                yield f"{path} {word} most: from {format_bytes(old[path])} to {format_bytes(new[path])}."
-
-
-def _left_to_read(path: Path, scan: TableScan) -> str | None:
-    file = pq.ParquetFile(path)
-    footer = file.metadata
-    try:
-        where = tuple(parse_filter(tree.sql("duckdb")) for _, tree in scan.filters)
-        kept = groups_left(where, file) if where else range(footer.num_row_groups)
-    except UserError:  # an engine may yet make a range of it, so the count would be a guess
-        return None
-    places = [
-        n
-        for n, leaf in enumerate(footer.schema)
-        if {leaf.path, leaf.path.split(".")[0]} & set(scan.columns)
-    ]
-    size = sum(footer.row_group(g).column(n).total_compressed_size for g in kept for n in places)
-    return f"{len(kept):,} of {footer.num_row_groups:,} row groups ({format_bytes(size)})"
 
 
 def _columns(count: int) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from collections.abc import Iterable
 from dataclasses import asdict
 
 from ..advisor import wording
@@ -10,6 +11,8 @@ from ..advisor.wording import with_interval
 from ..libraries import display
 from ..naming import printable, shell_command
 from ..units import format_bytes, format_seconds
+from ..workload.kinds import described
+from ..workload.statement import shortened
 from .tables import WIDTH, aligned
 
 
@@ -17,33 +20,41 @@ def print_json(advice: Advice) -> None:
     print(json.dumps(asdict(advice), indent=1, default=str))
 
 
-def print_text(advice: Advice, data: str, csv: list[str]) -> None:
-    source = "built from the table's roles" if advice.default_workload else "as given"
+def print_text(advice: Advice) -> None:
+    lines = textwrap.wrap(advice.verdict, WIDTH)
+    lines += [f"Apply it: {shell_command(advice.command)}"] if advice.command else []
+    lines += textwrap.wrap(advice.cause, WIDTH)
+    source = ", built from the table's roles" if advice.default_workload else ""
+    lines += [
+        "",
+        f"{advice.dataset}, {advice.rows:,} rows. Kinds of query{source}, the slowest change first:",
+    ]
+    for kind in advice.kinds:
+        changes = (f"{display(t.engine)} {wording.change(t.speedup)}" for t in kind.timings)
+        lines += [f"  {kind.query:>3}. {', '.join(changes)} ({wording.share(kind, advice)})"]
+        lines += [f"       {shortened(kind.sql, 2 * WIDTH)}"]
+    lines += textwrap.wrap(wording.method(advice), WIDTH)
+    if advice.unusable:
+        lines += ["", "Left out:", *_points(described(advice.unusable))]
     files = [["File", "Size", "Writing", "Queries (geometric mean)"]]
-    for file in (advice.before, advice.after, *advice.defaults):
+    for file in dict.fromkeys([advice.before, advice.after, *advice.defaults]):
         writing = format_seconds(file.write_seconds) if file.write_seconds else ""
         files += [[file.label, format_bytes(file.bytes), writing, with_interval(file.seconds)]]
-    timings = [["Query", "Engine", "Before", "After", "Change"]]
-    for timing in advice.timings:
-        times = *map(with_interval, (timing.before, timing.after)), wording.change(timing.speedup)
-        timings += [[str(timing.query), display(timing.engine), *times]]
-    lines = [f"{advice.dataset}, {advice.rows:,} rows. Queries, {source}:"]
-    lines += [f"  {n}. {' '.join(query.split())}" for n, query in enumerate(advice.workload, 1)]
-    lines += ["", *aligned(files, (1, 2, 3)), "", *aligned(timings, (2, 3))]
-    lines += [
-        f"  Every answer was checked. Brackets are 95% intervals, from {advice.rounds} processes an engine."
-    ]
-    if not advice.keep:
-        code = textwrap.indent(advice.code, "    ").splitlines()
-        lines += ["", "The same layout from pyarrow:", "", *code]
     heading = "Best other layout" if advice.keep else "Layout"
-    lines += ["", *textwrap.wrap(f"{heading}: {advice.layout}", WIDTH)]
-    for point in (*advice.why, *advice.notes, *wording.latest(advice)):
-        lines += textwrap.wrap(f"- {point}", WIDTH, subsequent_indent="  ")
-    lines += ["", *textwrap.wrap(advice.verdict, WIDTH), *wording.extremes(advice)]
-    lines += ["", f"Page: {advice.page}", f"Plan: {advice.plan_path}"]
-    if not advice.keep:
-        command = ["layoutbench", "rewrite", data, "OUT.parquet", "--plan", str(advice.plan_path)]
-        command += [word for setting in csv for word in ("--csv", setting)]
-        lines.append(f"Apply it: {shell_command(command)}")
+    lines += [
+        "",
+        *aligned(files, (1, 2, 3)),
+        "",
+        *textwrap.wrap(f"{heading}: {advice.layout}", WIDTH),
+    ]
+    offers = (f"{offer.words} Its plan: {offer.plan_path}" for offer in advice.alternatives)
+    lines += _points([*offers, *advice.notes, *wording.latest(advice)])
+    lines += ["", f"Page: {advice.page}", f"Plan: {advice.plan_path}", f"Code: {advice.code_path}"]
     print("\n".join(map(printable, lines)))
+
+
+def _points(points: Iterable[str]) -> list[str]:
+    wrapper = textwrap.TextWrapper(
+        WIDTH, "- ", "  ", break_long_words=False, break_on_hyphens=False
+    )
+    return [line for point in points for line in wrapper.wrap(point)]

@@ -17,7 +17,7 @@ Queries = Annotated[
     list[str] | None, typer.Option(metavar="SQL", help="A query on t; may be repeated.")
 ]
 Workload = Annotated[
-    Path | None, typer.Option(metavar="FILE.sql", help="Queries on t, between semicolons.")
+    Path | None, typer.Option(metavar="FILE", help="A .sql file, or a query log as .csv or .jsonl.")
 ]
 Threads = Annotated[
     int | None, typer.Option(metavar="N", help="Threads for each engine; all cores by default.")

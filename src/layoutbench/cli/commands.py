@@ -267,6 +267,20 @@ def advise(
     data: Data,
     query: Queries = None,
     workload: Workload = None,
+    table: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="What the queries call DATA, if that isn't clear."),
+    ] = None,
+    with_: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--with", metavar="NAME=PATH", help="A table that they join; may be repeated."
+        ),
+    ] = None,
+    dialect: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Their SQL, such as spark, trino or snowflake."),
+    ] = None,
     engine: Annotated[
         list[str] | None,
         typer.Option(
@@ -307,6 +321,9 @@ def advise(
             data,
             queries=query or (),
             workload=workload,
+            table=table,
+            with_={name: path for name, _, path in (pair.partition("=") for pair in with_ or ())},
+            dialect=dialect,
             engines=engine or (),
             goal=goal,
             readers=readers,
@@ -325,7 +342,7 @@ def advise(
     if json:
         print_json(advice)
     else:
-        print_text(advice, data, csv or [])
+        print_text(advice)
 
 
 @app.command()

@@ -1,6 +1,6 @@
 """Families of Arrow types."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 import pyarrow as pa
 
@@ -56,7 +56,7 @@ def leaf_kinds(kind: pa.DataType) -> Iterator[pa.DataType]:
         yield kind
 
 
-def by_lower_name(schema: pa.Schema) -> dict[str, pa.Field]:
+def by_lower_name(schema: Iterable[pa.Field]) -> dict[str, pa.Field]:
     """Columns match whatever their case, as in SQL."""
     return {field.name.lower(): field for field in schema}
 
@@ -87,3 +87,25 @@ def leaf_arrays(array: pa.Array) -> Iterator[pa.Array]:
         return
     for child in array.flatten() if pa.types.is_struct(array.type) else [array.values]:
         yield from leaf_arrays(child)
+
+
+def flat_fields(fields: Iterable[pa.Field]) -> Iterator[pa.Field]:
+    """With each struct's fields in its place, named as in `address.city`."""
+    for field in fields:
+        yield from flat_fields(field.flatten()) if pa.types.is_struct(field.type) else [field]
+
+
+def flattened(rows: pa.Table | pa.RecordBatch) -> pa.Table:
+    """With the columns of `flat_fields`."""
+    table = pa.table(rows)
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    return table
+
+
+def is_inside(path: str, outer: str) -> bool:
+    return f"{path}.".startswith(f"{outer}.")
+
+
+def columns_holding(schema: pa.Schema, paths: Collection[str]) -> list[str]:
+    return [name for name in schema.names if any(is_inside(path, name) for path in paths)]

@@ -35,6 +35,7 @@ class Reference:
     in_database: bool = False  # where rows carry their numbers
     engine: str | None = None
     threads: int = 1
+    steady: bool = False  # whether SQL like it is known to give the same answer each time
 
     @property
     def name(self) -> str:
@@ -72,7 +73,9 @@ class Reference:
                 return self._summarise(operation.answer(operation.call()))
 
         try:
-            require_same(answer(True), reference := answer(False), self._tolerance)
+            reference = answer(False)
+            if not self.steady:
+                require_same(answer(True), reference, self._tolerance)
         except WrongAnswer:
             raise Unsupported(f"{label}’s answer to the query varies", VARYING) from None
         except (KeyboardInterrupt, MemoryError, Unsupported):

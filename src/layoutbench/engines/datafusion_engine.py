@@ -48,14 +48,21 @@ def operation(query: Query, target: Target) -> Operation:
         case Sql(), _:
             context = _opener(target, target.dataset.schema.names, statistics=query.statistics)
             text = "t".join(query.around_table)  # which the user may have written as T
-            # A context knows only t, and these statements alone could name a file.
+            # A context knows only its tables, and these statements alone could name a file.
             only_queries = (
                 SQLOptions()
                 .with_allow_ddl(False)
                 .with_allow_dml(False)
                 .with_allow_statements(False)
             )
-            return Operation(lambda: context().sql(text, only_queries).to_arrow_table())
+
+            def call() -> pa.Table:
+                session = context()
+                for name, path in query.others:
+                    session.register_parquet(sql.name(name), Path(path).absolute().as_uri())
+                return session.sql(text, only_queries).to_arrow_table()
+
+            return Operation(call)
         case Mean((column,)), _:
             scan, mean = _scanner(query, target), _mean(column)
             return Operation(

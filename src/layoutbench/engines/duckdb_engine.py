@@ -1,6 +1,7 @@
 """DuckDB, on files and on a database of its own."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -79,6 +80,9 @@ def sql_operation(
         connection.execute("SET disabled_optimizers = 'filter_pushdown,statistics_propagation'")
     root = target.stored.location.path
     paths = [root / name for name in target.stored.files] or files_in(root)
+    for name, path in query.others:
+        connection.execute(f"CREATE VIEW {sql.name(name)} AS FROM {sql.read_parquet(Path(path))}")
+        paths.append(Path(path))
     connection.execute(
         f"SET allowed_paths = {_patterns(target.stored)} || ?", [list(map(str, paths))]
     )

@@ -22,9 +22,12 @@ def operation(query: Query, target: Target) -> Operation:
     match query, target.layout:
         case Sql(), _:
             scan = _source(target, target.dataset.schema.names, statistics=query.statistics)
-            return Operation(
-                lambda: pl.SQLContext(t=scan()).execute(query.text).collect(), pl.DataFrame.to_arrow
-            )
+
+            def call() -> pl.DataFrame:
+                others = {name: pl.scan_parquet(path, glob=False) for name, path in query.others}
+                return pl.SQLContext(others, t=scan()).execute(query.text).collect()
+
+            return Operation(call, pl.DataFrame.to_arrow)
         case ReadGuessing(), _:
             scan = _source(target, query.inputs)
             return Operation(

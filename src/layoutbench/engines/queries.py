@@ -92,9 +92,9 @@ class MeanByMonth(Scan):
 
 @dataclass(frozen=True)
 class Sql(Query):
-    """A user's query on the table `t`, as `workload.Statement` binds it."""
+    """A user's query on the table `t`, as a `Statement` binds it."""
 
-    text: str
+    text: str  # with its values worked out, for an engine that has little arithmetic
     masked: str  # without its values, to be published
     around_table: tuple[str, ...]  # the text, cut where `t` stands
     # With a LIMIT, any of several tied rows is right, so only these columns of the answer are
@@ -103,6 +103,7 @@ class Sql(Query):
     filtered: tuple[str, ...]  # the columns that it compares with values
     asked: float  # when: its answer may depend on that, so an earlier reference won't do
     statistics: bool = True  # whether the engine may skip rows by them
+    others: tuple[tuple[str, ...], ...] = ()  # the tables that it may join: names and paths
 
 
 class CountRows(Query):

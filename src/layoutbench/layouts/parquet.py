@@ -50,6 +50,7 @@ class Parquet(Layout):
     groups: int | None = None  # a number of equal row groups, in place of `group_rows`
     encoding: Encoding = "dictionary"
     statistics: bool = True
+    no_statistics: tuple[str, ...] = ()  # for these columns, if the others have them
     page_rows: int = 20_000
     page_bytes: int = 1 << 20
     dictionary_bytes: int = 1 << 20
@@ -110,6 +111,9 @@ class Parquet(Layout):
             "write_page_index": self.page_index,
             "write_page_checksum": False,
         }
+        if self.no_statistics:
+            left_out = set(self.no_statistics)
+            options["write_statistics"] = [p for p in leaf_types(schema) if p not in left_out]
         if self.sorting_columns:
             paths = list(leaf_types(schema))
             options["sorting_columns"] = [

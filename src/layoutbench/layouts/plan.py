@@ -10,7 +10,7 @@ from ..storage.files import write_text
 from .order import Bands, Order, SortedBy, ZOrder
 from .parquet import ColumnLayout, Encoding, Parquet
 
-FORMAT = 1
+FORMAT = 2  # 1 is the same without `no_statistics`
 MAX_PLAN_BYTES = 10_000_000
 RANGES = {
     "group_rows": (1, 1 << 26),
@@ -35,7 +35,7 @@ def as_json(layout: Parquet) -> dict[str, Any]:
         "order": order,
         **{
             name: getattr(layout, name)
-            for name in (*RANGES, "codec", "page_index", "bloom_filters")
+            for name in (*RANGES, "codec", "page_index", "bloom_filters", "no_statistics")
         },
         "columns": {c.path: {"encoding": c.encoding, "codec": c.codec} for c in layout.columns},
     }
@@ -72,7 +72,7 @@ def _from_json(plan: Any) -> Parquet:
     match plan:
         case {"format": int(version)} if version > FORMAT:
             raise ValueError("it was written by a newer layoutbench, so upgrade to read it")
-        case {"format": 1, **settings}:
+        case {"format": 1 | 2, **settings}:
             return Parquet(
                 **{str(name): _setting(str(name), value) for name, value in settings.items()}
             )
@@ -89,7 +89,9 @@ def _setting(name: str, value: Any) -> Any:
             return value
         case "page_index", bool():
             return value
-        case "bloom_filters", list() if all(isinstance(column, str) for column in value):
+        case "bloom_filters" | "no_statistics", list() if all(
+            isinstance(column, str) for column in value
+        ):
             return tuple(value)
         case "columns", dict():
             return tuple(_column(path, settings) for path, settings in value.items())

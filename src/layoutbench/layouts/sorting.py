@@ -18,7 +18,15 @@ import pyarrow.parquet as pq
 from .. import sql
 from ..data.batches import BATCH_ROWS, Rows, Stream, cast, prefetch, regrouped, rows_a_batch
 from ..data.digest import raw
-from ..data.kinds import is_number, is_text, is_time, value_type, without_views
+from ..data.kinds import (
+    columns_holding,
+    flattened,
+    is_number,
+    is_text,
+    is_time,
+    value_type,
+    without_views,
+)
 from ..resources import available_memory
 from ..storage.files import partial_in, require_space
 from .order import Z_BITS, Bands, Order, Shuffled, SortedBy, Sorting, SortKey, ZOrder
@@ -88,7 +96,8 @@ def is_sorted(rows: Rows, keys: Sequence[SortKey]) -> bool:
         for n, k in enumerate(keys)
     ]
     last: list[pa.Table] = []
-    for batch in filter(len, rows.batches(list(dict.fromkeys(key.column for key in keys)))):
+    columns = columns_holding(rows.schema, [key.column for key in keys])
+    for batch in map(flattened, filter(len, rows.batches(columns))):
         table = pa.table({str(n): raw(batch[key.column]) for n, key in enumerate(keys)})
         table = pa.concat_tables([*last, table.cast(without_views(table.schema))])
         if (np.diff(pc.sort_indices(table, terms).to_numpy()) != 1).any():
@@ -156,7 +165,7 @@ def _spilled_row_bytes(rows: Rows) -> int:
 def _places(rows: Rows, order: Sorting, folder: Path) -> tuple[int, Path]:
     """The number of rows, and a file that holds each row's place in the order."""
     keys, places = folder / "keys.parquet", folder / "places"
-    columns = list(dict.fromkeys(order.columns)) or rows.schema.names[:1]
+    columns = columns_holding(rows.schema, order.columns) or rows.schema.names[:1]
     tables = _keys(regrouped(rows.batches(columns)), order)
     first = next(tables)
     with pq.ParquetWriter(keys, first.schema, compression="lz4", use_dictionary=False) as writer:
@@ -177,7 +186,7 @@ def _places(rows: Rows, order: Sorting, folder: Path) -> tuple[int, Path]:
 def _keys(batches: Iterable[pa.RecordBatch | pa.Table], order: Sorting) -> Iterator[pa.Table]:
     """Columns k0, k1 and so on, and each row's number as n."""
     first, bits = 0, np.random.PCG64((order.seed,)) if isinstance(order, Shuffled) else None
-    for batch in batches:
+    for batch in map(flattened, batches):
         keys = (
             [bits.random_raw(len(batch))] if bits else [raw(batch[name]) for name in order.columns]
         )

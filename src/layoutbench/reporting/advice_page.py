@@ -1,31 +1,53 @@
 """Advice as one HTML file. Like a report, it holds none of the table's values and no path."""
 
+from collections import Counter
+
 from markupsafe import Markup
 from matplotlib import rc_context
 
 from ..advisor import wording
-from ..advisor.advice import Advice
+from ..advisor.advice import OUT, Advice
+from ..naming import shell_command
 from ..units import format_bytes, format_seconds
-from .charts.canvas import STYLE, colour, inline_svg
+from .charts.canvas import INK, STYLE, inline_svg
 from .charts.plots import plot_frontier
 from .templating import render
 
 
 def write_page(advice: Advice) -> None:
-    frontier = Markup(_frontier(advice))  # matplotlib has escaped the text
-    words = {"extremes": wording.extremes(advice), "latest": wording.latest(advice)}
+    left_out = Counter[str]()
+    for found in advice.unusable:
+        left_out[found.reason] += found.runs
     filters = {"bytes": format_bytes, "seconds": format_seconds, "change": wording.change}
-    render("advice.html", advice.page, filters, advice=advice, frontier=frontier, **words)  # type: ignore[arg-type]
+    render(
+        "advice.html",
+        advice.page,
+        filters,  # type: ignore[arg-type]
+        advice=advice,
+        wording=wording,
+        apply=_published_command(advice),
+        left_out=left_out,
+        frontier=Markup(_frontier(advice)),  # matplotlib has escaped the text
+    )
+
+
+def _published_command(advice: Advice) -> str:
+    if advice.command[:1] == ["python"]:
+        return shell_command(["python", advice.code_path.name, "DATA", OUT])
+    settings = ["--csv", "KEY=VALUE"] if "--csv" in advice.command else []
+    return shell_command(
+        ["layoutbench", "rewrite", "DATA", OUT, "--plan", advice.plan_path.name, *settings]
+    )
 
 
 def _frontier(advice: Advice) -> str:
-    named = {"before": advice.before, "best found" if advice.keep else "advised": advice.after}
-    named |= {default.label.removesuffix(" default"): default for default in advice.defaults}
+    named = {"your file": advice.before, "best found" if advice.keep else "advised": advice.after}
+    named |= {f"written by {file.label.removesuffix(' default')}": file for file in advice.defaults}
     with rc_context(STYLE):
         axes = plot_frontier(
             {label: (found.bytes, found.seconds.value) for label, found in named.items()},
             {label: (found.seconds.low, found.seconds.high) for label, found in named.items()},
-            colour("pyarrow"),
+            INK,
             unnamed=[(candidate.bytes, candidate.seconds) for candidate in advice.candidates],
         )
         return inline_svg(axes, "frontier")

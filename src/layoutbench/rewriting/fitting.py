@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..data.batches import Rows, rows_a_batch
-from ..data.kinds import by_lower_name
+from ..data.kinds import by_lower_name, flat_fields
 from ..errors import UserError
 from ..layouts.order import Order, SortedBy, SortKey
 from ..layouts.parquet import ColumnLayout, Encoding, Parquet, encodable
@@ -79,11 +79,14 @@ def _fitted(plan: Parquet, schema: pa.Schema, absent: set[str]) -> Parquet:
         order=_fitted_order(plan.order, schema, absent),
         columns=tuple(columns),
         bloom_filters=tuple(path for path, kind in blooms if kind != "BOOLEAN"),
+        no_statistics=tuple(
+            leaves[n][0] for n in map(str.lower, plan.no_statistics) if n in leaves
+        ),
     )
 
 
 def _fitted_order(order: Order, schema: pa.Schema, absent: set[str]) -> Order:
-    fields = by_lower_name(schema)
+    fields = by_lower_name([*schema, *flat_fields(schema)])
 
     def sort_column(name: str) -> str:
         if not (field := fields.get(name.lower())):

@@ -67,7 +67,7 @@ async function asPng(svg) {
 
 addEventListener("click", async ({ target }) => {
   const { share } = target.dataset;
-  if (share === "text") copy(one("code", target.parentNode).textContent);
+  if (share === "text") copy(one("code", target.closest(".command")).textContent);
   if (share === "markdown") copy(markdown(one("table", target.parentNode.previousElementSibling)));
   if (share === "svg" || share === "png") {
     const figure = target.closest("figure");

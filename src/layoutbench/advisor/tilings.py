@@ -1,0 +1,129 @@
+"""Orders that cut the table into tiles, a row group each, and the search among them."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from ..layouts.order import Bands, Order, SortedBy, ZOrder
+
+MAX_KEYS = 5
+FEW_VALUES = 32  # such a column can be a plain key, which parts its values exactly
+LEAST_GAIN = 0.01  # in the logarithm of the time, for a step to count
+PATIENCE = 3  # cuts in a row that gain nothing
+STEPS = (1 / 2, 2 / 3, 3 / 2, 2)
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """Each key cuts every tile so far into so many."""
+
+    exact: tuple[tuple[str, int], ...] = ()  # into the column's values
+    banded: tuple[tuple[str, int], ...] = ()  # into bands of equal rows
+    unsorted: int = 1  # and last, as the rows come
+
+    @property
+    def keys(self) -> frozenset[str]:
+        return frozenset(name for name, _ in (*self.exact, *self.banded))
+
+    @property
+    def tiles(self) -> int:
+        return math.prod(cuts for _, cuts in (*self.exact, *self.banded)) * self.unsorted
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    order: Order
+    group_rows: int
+
+    @property
+    def sorts_within_groups(self) -> bool:
+        return isinstance(self.order, ZOrder) or bool(
+            self.order and isinstance(self.order, SortedBy) and isinstance(self.order.keys[-1], str)
+        )
+
+
+@dataclass(frozen=True)
+class Tiler:
+    rows: int
+    distinct: Mapping[str, int]  # for each column that may be a key
+    least_rows: int  # in a group
+    most_rows: int
+
+    def arrangements(self, tiling: Tiling) -> list[Arrangement]:
+        """Rows keep the input's order within a tile, which often compresses better. Or the last
+        key sorts them, which lets pages be skipped too."""
+        unsorted = max(
+            tiling.unsorted,
+            math.ceil(self.rows / self.most_rows / (tiling.tiles // tiling.unsorted)),
+        )
+        group_rows = math.ceil(self.rows / replace(tiling, unsorted=unsorted).tiles)
+        keys: list[str | Bands] = []
+        rows = group_rows * unsorted
+        for name, cuts in reversed(tiling.banded):
+            keys.insert(0, Bands(name, rows))
+            rows *= cuts
+        keys[:0] = [name for name, _ in tiling.exact]
+        orders: list[Order] = [SortedBy(*keys) if keys else None]
+        if tiling.banded:
+            orders.append(SortedBy(*keys[:-1], tiling.banded[-1][0]))
+        if len(tiling.banded) == 2 and not tiling.exact:
+            orders.append(ZOrder(*(name for name, _ in tiling.banded)))
+        return [Arrangement(order, group_rows) for order in orders]
+
+    def best(
+        self, cost: Callable[[Arrangement], float], is_late: Callable[[], bool]
+    ) -> list[Tiling]:
+        """The best that was seen with each set of keys, cheapest first. It adds the cut that helps
+        most for as long as groups may shrink, and then goes downhill from the best of those."""
+        costs: dict[Tiling, float] = {}
+
+        def cheapest(tilings: Iterator[Tiling]) -> Tiling | None:
+            fitting = [t for t in tilings if t.tiles == 1 or t.tiles * self.least_rows <= self.rows]
+            for tiling in fitting:
+                if tiling not in costs:
+                    costs[tiling] = cost(self.arrangements(tiling)[0])
+            return min(fitting, key=costs.__getitem__, default=None)
+
+        tiling, worse = cheapest(iter([Tiling()])), 0
+        while tiling and worse < PATIENCE:
+            least, tiling = min(costs.values()), cheapest(self._finer(tiling))
+            worse = worse + 1 if tiling and costs[tiling] > least else 0
+        tiling = min(costs, key=costs.__getitem__)
+        while not is_late() and (near := cheapest(self._near(tiling))):
+            if costs[near] > costs[tiling] - LEAST_GAIN:
+                break
+            tiling = near
+        cheapest(Tiling(unsorted=1 << bits) for bits in range(12))
+        ranked = sorted(costs, key=lambda t: costs[t] + LEAST_GAIN * len(t.keys), reverse=True)
+        return sorted({t.keys: t for t in ranked}.values(), key=ranked.index, reverse=True)
+
+    def _finer(self, tiling: Tiling) -> Iterator[Tiling]:
+        for name in (name for name in self.distinct if name not in dict(tiling.exact)):
+            if name in tiling.keys or len(tiling.keys) < MAX_KEYS:
+                yield _cut(tiling, name, 2)
+
+    def _near(self, tiling: Tiling) -> Iterator[Tiling]:
+        names = [name for name, _ in tiling.banded]
+        yield from self._finer(tiling)
+        yield from (_cut(tiling, name, step) for name in names for step in STEPS)
+        yield from (
+            _cut(_cut(tiling, a, 2 / 3), b, 3 / 2) for a, b in itertools.permutations(names, 2)
+        )
+        yield from (replace(tiling, unsorted=max(round(tiling.unsorted * s), 1)) for s in STEPS)
+        for place in range(len(names) - 1):
+            banded = list(tiling.banded)
+            banded.append(banded.pop(place))
+            yield replace(tiling, banded=tuple(banded))
+        for name, cuts in tiling.banded:
+            if (values := self.distinct[name]) <= FEW_VALUES:
+                exact = replace(_cut(tiling, name, 1 / cuts), exact=(*tiling.exact, (name, values)))
+                yield exact
+                yield from (_cut(exact, other, cuts / values) for other in names if other != name)
+
+
+def _cut(tiling: Tiling, name: str, factor: float) -> Tiling:
+    """With so many times the bands of that key."""
+    cuts = dict(tiling.banded)
+    cuts[name] = round(cuts.get(name, 1) * factor)
+    return replace(tiling, banded=tuple((key, count) for key, count in cuts.items() if count > 1))

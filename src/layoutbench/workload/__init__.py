@@ -1,0 +1,1 @@
+"""Users' SQL: reading it, grouping it into kinds, and finding what each query reads."""

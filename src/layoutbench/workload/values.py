@@ -1,0 +1,134 @@
+"""More queries of a kind, with other values of the table that are like the user's."""
+
+import random
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlglot import exp
+
+from .. import sql
+from ..data.kinds import value_type
+from .kinds import LEAST_EXAMPLES, Kind
+from .scans import is_constant, is_field
+from .statement import Statement
+from .translation import as_sql
+
+AS_FREQUENT = 2  # a value is like another within this factor of its rows
+RARE_COUNT = 3  # in the sample, up to which chance decides a value's count
+SLIDE = 0.15  # of a column's values, by which a range may move either way
+HABIT_RUNS = 3  # a query that ran so often with the same values will keep them
+LOWER, UPPER = (exp.GT, exp.GTE), (exp.LT, exp.LTE)
+ATTEMPTS = 2  # for each query that is wanted
+
+Slots = dict[str, list[Any]]  # for each column, the values that a query compares it with
+
+
+class ValueDrawer:
+    def __init__(self, sample: pa.Table, schema: pa.Schema) -> None:
+        """`sample` is random, and flattened."""
+        self._sample, self._schema, self._random = sample, schema, random.Random(1)
+        self._counted, self._place = cache(self._count_values), cache(self._find)
+
+    def extended(self, kind: Kind, searched: int, unseen: int) -> Kind:
+        """With about so many queries for the search and for the proof. Where no value may
+        change, the proof has none of its own."""
+        if len(kind.examples) >= LEAST_EXAMPLES:
+            return replace(kind, examples=kind.examples[::2][:searched], unseen=kind.examples[1::2])
+        drawn = list(self._others(kind, unseen + max(searched - len(kind.examples), 0)))
+        cut = min(unseen, (len(drawn) + len(kind.examples) + 1) // 2)
+        return replace(kind, examples=kind.examples + drawn[cut:], unseen=drawn[:cut])
+
+    def _others(self, kind: Kind, count: int) -> Iterator[Statement]:
+        scans = kind.examples[0].scans(self._schema)
+        columns = {c.column for scan in scans for c in scan.conditions if c.direct}
+        columns &= set(self._sample.schema.names)
+        known = [_texts(_slots(example.tree, columns)) for example in kind.examples]
+        if kind.examples[1:] or kind.runs >= HABIT_RUNS:  # what never changed, won't
+            columns = {name for name in columns if len({str(k.get(name)) for k in known}) > 1}
+        seen = {as_sql(example.tree.copy()) for example in kind.examples}
+        most = len(seen) + count
+        for attempt in range(ATTEMPTS * count if columns else 0):
+            example = kind.examples[attempt % len(kind.examples)]
+            for name, values in _slots(tree := example.tree.copy(), columns).items():
+                with suppress(duckdb.Error):
+                    self._move(name, values)
+            if len(seen) < most and (text := as_sql(tree)) not in seen:
+                seen.add(text)
+                yield replace(example, sql=text)
+
+    def _move(self, column: str, values: list[Any]) -> None:
+        """Named values give way to others with about as many rows, and a range slides. A lone
+        bound stays, as moving it would change how many rows pass."""
+        distinct, counts = self._counted(column)
+        if not len(distinct):
+            return
+        moved = []
+        named = [node for node in values if isinstance(node.parent, exp.EQ | exp.In)]
+        for node in named:
+            place, is_there = self._place(column, node.sql("duckdb"))
+            count, each = max(counts[place] if is_there else 0, RARE_COUNT), counts.clip(RARE_COUNT)
+            alike = np.flatnonzero((each <= AS_FREQUENT * count) & (count <= AS_FREQUENT * each))
+            moved += [(node, self._random.choice(alike))] if len(alike) else []
+        bounds = [node for node in values if not any(node is other for other in named)]
+        if len(bounds) == 2 and sum(map(_is_lower, bounds)) == 1:
+            bounds.sort(key=_is_lower, reverse=True)
+            low, high = (self._place(column, node.sql("duckdb"))[0] for node in bounds)
+            high += high == low and _is_exclusive(bounds)
+            reach, room = int(SLIDE * len(distinct)) + 1, len(distinct) - 1 - high
+            if 0 <= high - low < len(distinct) and -min(reach, low) <= min(reach, room):
+                shift = self._random.randint(-min(reach, low), min(reach, room))
+                moved += zip(bounds, (low + shift, high + shift), strict=True)
+        texts = [sql.plain_literal(distinct[place]) for _, place in moved]
+        for (node, _), text in zip(moved, texts, strict=True) if all(texts) else ():
+            node.replace(exp.var(text))
+
+    def _count_values(self, column: str) -> tuple[pa.Array, np.ndarray]:
+        """In order."""
+        values = self._sample[column]
+        counted = pc.value_counts(values.cast(value_type(values.type)).drop_null()).sort(
+            by="values"
+        )
+        return counted.field("values"), counted.field("counts").to_numpy()
+
+    def _find(self, column: str, value: str) -> tuple[int, bool]:
+        """How many of the column's values lie below it, and whether it is one of them."""
+        with sql.sealed().cursor() as connection:
+            connection.register("known", pa.table({"x": self._counted(column)[0]}))
+            query = f"SELECT count_if(x < {value}), count_if(x = {value}) FROM known"
+            ((below, equal),) = connection.sql(query).fetchall()
+        return below or 0, bool(equal)
+
+
+def _slots(tree: Any, columns: set[str]) -> Slots:
+    slots: Slots = {}
+    for test in tree.find_all(exp.EQ, exp.In, exp.Between, *LOWER, *UPPER):
+        sides = list(test.iter_expressions())
+        varying = [side for side in sides if not is_constant(side)]
+        if len(varying) == 1 and is_field(varying[0]) and test.find_ancestor(exp.Where, exp.Join):
+            path = ".".join(["", *(part.name for part in varying[0].parts)]).lower()
+            if name := max(
+                (c for c in columns if path.endswith(f".{c.lower()}")), key=len, default=""
+            ):
+                slots.setdefault(name, []).extend(filter(is_constant, sides))
+    return slots
+
+
+def _texts(slots: Slots) -> dict[str, list[str]]:
+    return {name: [node.sql("duckdb") for node in nodes] for name, nodes in slots.items()}
+
+
+def _is_lower(bound: Any) -> bool:
+    if isinstance(bound.parent, exp.Between):
+        return bound.arg_key == "low"
+    return isinstance(bound.parent, LOWER if bound.arg_key == "expression" else UPPER)
+
+
+def _is_exclusive(bounds: list[Any]) -> bool:
+    return any(isinstance(bound.parent, exp.GT | exp.LT) for bound in bounds)
