@@ -19,13 +19,13 @@ lint: .venv/installed-dev
 
 # Needs uv. ARGS=--upgrade moves every library to its newest version.
 lock:
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate $(ARGS) \
+	uv pip compile --quiet --universal --python-version 3.14 --no-header --no-annotate $(ARGS) \
 		pyproject.toml -o requirements.lock
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate $(ARGS) \
+	uv pip compile --quiet --universal --python-version 3.14 --no-header --no-annotate $(ARGS) \
 		pyproject.toml --all-extras -c requirements.lock -o requirements-dev.lock
 
 .venv/installed: requirements.lock pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("layoutbench needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("layoutbench needs Python 3.14 or later. Name one: make PYTHON=python3.14")'
 	$(PYTHON) -m venv .venv
 	$(INSTALL) -r requirements.lock
 	$(INSTALL) -e .

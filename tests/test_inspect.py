@@ -57,7 +57,7 @@ def test_pages_add_up_in_the_formats_own_test_files(shared):
     for path in sorted((shared / "inputs/parquet-testing").glob("*.parquet")):
         try:
             pq.ParquetFile(path)
-        except (pa.ArrowException, OSError):
+        except pa.ArrowException, OSError:
             with pytest.raises(UserError):
                 layoutbench.inspect(path)
             continue

@@ -22,7 +22,7 @@ jobs:
 
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
 
       - run: python -m pip install -c requirements-dev.lock -e . hypothesis pytest
 

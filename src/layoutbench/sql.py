@@ -40,7 +40,7 @@ def plain_literal(scalar: Any) -> str | None:
     """For an Arrow scalar, if SQL has a literal for it."""
     try:
         value = scalar.as_py()
-    except (OverflowError, ValueError):  # a time past the year 9999, or in nanoseconds
+    except OverflowError, ValueError:  # a time past the year 9999, or in nanoseconds
         return None
     if isinstance(value, float) and not math.isfinite(value):
         return None
@@ -58,7 +58,7 @@ def read_parquet(path: Path) -> str:
 
 def connect(
     database: Path | None = None, *, read_only: bool = False, **settings: Any
-) -> "DuckDBPyConnection":
+) -> DuckDBPyConnection:
     import duckdb  # late: a process that times another engine may never need it
 
     config = {"autoinstall_known_extensions": False, **settings}
@@ -69,18 +69,18 @@ def connect(
 
 
 @cache
-def shared() -> "DuckDBPyConnection":
+def shared() -> DuckDBPyConnection:
     """For small, untimed work, each on a cursor of its own: connecting takes longer than that."""
     return connect()
 
 
 @cache
-def sealed() -> "DuckDBPyConnection":
+def sealed() -> DuckDBPyConnection:
     """Like `shared`, for users' SQL. It reads no file, and its one thread keeps rows in order."""
     return connect(enable_external_access=False, threads=1)
 
 
-def connect_spilling(scratch: Path) -> "DuckDBPyConnection":
+def connect_spilling(scratch: Path) -> DuckDBPyConnection:
     """For work that isn't timed, and must fit in memory whatever the table's size."""
     spill = scratch / f"spill-{uuid.uuid4().hex}"
     limit = min(SPILLING_BYTES, available_memory() // 4)

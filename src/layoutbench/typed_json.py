@@ -9,7 +9,6 @@ from typing import (
     Any,
     ClassVar,
     Literal,
-    TypeVar,
     Union,
     get_args,
     get_origin,
@@ -17,14 +16,12 @@ from typing import (
     is_typeddict,
 )
 
-T = TypeVar("T")
-
 
 def encode(message: object) -> str:
     return json.dumps(message, default=dataclasses.asdict)
 
 
-def decode(kind: type[T], value: object) -> T:
+def decode[T](kind: type[T], value: object) -> T:
     """Raises `ValueError` where the value doesn't fit. Keys that a class lacks are passed over."""
     try:
         return _decoder(kind)(value)  # type: ignore[arg-type]

@@ -21,7 +21,7 @@ class Measured:
     high: float
 
     @classmethod
-    def of(cls, estimate: Estimate) -> "Measured":
+    def of(cls, estimate: Estimate) -> Measured:
         interval = estimate.interval()
         assert interval
         return cls(estimate.value, *interval)

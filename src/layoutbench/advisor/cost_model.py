@@ -69,7 +69,9 @@ RATES = {  # DuckDB, Polars
     "fetched_bytes": (3.8e-10, 2.3e-10),
     "fetched_texts": (5.8e-9, 1.9e-9),
 }
-DUCKDB_RATES, POLARS_RATES = (Work(**{name: pair[n] for name, pair in RATES.items()}) for n in (0, 1))
+DUCKDB_RATES, POLARS_RATES = (
+    Work(**{name: pair[n] for name, pair in RATES.items()}) for n in (0, 1)
+)
 HABITS = {
     "duckdb": Habits(True, True, True, DUCKDB_RATES),
     "datafusion": Habits(True, True, True, DUCKDB_RATES),

@@ -153,7 +153,7 @@ class Planner:
         bare = best.but(no_statistics=options.without_use)
         return bare if self.cost(bare, aim) < self.cost(best, aim) - STATISTICS_COST else best
 
-    def _improved(self, sketch: Sketch, options: "Options", aim: Aim, most_bytes: float) -> Sketch:
+    def _improved(self, sketch: Sketch, options: Options, aim: Aim, most_bytes: float) -> Sketch:
         def with_filter(name: str) -> Callable[[Sketch], Sketch]:
             return lambda s: s.but(bloom_filters=tuple(sorted({*s.layout.bloom_filters, name})))
 
@@ -186,7 +186,7 @@ class Planner:
         page_rows = INDEXED_PAGE_ROWS if indexed else rows
         return Parquet(order=order, group_rows=rows, page_rows=page_rows, page_index=indexed)
 
-    def _measure_options(self, arrangement: Arrangement, trial: Trial | None) -> "Options":
+    def _measure_options(self, arrangement: Arrangement, trial: Trial | None) -> Options:
         """On whole groups of the trial's file, or else on a sample in that order."""
         search, layout = self._search, self._layout(arrangement)
         rows = (

@@ -11,7 +11,7 @@ from ..data.sources import Source
 from ..errors import UserError
 from ..libraries import ENGINES, require_installed
 from ..resources import require_threads
-from ..storage.files import partial_in, real_path
+from ..storage.files import partial_in
 from .code import CODE_TITLE
 from .column_encodings import READERS
 
@@ -72,7 +72,7 @@ class Request:
 
 def require_replaceable(request: Request, source: Source) -> None:
     """Before the search, which a bad name would waste. A plan replaces only a plan, and a page a page."""
-    if real_path(request.plan_path) == real_path(request.page):
+    if request.plan_path.resolve() == request.page.resolve():
         raise UserError("The page would replace the plan. Give each a name of its own.")
     plans = request.plan_path, *map(request.alternative_path, ALTERNATIVES)
     for path, start, kind in (

@@ -67,7 +67,7 @@ class Timer:
     others_share: float = 0.0  # of the CPU, that went to other programs in the last round
     _proven: list[Sql] = field(default_factory=list)  # a query of each kind
 
-    def find_answers(self, queries: Sequence["Statement"], seconds: float) -> None:
+    def find_answers(self, queries: Sequence[Statement], seconds: float) -> None:
         """For as many kinds as `seconds` allow, from the first."""
         self._proven = [query.bind(self.dataset) for query in queries]
         started, count = time.monotonic(), len(queries)
@@ -88,7 +88,7 @@ class Timer:
         self.start_seconds = min(time.monotonic() - started, START_SECONDS * len(self.engines))
 
     def time(
-        self, files: Mapping[str, Stored], rounds: Sequence[Sequence["Statement"]]
+        self, files: Mapping[str, Stored], rounds: Sequence[Sequence[Statement]]
     ) -> dict[str, list[Times]]:
         """A new process for each engine. A file with a wrong answer gets no times."""
         times: dict[str, list[Times]] = defaultdict(lambda: [{} for _ in rounds])

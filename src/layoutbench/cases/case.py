@@ -37,7 +37,7 @@ class Conditions:
     quick: bool = True  # whether a quick run has it
 
     @classmethod
-    def all_of(cls, each: list["Conditions"]) -> "Conditions":
+    def all_of(cls, each: list[Conditions]) -> Conditions:
         return cls(
             any(c.one_thread for c in each), any(c.cold for c in each), all(c.quick for c in each)
         )
@@ -54,7 +54,7 @@ class Case:
     def threads(self, available: int) -> int:
         return 1 if self.conditions.one_thread else available
 
-    def on(self, dataset: Dataset) -> "BoundCase":
+    def on(self, dataset: Dataset) -> BoundCase:
         for variant in self.variants:
             dataset = variant.of(dataset)
         query, layout = self.query.bind(dataset), self.layout
@@ -71,7 +71,7 @@ class Need:
 
     key: object  # the same for cases that share it
     who: str  # builds it, for a reason
-    build: Callable[["BoundCase"], object]
+    build: Callable[[BoundCase], object]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from ..data.variants import Variant
 from ..engines.queries import Query, ReadGuessing
@@ -19,8 +19,6 @@ ROUNDS = 2  # that every case gets; harness/rounds.py adds more where they help
 Part = Query | Layout | Variant | Conditions | str  # a string names an engine
 # Labels, each with the parts that it stands for; or engines, which are their own labels.
 Axis = Mapping[str, object] | Sequence[str]
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Unknown:
 
     name: str
 
-    def __call__(self, *args: object, **kwargs: object) -> "Unknown":
+    def __call__(self, *args: object, **kwargs: object) -> Unknown:
         return self
 
 
@@ -53,7 +51,7 @@ def guessed(*parts: Part, **axes: Axis) -> Any:
     return _benchmark((ReadGuessing(), *parts), axes, unit="misreads")
 
 
-def tolerant(make: Callable[P, T]) -> Callable[P, T]:
+def tolerant[**P, T](make: Callable[P, T]) -> Callable[P, T]:
     """Make an `Unknown` of a call that this commit can't understand."""
 
     def attempt(*args: P.args, **kwargs: P.kwargs) -> Any:

@@ -71,7 +71,7 @@ def allowing_for_oddities(
     skip. A wrong answer stays one."""
     try:
         yield
-    except (KeyboardInterrupt, UserError, Unsupported, Failed):
+    except KeyboardInterrupt, UserError, Unsupported, Failed:
         raise
     except BaseException as error:  # a Polars panic is no Exception
         of_the_machine = (

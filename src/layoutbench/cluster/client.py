@@ -74,7 +74,7 @@ def spread(client: Any, work: Callable[[Any], Any], tasks: list[Any]) -> Iterato
         raise UserError(
             "One partition keeps ending the worker that takes it. Give the workers more memory."
         ) from None
-    except (CancelledError, CommClosedError):
+    except CancelledError, CommClosedError:
         raise UserError("The scheduler went away. Start it again, and try again.") from None
     finally:
         for future in futures:
@@ -99,7 +99,7 @@ def _connect(scheduler: str | None, local_workers: int) -> Any:
         return Client(cluster)
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS)
-    except (OSError, TypeError, ValueError):  # the last two for TLS that isn't set up
+    except OSError, TypeError, ValueError:  # the last two for TLS that isn't set up
         raise UserError(
             f"Can't reach a Dask scheduler at {scheduler}. Check the address, and that it runs."
         ) from None

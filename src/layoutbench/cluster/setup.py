@@ -25,7 +25,7 @@ class Setup:
             split_url(self.storage)
 
     @classmethod
-    def from_environment(cls) -> "Setup":
+    def from_environment(cls) -> Setup:
         return cls(
             os.environ.get("LAYOUTBENCH_SCHEDULER") or None,
             os.environ.get("LAYOUTBENCH_STORAGE") or None,

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import pyarrow as pa
 
 BATCH_ROWS = 131_072
 BATCH_BYTES = 128 << 20  # for tables so wide that fewer rows must do
-T = TypeVar("T")
 
 
 class Rows(Protocol):
@@ -29,7 +28,7 @@ class Stream:
     read: Callable[[list[str]], Iterable[pa.RecordBatch]]  # these columns, from the start
 
     @classmethod
-    def of(cls, table: pa.Table) -> "Stream":
+    def of(cls, table: pa.Table) -> Stream:
         return cls(table.schema, lambda columns: table.select(columns).to_batches())
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
@@ -75,7 +74,7 @@ def regrouped(batches: Iterable[pa.RecordBatch], rows: int | None = None) -> Ite
         yield pa.Table.from_batches(held)
 
 
-def prefetch(items: Iterable[T]) -> Iterator[T]:
+def prefetch[T](items: Iterable[T]) -> Iterator[T]:
     """Make each item while the one before is in use. pyarrow's writer leaves the other cores idle."""
     rest = iter(items)
     with ThreadPoolExecutor(1) as pool:

@@ -31,7 +31,7 @@ class Dataset:
     roles: dict[Role, str]
     # Whether derived files are checksummed at each use. A run does that once, before timing.
     verify: bool = True
-    filters_from: "Dataset | None" = None  # whose filter values to use, if not its own
+    filters_from: Dataset | None = None  # whose filter values to use, if not its own
     generated: str | None = None  # what it holds, if nothing of the run's dataset
     cluster: Setup = field(default_factory=Setup)  # for the layouts that a cluster writes
 

@@ -110,7 +110,7 @@ def _client() -> httpx.Client:
     headers = {"User-Agent": f"layoutbench/{VERSION}"}
     try:
         return httpx.Client(headers=headers, timeout=TIMEOUT, follow_redirects=True)
-    except (ValueError, httpx.InvalidURL):  # whose text may hold the proxy's password
+    except ValueError, httpx.InvalidURL:  # whose text may hold the proxy's password
         raise UserError(
             "A proxy in ALL_PROXY, HTTPS_PROXY or HTTP_PROXY can't be used. Give it as a URL that "
             "starts with http://, https:// or socks5://."

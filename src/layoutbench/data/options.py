@@ -29,7 +29,7 @@ class CsvOptions:
     text: tuple[str, ...] = ()
 
     @classmethod
-    def parse(cls, settings: Iterable[str]) -> "CsvOptions":
+    def parse(cls, settings: Iterable[str]) -> CsvOptions:
         values: dict[str, Any] = {}
         names = [option.name for option in fields(cls)]
         for setting in settings:
@@ -94,7 +94,7 @@ class Options:
         CsvOptions.parse(self.csv)
 
     @classmethod
-    def from_environment(cls) -> "Options":
+    def from_environment(cls) -> Options:
         """For plain asv, which has no options of ours."""
         rows = os.environ.get("LAYOUTBENCH_ROWS")
         if rows and not rows.isdecimal():

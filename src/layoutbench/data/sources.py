@@ -12,7 +12,6 @@ from ..errors import UserError
 from ..libraries import library_version
 from ..naming import short_hash
 from ..progress import Progress
-from ..storage.files import real_path
 from ..storage.permissions import Permissions
 from ..storage.workspace import Workspace
 from .intake.listing import File, checksum, list_files
@@ -131,8 +130,8 @@ class Source:
 
     def require_outside(self, written: Path, remedy: str) -> None:
         """What we write into a folder of data would become part of it."""
-        real, origin = real_path(written), self.origin
-        if isinstance(origin, UserTable) and real.is_relative_to(real_path(origin.path)):
+        real, origin = written.resolve(), self.origin
+        if isinstance(origin, UserTable) and real.is_relative_to(origin.path.resolve()):
             raise UserError(
                 f"{written} would change {origin.path}, which is only ever read. {remedy}."
             )

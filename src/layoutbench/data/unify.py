@@ -63,5 +63,5 @@ def _widen(first: pa.DataType, second: pa.DataType) -> pa.DataType:
     try:
         both = [pa.schema([("column", kind)]) for kind in kinds]
         return pa.unify_schemas(both, promote_options="permissive").field(0).type
-    except (pa.ArrowTypeError, pa.ArrowInvalid):
+    except pa.ArrowTypeError, pa.ArrowInvalid:
         return pa.large_string()  # numbers in one file and words in another

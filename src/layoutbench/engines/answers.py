@@ -78,7 +78,7 @@ class Reference:
                 require_same(answer(True), reference, self._tolerance)
         except WrongAnswer:
             raise Unsupported(f"{label}’s answer to the query varies", VARYING) from None
-        except (KeyboardInterrupt, MemoryError, Unsupported):
+        except KeyboardInterrupt, MemoryError, Unsupported:
             raise
         except BaseException as error:  # a Polars panic is no Exception
             said = (str(error).strip() or type(error).__name__).splitlines()[0][:300].rstrip(".!")
@@ -161,7 +161,7 @@ def _conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
     """Columns go by position, and may have any type that converts without loss."""
     if len(table.columns) != len(schema):
         raise WrongAnswer("The answer's columns differ from the reference")
-    return pa.table(list(map(_cast, table.columns, schema.types)), schema.names)
+    return pa.table(list(map(_cast, table.columns, schema.types, strict=True)), schema.names)
 
 
 def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:

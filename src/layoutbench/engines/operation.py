@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,7 +19,7 @@ from ..libraries import display
 from ..storage.files import remove
 from .queries import Lookup, Query
 
-Answer: TypeAlias = pa.Table | float | tuple[int, float | None] | None
+type Answer = pa.Table | float | tuple[int, float | None] | None
 
 
 @dataclass(frozen=True)

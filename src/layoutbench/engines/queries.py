@@ -18,7 +18,7 @@ APPENDED_ROWS = 1_000
 
 @dataclass(frozen=True)
 class Query:
-    def bind(self, dataset: Dataset) -> "Query":
+    def bind(self, dataset: Dataset) -> Query:
         """The same query, with this dataset's column names and values."""
         return self
 

@@ -12,7 +12,7 @@ from asv.runner import Spawner
 
 from ..errors import UserError, is_disk_full
 from ..measure.outcomes import Outcome
-from ..measure.worker import Died, Message, R, Worker
+from ..measure.worker import Died, Message, Worker
 from ..typed_json import decode
 from .messages import OUTCOME_FILE, RunCase
 from .request import Request
@@ -38,7 +38,7 @@ class Launcher:
         )
 
     @classmethod
-    def in_asv(cls, env: Environment, suites: str, request: Request) -> "Launcher":
+    def in_asv(cls, env: Environment, suites: str, request: Request) -> Launcher:
         if isinstance(env, ExistingEnvironment):
             return cls([env._executable, "-P"], suites, request, env=env)
         # As asv does, keep PYTHONPATH out of an environment built for a commit.
@@ -48,7 +48,7 @@ class Launcher:
         for worker in self.workers.values():
             worker.stop()
 
-    def ask_untimed(self, message: Message[R]) -> R:
+    def ask_untimed[R](self, message: Message[R]) -> R:
         try:
             return self.workers["untimed"].ask(message, self.request.progress)
         except Died as death:

@@ -190,7 +190,7 @@ class _Job:
                 precision=self.request.precision or DEFAULT_PRECISION,
             )
 
-        a, b = map(run, SIDES, self.built)
+        a, b = map(run, SIDES, self.built, strict=True)
         pair_up_values(a.cases + b.cases)
         return PairedRuns(a, b)
 

@@ -36,7 +36,7 @@ class Request:
             raise UserError("A quick run has no intervals. Leave out --quick or --precision.")
 
     @classmethod
-    def from_environment(cls) -> "Request":
+    def from_environment(cls) -> Request:
         """For plain asv, which has no options of ours."""
         threads = os.environ.get("LAYOUTBENCH_THREADS") or str(usable_cores())
         if not threads.isdecimal():

@@ -38,7 +38,7 @@ class Side:
     pins: dict[str, str]
 
     @classmethod
-    def parse(cls, text: str, workspace: Workspace) -> "Side":
+    def parse(cls, text: str, workspace: Workspace) -> Side:
         terms = [term.strip() for term in text.split(",")]
         pins = dict(_pin(term) for term in terms if "=" in term)
         names = [term for term in terms if "=" not in term]
@@ -57,7 +57,7 @@ class Side:
         changes = uncommitted_changes(root) if dirty else ""
         return cls(replace(found, changes=changes), root, not dirty, pins)
 
-    def build(self, folder: Path, suites: Path, request: Request) -> "Built":
+    def build(self, folder: Path, suites: Path, request: Request) -> Built:
         """`folder` gets a copy of the code, which edits made meanwhile don't reach."""
         self._copy_to(folder)
         lock = (folder / LOCK).read_text() if (folder / LOCK).exists() else ""

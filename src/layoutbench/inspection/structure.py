@@ -56,7 +56,7 @@ class Inspection:
     schema: dict[str, str]
     columns: list[Column]
     row_groups: list[RowGroup]
-    where: "Pruning | None"
+    where: Pruning | None
     other_files: int  # that hold its rows, if it is a summary
 
     @property

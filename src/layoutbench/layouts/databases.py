@@ -68,7 +68,7 @@ def connect_sqlite(path: Path) -> sqlite3.Connection:
     return connection
 
 
-def connect_duckdb(path: Path, **settings: Any) -> "DuckDBPyConnection":
+def connect_duckdb(path: Path, **settings: Any) -> DuckDBPyConnection:
     if not require_installed("duckdb").startswith("1."):  # which `compare --run` may time
         settings["fsync_mode"] = "FULL"
     return sql.connect(path, **settings)
@@ -84,7 +84,7 @@ def load_sqlite(
     connection.execute("COMMIT")
 
 
-def load_duckdb(connection: "DuckDBPyConnection", rows: pa.RecordBatchReader | pa.Table) -> None:
+def load_duckdb(connection: DuckDBPyConnection, rows: pa.RecordBatchReader | pa.Table) -> None:
     connection.from_arrow(rows).create("t")
     connection.execute(f"ALTER TABLE t ADD PRIMARY KEY ({ROW_NUMBER})")
     connection.execute("CHECKPOINT")

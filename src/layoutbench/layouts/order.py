@@ -37,7 +37,7 @@ class SortedBy:
     def columns(self) -> tuple[str, ...]:
         return tuple(key.column if isinstance(key, Bands) else key for key in self.keys)
 
-    def renamed(self, name: Callable[[str], str]) -> "SortedBy":
+    def renamed(self, name: Callable[[str], str]) -> SortedBy:
         return SortedBy(
             *(Bands(name(k.column), k.rows) if isinstance(k, Bands) else name(k) for k in self.keys)
         )
@@ -60,7 +60,7 @@ class ZOrder:
     def columns(self) -> tuple[str, ...]:
         return self.first, self.second
 
-    def renamed(self, name: Callable[[str], str]) -> "ZOrder":
+    def renamed(self, name: Callable[[str], str]) -> ZOrder:
         return ZOrder(name(self.first), name(self.second))
 
     def __str__(self) -> str:
@@ -75,7 +75,7 @@ class Shuffled:
     def columns(self) -> tuple[str, ...]:
         return ()
 
-    def renamed(self, name: Callable[[str], str]) -> "Shuffled":
+    def renamed(self, name: Callable[[str], str]) -> Shuffled:
         return self
 
 

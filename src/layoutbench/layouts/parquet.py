@@ -64,7 +64,7 @@ class Parquet(Layout):
     utc_times: bool = False  # times of day
     int96: bool = False  # for all timestamps, which then have no statistics
 
-    def declaring_order(self) -> "Parquet":
+    def declaring_order(self) -> Parquet:
         """Only an order of the whole file. The format allows one for each row group, but
         DataFusion takes that for the file's, and then skips an ORDER BY."""
         keys = self.order.keys if isinstance(self.order, SortedBy) else ()

@@ -69,7 +69,7 @@ def ordered(rows: Rows, order: Order, scratch: Path) -> Iterator[pa.RecordBatch]
 
 
 def sort_indices(
-    table: pa.Table, order: Sorting, connection: "DuckDBPyConnection", stands_for: int = 0
+    table: pa.Table, order: Sorting, connection: DuckDBPyConnection, stands_for: int = 0
 ) -> pa.Array:
     """In a sample that stands for so many rows, a band takes the same share as it would of them."""
     if not len(table):

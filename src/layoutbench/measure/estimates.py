@@ -30,7 +30,7 @@ class Trimmed:
     kept: int
 
     @classmethod
-    def of(cls, logs: Sequence[float], least: int, greatest: int) -> "Trimmed":
+    def of(cls, logs: Sequence[float], least: int, greatest: int) -> Trimmed:
         kept = sorted(logs)[least : len(logs) - greatest]
         pulled_in = [kept[0]] * least + kept + [kept[-1]] * greatest
         centre = sum(pulled_in) / len(logs)
@@ -38,11 +38,11 @@ class Trimmed:
         return cls(sum(kept) / len(kept), squares / max(len(kept) - 1, 1), len(kept))
 
     @classmethod
-    def of_times(cls, rounds: Sequence[float]) -> "Trimmed":
+    def of_times(cls, rounds: Sequence[float]) -> Trimmed:
         return cls.of(list(map(math.log, rounds)), 0, len(rounds) // 3)
 
     @classmethod
-    def of_ratios(cls, logs: Sequence[float]) -> "Trimmed":
+    def of_ratios(cls, logs: Sequence[float]) -> Trimmed:
         return cls.of(logs, len(logs) // 4, len(logs) // 4)
 
     def uncertainty(self, usual: float, least: float = 0) -> tuple[float, float]:
@@ -67,11 +67,11 @@ class Estimate:
     pairing: Pairing | None = None
 
     @classmethod
-    def exactly(cls, value: float) -> "Estimate":
+    def exactly(cls, value: float) -> Estimate:
         return cls(value, 0.0)
 
     @classmethod
-    def of(cls, rounds: Sequence[float], usual_variance: float) -> "Estimate":
+    def of(cls, rounds: Sequence[float], usual_variance: float) -> Estimate:
         if len(rounds) < 2:
             return cls(rounds[0])
         # Rounds that agree get no more of them, and may have agreed by luck.
@@ -93,7 +93,7 @@ class Estimate:
         """How far the interval reaches to either side, as a share of the value."""
         return ends[1] / self.value - 1 if self.variance and (ends := self.interval()) else None
 
-    def __truediv__(self, other: "Estimate") -> "Estimate":
+    def __truediv__(self, other: Estimate) -> Estimate:
         value = self.value / other.value if other.value else math.inf if self.value else 1.0
         if self._is_paired_with(other):
             assert self.pairing and other.pairing
@@ -101,7 +101,7 @@ class Estimate:
             return Estimate(value, *ratios.uncertainty(self.pairing.usual))
         return _combined(value, [(self, 1), (other, 1)])
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         value = self.value - other.value
         if not value:
             return Estimate(0.0)
@@ -109,7 +109,7 @@ class Estimate:
             return _combined(value, [(self / other, self.value / value), (other, 1)])
         return _combined(value, [(self, self.value / value), (other, other.value / value)])
 
-    def _is_paired_with(self, other: "Estimate") -> bool:
+    def _is_paired_with(self, other: Estimate) -> bool:
         return bool(
             self.pairing and other.pairing and self.pairing.together == other.pairing.together
         )

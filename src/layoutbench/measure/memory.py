@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from ..errors import Unsupported
 
-T = TypeVar("T")
 
-
-def peak_memory(call: Callable[[], T]) -> tuple[T, int]:
+def peak_memory[T](call: Callable[[], T]) -> tuple[T, int]:
     """The call's result, and how far resident memory rose. Needs a process that has done little,
     for allocators keep what they once had."""
     try:

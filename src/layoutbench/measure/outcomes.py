@@ -75,7 +75,7 @@ def outcome_of(attempt: Callable[[], Outcome]) -> Outcome:
         return Outcome("wrong", str(error))
     except Failed as error:
         return Outcome("failed", str(error))
-    except (KeyboardInterrupt, UserError):
+    except KeyboardInterrupt, UserError:
         raise
     except BaseException as error:  # a Polars panic is no Exception
         if is_disk_full(error):

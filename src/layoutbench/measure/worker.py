@@ -16,13 +16,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TextIO, TypeVar
+from typing import Any, ClassVar, TextIO
 
 from ..errors import UserError, explained_disk_errors
 from ..progress import Progress, silent
 from ..typed_json import decode, encode
 
-R = TypeVar("R")
 PR_SET_PDEATHSIG = 1
 # Settings of asv's sampler. A process gives many short samples of a fast case and two of a slow
 # one: most noise lies between processes, so time is better spent on more of those.
@@ -35,7 +34,7 @@ SAMPLING = {
 }
 
 
-class Message(Generic[R]):
+class Message[R]:
     """A request, as a dataclass."""
 
     do: ClassVar[str]
@@ -55,7 +54,7 @@ class Worker:
         self._variables = variables
         self._process: subprocess.Popen[str] | None = None
 
-    def ask(self, message: Message[R], progress: Progress = silent) -> R:
+    def ask[R](self, message: Message[R], progress: Progress = silent) -> R:
         process = self._process = self._process or self._start()
         assert process.stdin and process.stdout
         with suppress(OSError):  # it has died, which shows below

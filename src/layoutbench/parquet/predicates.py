@@ -28,7 +28,7 @@ class Predicate(NamedTuple):
 
 @dataclass(frozen=True)
 class AnyOf:
-    clauses: tuple["Clause", ...]
+    clauses: tuple[Clause, ...]
 
 
 Filter = tuple[Predicate, ...]  # all must hold

@@ -29,7 +29,7 @@ class Literal(NamedTuple):
     type: str  # as it is written: number, text, date, timestamp or timestamptz
 
     @classmethod
-    def of(cls, value: Any) -> "Literal":
+    def of(cls, value: Any) -> Literal:
         if isinstance(value, Literal):
             return value
         if isinstance(value, date):
@@ -72,7 +72,7 @@ class Scale:
         how they round it, and in what they make of an offset. None where it could be any."""
         try:
             readings = self._readings(literal)
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             example = ", as in '2024-02-15 08:30'" if self.kind in ("timestamp", "date") else ""
             raise UserError(
                 f"{literal.text!r} is no value for {self.leaf.path}. Give a {self.kind}{example}."

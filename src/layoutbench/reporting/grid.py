@@ -53,16 +53,16 @@ class Grid:
     def name(self, label: str, axis: int = 0) -> str:
         return label_name(self.axes[axis], label, next(iter(self.cases.values())).params)
 
-    def only(self, *labels: str) -> "Grid":
+    def only(self, *labels: str) -> Grid:
         """Those labels of the first axis, in this order."""
         return self._with({k: k for label in labels for k in self.cases if k[0] == label})
 
-    def of(self, label: str) -> "Grid":
+    def of(self, label: str) -> Grid:
         """One label of the last axis, which goes."""
         keys = {key[:-1]: key for key in self.cases if key[-1] == label}
         return replace(self._with(keys), axes=self.axes[:-1])
 
-    def fastest(self) -> "Grid":
+    def fastest(self) -> Grid:
         """For each label of the first axis, its fastest engine."""
         self.least()  # raises, with the cause, if there is no value
         ranked = sorted(self.values, key=lambda key: self.values[key].value, reverse=True)
@@ -73,20 +73,20 @@ class Grid:
         return replace(self._with(keys), axes=self.axes[:1])
 
     @classmethod
-    def stack(cls, axis: str, grids: dict[str, "Grid"]) -> "Grid":
+    def stack(cls, axis: str, grids: dict[str, Grid]) -> Grid:
         """Several grids as the labels of a new last axis."""
         first = next(iter(grids.values()))
         cases = {(*k, label): v for label, grid in grids.items() for k, v in grid.cases.items()}
         values = {(*k, label): v for label, grid in grids.items() for k, v in grid.values.items()}
         return cls(first.title, (*first.axes, axis), first.unit, cases, values)
 
-    def over(self, other: "Grid") -> "Grid":
+    def over(self, other: Grid) -> Grid:
         ratios = {
             k: value / other.values[k] for k, value in self.values.items() if k in other.values
         }
         return replace(self, unit="×", values=ratios)
 
-    def flipped(self) -> "Grid":
+    def flipped(self) -> Grid:
         return replace(self._with({key[::-1]: key for key in self.cases}), axes=self.axes[::-1])
 
     def least(self) -> str:
@@ -95,16 +95,16 @@ class Grid:
     def greatest(self) -> str:
         return self._ranked()[-1]
 
-    def derive(self, unit: str, value: Callable[[CaseRecord, Estimate], Estimate | None]) -> "Grid":
+    def derive(self, unit: str, value: Callable[[CaseRecord, Estimate], Estimate | None]) -> Grid:
         derived = {key: value(self.cases[key], found) for key, found in self.values.items()}
         return replace(self, unit=unit, values={k: v for k, v in derived.items() if v is not None})
 
-    def rows_a_second(self) -> "Grid":
+    def rows_a_second(self) -> Grid:
         return self.derive(
             "rows/s", lambda case, time: Estimate.exactly(case.details["rows"]) / time
         )
 
-    def bytes_read(self) -> "Grid":
+    def bytes_read(self) -> Grid:
         read = self.derive(
             "bytes", lambda case, _: Estimate.exactly(case.bytes_read) if case.bytes_read else None
         )
@@ -119,7 +119,7 @@ class Grid:
             self[next(iter(self.cases), ())]  # raises, with the cause
         return [key[0] for key in sorted(self.values, key=lambda key: self.values[key].value)]
 
-    def _with(self, keys: dict[Labels, Labels]) -> "Grid":
+    def _with(self, keys: dict[Labels, Labels]) -> Grid:
         if not keys:
             raise NotRun
         cases = {new: self.cases[old] for new, old in keys.items()}

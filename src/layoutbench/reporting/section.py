@@ -17,7 +17,7 @@ class Section:
     rows: list[export.Row]
 
     @classmethod
-    def of(cls, view: View) -> "Section":
+    def of(cls, view: View) -> Section:
         return cls(view, list(answer_all(view.by_merit)), history_of(view), _rows(view))
 
     @property

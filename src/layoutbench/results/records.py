@@ -8,7 +8,7 @@ from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 from ..libraries import ENGINES
 from ..measure.estimates import Estimate, estimate_all, paired_values, typical
@@ -89,7 +89,7 @@ class CaseRecord(NamedCase):
     def value(self) -> float | None:
         return typical(self.rounds) * self.pairing_factor if self.status == "ok" else None
 
-    def same_rows(self, other: "CaseRecord") -> bool:
+    def same_rows(self, other: CaseRecord) -> bool:
         """One of them may have run on a slice."""
         return len({case.details["rows"] for case in (self, other) if "rows" in case.details}) < 2
 
@@ -135,7 +135,7 @@ class DatasetRecord:
     def title(self) -> str:
         return self.name or self.label
 
-    def same_rows(self, other: "DatasetRecord") -> bool:
+    def same_rows(self, other: DatasetRecord) -> bool:
         """A later release may read other rows or types from the same files."""
         return all(
             getattr(self, k) == getattr(other, k) for k in ("id", "content", "rows", "columns")
@@ -148,7 +148,7 @@ class Noise:
     drift: float | None
 
     @classmethod
-    def worst(cls, readings: Collection["Noise"]) -> "Noise":
+    def worst(cls, readings: Collection[Noise]) -> Noise:
         return cls(
             max((n.other_cores for n in readings if n.other_cores is not None), default=None),
             max((n.drift for n in readings if n.drift is not None), default=None),
@@ -200,7 +200,7 @@ class Run:
         """What can differ under one machine's name."""
         return self.machine["cpu"], self.file_system
 
-    def comparable(self, other: "Run") -> bool:
+    def comparable(self, other: Run) -> bool:
         return self.dataset.same_rows(other.dataset) and self.method == other.method
 
     def keep_only(self, names: Container[str]) -> None:
@@ -230,7 +230,7 @@ class Run:
         _save(self, path)
 
     @classmethod
-    def load(cls, path: Path) -> "Run":
+    def load(cls, path: Path) -> Run:
         """Raises `ValueError`, with the cause, for a file that isn't a whole sidecar."""
         return _load(cls, path)
 
@@ -255,7 +255,7 @@ class PairedRuns:
         _save(self, path)
 
     @classmethod
-    def load(cls, path: Path) -> "PairedRuns":
+    def load(cls, path: Path) -> PairedRuns:
         return _load(cls, path)
 
     @property
@@ -263,14 +263,11 @@ class PairedRuns:
         return self.a.is_whole and self.b.is_whole
 
 
-Record = TypeVar("Record", Run, PairedRuns)
-
-
-def _save(record: Record, path: Path) -> None:
+def _save[Record: (Run, PairedRuns)](record: Record, path: Path) -> None:
     write_text(path, json.dumps({"format": FORMAT, **asdict(record)}, separators=(",", ":")))
 
 
-def _load(kind: type[Record], path: Path) -> Record:
+def _load[Record: (Run, PairedRuns)](kind: type[Record], path: Path) -> Record:
     try:
         stored = json.loads(path.read_bytes())
         newer = stored["format"] > FORMAT

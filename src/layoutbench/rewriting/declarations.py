@@ -30,7 +30,7 @@ class Wkb(pa.ExtensionType):
         return self._settings
 
     @classmethod
-    def __arrow_ext_deserialize__(cls, storage: pa.DataType, settings: bytes) -> "Wkb":
+    def __arrow_ext_deserialize__(cls, storage: pa.DataType, settings: bytes) -> Wkb:
         return cls(storage, settings)
 
 

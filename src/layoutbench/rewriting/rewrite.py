@@ -96,7 +96,7 @@ class _Job:
         parts = self.open(files)
         if self.sorts or len(files) > 1:
             labels = labels_to_store([part.schema for part in parts], list(map(range_rows, parts)))
-            parts = list(map(with_stored_index, parts, labels))
+            parts = list(map(with_stored_index, parts, labels, strict=True))
         schema = joint_schema(files, [part.schema for part in parts], self.csv)
         require_one_type(files, [part.schema for part in parts], schema)
         return self.write(files, parts, schema, target, progress)
@@ -114,7 +114,9 @@ class _Job:
         own, counts = zip(*found, strict=True)
         labels = dict(zip(every, labels_to_store(own, counts), strict=True))
         empty = (Stream(schema, lambda _: ()) for schema in own)
-        schemas = [part.schema for part in map(with_stored_index, empty, labels.values())]
+        schemas = [
+            part.schema for part in map(with_stored_index, empty, labels.values(), strict=True)
+        ]
         schema = joint_schema(every, schemas, self.csv)
         require_one_type(every, schemas, schema)
         texts = {name for own in schemas for name in turned_to_text(own, schema)}
@@ -146,7 +148,7 @@ class _Job:
         constant: frozenset[str],
     ) -> int:
         files, labels, folder = task
-        parts = list(map(with_stored_index, self.open(files), labels))
+        parts = list(map(with_stored_index, self.open(files), labels, strict=True))
         schema = described(schema, [part.schema for part in parts])
         # A cluster may run a task twice, so each attempt has a file of its own.
         with partial_in(self.scratch) as attempt:

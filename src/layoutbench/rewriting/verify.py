@@ -25,7 +25,7 @@ def require_keepable(files: list[File], schemas: list[pa.Schema]) -> None:
     parquet = [(f, s) for f, s in zip(files, schemas, strict=True) if f.format == "parquet"]
     footers = [pq.read_metadata(file.path) for file, _ in parquet]
     utc_times = any(map(has_utc_times, footers))
-    int96 = any(map(keeps_int96, footers, (schema for _, schema in parquet)))
+    int96 = any(map(keeps_int96, footers, (schema for _, schema in parquet), strict=True))
     options = {"write_time_adjusted_to_utc": utc_times, "use_deprecated_int96_timestamps": int96}
     for (file, schema), footer in zip(parquet, footers, strict=True):
         copy = empty_footer(with_geometries(schema, [footer]), **options)

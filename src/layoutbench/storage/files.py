@@ -69,11 +69,6 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def real_path(path: Path) -> Path:
-    """`Path.resolve` raises `RuntimeError` for a loop of links, until Python 3.13."""
-    return Path(os.path.realpath(path))
-
-
 def files_in(path: Path) -> list[Path]:
     """The file itself, or every file below the folder."""
     return [path] if path.is_file() else sorted(p for p in path.rglob("*") if p.is_file())

@@ -15,7 +15,7 @@ class Location:
     url: str  # an absolute path, or s3://BUCKET/PREFIX
 
     @classmethod
-    def of(cls, path: Path) -> "Location":
+    def of(cls, path: Path) -> Location:
         return cls(str(path.absolute()))
 
     @property
@@ -27,7 +27,7 @@ class Location:
         assert not self.is_remote
         return Path(self.url)
 
-    def __truediv__(self, name: str | Path) -> "Location":
+    def __truediv__(self, name: str | Path) -> Location:
         return Location(f"{self.url}/{name}" if self.is_remote else str(self.path / name))
 
     def resolve(self) -> tuple[Any, str]:

@@ -17,7 +17,7 @@ class Permissions:
     others: bool
 
     @classmethod
-    def of(cls, files: Iterable[Path], folders: Iterable[Path] = ()) -> "Permissions":
+    def of(cls, files: Iterable[Path], folders: Iterable[Path] = ()) -> Permissions:
         """`folders` are those that a reader has to pass through."""
         needs = [(path.stat(), stat.S_IROTH) for path in files]
         needs += [(path.stat(), stat.S_IXOTH) for path in folders]

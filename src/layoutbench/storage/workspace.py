@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import UserError, explained_disk_errors
-from .files import PARTIAL, real_path, remove, size_of, write_text
+from .files import PARTIAL, remove, size_of, write_text
 from .s3 import delete_own_folder
 
 
@@ -17,8 +17,8 @@ class Workspace:
     root: Path
 
     @classmethod
-    def at(cls, folder: str | Path) -> "Workspace":
-        return cls(real_path(Path(folder).expanduser()))
+    def at(cls, folder: str | Path) -> Workspace:
+        return cls(Path(folder).expanduser().resolve())
 
     @property
     def downloads(self) -> Path:

@@ -65,7 +65,7 @@ def scans_of(tree: Any, tables: Mapping[str, pa.Schema]) -> list[TableScan]:
             for alias, (_, source) in scope.selected_sources.items()
             if isinstance(source, exp.Table) and source.name == "t"
         ]
-    except (SqlglotError, RecursionError):  # the engines may still run it
+    except SqlglotError, RecursionError:  # the engines may still run it
         return [TableScan(tuple(field.name for field in fields.values()))]
 
 

@@ -101,7 +101,7 @@ class Statement(Query):
             exp.Where, exp.Limit, exp.Group, exp.AggFunc, exp.Distinct, exp.Anonymous
         )
 
-    def spelled_as(self, schema: pa.Schema) -> "Statement":
+    def spelled_as(self, schema: pa.Schema) -> Statement:
         """DuckDB's SQL takes a column's name in any case, and Polars only in the table's."""
         aliases = {alias.alias.lower() for alias in self.tree.find_all(exp.Alias)}
         names = {

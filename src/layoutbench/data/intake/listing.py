@@ -14,7 +14,6 @@ from typing import Literal
 from urllib.parse import unquote
 
 from ...errors import UserError
-from ...storage.files import real_path
 from .table_logs import names_on_disk, require_no_log
 
 Format = Literal["parquet", "orc", "feather", "csv", "jsonl"]
@@ -108,7 +107,7 @@ def _in_folder(root: Path) -> list[File]:
 
 def _visible(path: Path, checked: set[Path], above: tuple[Path, ...]) -> Iterator[Path]:
     """As in Spark, a leading dot or underscore marks what isn't data, and so does emptiness."""
-    real = real_path(path)
+    real = path.resolve()
     folders = {*real.parents, *([real] if real.is_dir() else [])} - checked
     require_no_log(path, folders, names_on_disk)
     checked |= folders

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path, PurePath
-from typing import TypeVar
 
 from ...errors import UserError
 
@@ -15,7 +14,6 @@ LOGS = {
     "a Hudi table": (".hoodie", None),
     "the output of a Spark stream": ("_spark_metadata", None),
 }
-P = TypeVar("P", bound=PurePath)
 
 
 def names_on_disk(folder: Path) -> list[str] | None:
@@ -24,7 +22,9 @@ def names_on_disk(folder: Path) -> list[str] | None:
     return None
 
 
-def find_table(folders: Iterable[P], names_in: Callable[[P], list[str] | None]) -> str | None:
+def find_table[P: PurePath](
+    folders: Iterable[P], names_in: Callable[[P], list[str] | None]
+) -> str | None:
     """The first that is such a table's root, in words. `names_in` gives None for no folder."""
     for folder in folders:
         for kind, (log, pattern) in LOGS.items():
@@ -34,7 +34,7 @@ def find_table(folders: Iterable[P], names_in: Callable[[P], list[str] | None]) 
     return None
 
 
-def require_no_log(
+def require_no_log[P: PurePath](
     data: object, folders: Iterable[P], names_in: Callable[[P], list[str] | None]
 ) -> None:
     if table := find_table(folders, names_in):
