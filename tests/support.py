@@ -288,7 +288,11 @@ class FooterTimer(Timer):
         for path in files_in(stored.location.path):
             with pq.ParquetFile(path) as file:
                 every = range(file.num_row_groups)
-                left = groups_left(parse_filter(where), file) if where else every
+                left = (
+                    groups_left(parse_filter(where), file)
+                    if where and not stored.is_folder
+                    else every
+                )
                 rows += sum(file.metadata.row_group(n).num_rows for n in left)
         return 0.001 + 1e-6 * rows
 

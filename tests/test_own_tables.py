@@ -330,7 +330,7 @@ def test_only_an_error_whose_cause_is_shown_becomes_a_skip(tmp_path):
     code = "schema = target.dataset.schema\n" + "".join(
         f"if target.stored.format == {name!r}: {fault}\n" for name, (fault, *_) in faults.items()
     )
-    only = rf"formats.*time_mean\('({'|'.join(faults)})', 'polars'"
+    only = rf"formats.*time_(slice_)?mean\('({'|'.join(faults)})', 'polars'"
     arguments = "--quick", "--measure", "amount", "--only", only
     command(tmp_path, "run", "t.parquet", *arguments, status=1, env=faulty_polars(tmp_path, code))
     rows = {row["params"]["format"]: row for row in exported(tmp_path)}
@@ -385,7 +385,6 @@ def test_a_case_that_cannot_fit_in_memory_is_skipped_untried(tmp_path):
         tmp_path,
         "run",
         "synthetic:300000",
-        "--quick",
         "--suite",
         "formats",
         "--only",

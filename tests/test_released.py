@@ -44,10 +44,10 @@ def test_plans_open_whole_and_apply(release):
     plans = sorted(release.glob("plans/*.json"))
     assert plans
     for plan in plans:
-        assert (
-            json.loads(json.dumps(as_json(load_plan(plan)))).items()
-            >= json.loads(plan.read_bytes()).items()
-        )
+        stored, opened = json.loads(plan.read_bytes()), as_json(load_plan(plan))
+        del stored["format"]
+        assert json.loads(json.dumps({key: opened[key] for key in stored})) == stored
+        assert not opened["no_statistics"]
         out = layoutbench.rewrite(
             release / "green.parquet", plan.with_suffix(".parquet"), plan=plan
         )

@@ -285,7 +285,7 @@ def test_the_advice_page_fits_a_phone_and_keeps_names_as_text(browser, tmp_path,
         assert copied(page, page.locator(".command button").last) == advice.code
         expect(page.get_by_role("img", name="size and time")).to_be_visible()
         assert_fits_a_phone(page)
-        expect(page.locator(".kinds b").first).to_be_in_viewport(ratio=1)
+        assert page.locator(".kinds").evaluate("table => table.scrollWidth") < 390
 
 
 def test_charts_follow_the_dark_theme(page):

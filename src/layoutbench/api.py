@@ -311,7 +311,10 @@ def _labelled(
 
     salt = source.origin.checksum if isinstance(source.origin, UserTable) else ""
     statements = read_statements(queries, workload)
-    return {f"query {short_hash(salt, found.sql)}": found for found in statements}
+    return {
+        f"query {short_hash(salt, found.sql)}": {"sql": found.sql, "asked": found.asked}
+        for found in statements
+    }
 
 
 def _saved(place: Workspace) -> Saved:

@@ -1,5 +1,6 @@
 """From a table and a workload to advice: baselines, the search, and a fresh measurement."""
 
+import logging
 import time
 from dataclasses import replace
 from functools import partial
@@ -45,6 +46,7 @@ SPARE_SHARE, ANSWERS_SHARE, QUERY_SHARE, DEFAULTS_SHARE = 0.02, 0.2, 0.2, 0.3
 LEAST_TIMEOUT = 15  # a slow start is no fault of a query
 CLOSING_SECONDS = 1.5  # for the advice and its page
 PROOF_FILES = 3  # as a rule: the input, the fastest default and the winner
+log = logging.getLogger("layoutbench")
 
 
 def advise(
@@ -126,6 +128,11 @@ def _answered(workload: Workload, timer: Timer, seconds: float) -> Workload:
             unusable.append(
                 Unusable(queries[number].sql, kind.runs, str(problem.reason), problem.detail)
             )
+    for (number, _), problem in timer.problems.items():
+        if (
+            number in timed and problem.detail
+        ):  # an engine's words may hold values, and aren't published
+            log.warning(f"Query {number + 1}: {problem.reason}: {problem.detail}.")
     if not any(workload.kinds[number].runs for number in timed):
         raise nothing_usable(unusable)
     return replace(workload, unusable=unusable)

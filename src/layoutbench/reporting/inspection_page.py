@@ -56,7 +56,7 @@ def _map(file: Inspection) -> str:
                 )
             ]
             axes.add_collection(
-                PolyCollection(boxes, facecolors=colour, alpha=alphas, linewidths=0)
+                PolyCollection(list(np.array(boxes)), facecolors=colour, alpha=alphas, linewidths=0)
             )
             handles += [Patch(color=colour, label=name.lstrip("_"))] * bool(sizes[:, part].any())
         axes.set(xlim=(0, ends.max() or 1), ylim=(len(sizes) - 0.4, -0.6))

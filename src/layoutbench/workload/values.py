@@ -37,11 +37,12 @@ class ValueDrawer:
         self._counted, self._place = cache(self._count_values), cache(self._find)
 
     def extended(self, kind: Kind, searched: int, unseen: int) -> Kind:
-        """With about so many queries for the search and for the proof. Where no value may
-        change, the proof has none of its own."""
-        if len(kind.examples) >= LEAST_EXAMPLES:
+        """With about so many queries for the search and for the proof. The user's own are
+        shared out if they are many, or if no value can be drawn."""
+        few = len(kind.examples) < LEAST_EXAMPLES
+        wanted = unseen + max(searched - len(kind.examples), 0)
+        if not (drawn := list(self._others(kind, wanted)) if few else []):
             return replace(kind, examples=kind.examples[::2][:searched], unseen=kind.examples[1::2])
-        drawn = list(self._others(kind, unseen + max(searched - len(kind.examples), 0)))
         cut = min(unseen, (len(drawn) + len(kind.examples) + 1) // 2)
         return replace(kind, examples=kind.examples + drawn[cut:], unseen=drawn[:cut])
 
@@ -69,7 +70,7 @@ class ValueDrawer:
         distinct, counts = self._counted(column)
         if not len(distinct):
             return
-        moved = []
+        moved: list[tuple[Any, int]] = []
         named = [node for node in values if isinstance(node.parent, exp.EQ | exp.In)]
         for node in named:
             place, is_there = self._place(column, node.sql("duckdb"))
