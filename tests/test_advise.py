@@ -18,9 +18,11 @@ from layoutbench.advisor.column_encodings import READERS, EncodingChooser
 from layoutbench.advisor.timer import Timer
 from layoutbench.engines.summaries import TOLERANCE, approximately, require_same
 from layoutbench.errors import WrongAnswer
+from layoutbench.layouts.layout import Stored
 from layoutbench.layouts.order import SortedBy
 from layoutbench.layouts.parquet import Parquet
 from layoutbench.resources import BUSY_SHARE
+from layoutbench.storage.location import Location
 from layoutbench.workload.statement import Statement
 
 ONE_CUSTOMER = "SELECT count(*), sum(amount) FROM t WHERE customer_id = 4321 AND region <> 'secret'"
@@ -282,3 +284,22 @@ def test_a_change_is_said_without_contradiction(speedup, words):
 )
 def test_only_a_clear_gain_is_advised(goal, speedup, shrinking, wins):
     assert conclusion._wins(goal, Measured(*speedup), shrinking) == wins
+
+
+def test_every_engine_runs_a_filter_on_sparks_times(take, tmp_path):
+    table = sales(2_000).set_column(0, "sold", sales(2_000)["sold"].cast(pa.timestamp("us", "UTC")))
+    pq.write_table(
+        table,
+        spark := tmp_path / "int96.parquet",
+        use_deprecated_int96_timestamps=True,
+        store_schema=False,
+    )
+    where = (
+        "sold >= DATE '2024-01-05'",
+        "sold BETWEEN TIMESTAMP '2024-01-05' AND TIMESTAMPTZ '2024-01-09 10:00:00+02'",
+    )
+    queries = [Statement(f"SELECT count(*) FROM t WHERE {test}") for test in where]
+    timer = Timer(take(table, "t.parquet"), ["duckdb", "polars"], 1, tmp_path, 120)
+    timer.find_answers(queries, 120)
+    times = timer.time({"input": Stored("parquet", Location.of(spark))}, [queries])
+    assert (timer.problems, timer.faults, len(times["input"][0])) == ({}, {}, 4)

@@ -3,7 +3,7 @@
 import glob
 import math
 import uuid
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
@@ -37,11 +37,14 @@ def literal(value: object) -> str:
 
 
 def plain_literal(scalar: Any) -> str | None:
-    """For an Arrow scalar, if SQL has a literal for it."""
+    """For an Arrow scalar, if SQL has a literal for it. A time gets no zone, and means UTC: one
+    with a zone would have DuckDB convert a whole column that has none."""
     try:
         value = scalar.as_py()
     except OverflowError, ValueError:  # a time past the year 9999, or in nanoseconds
         return None
+    if isinstance(value, datetime) and value.tzinfo:
+        value = value.astimezone(UTC).replace(tzinfo=None)
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return literal(value) if isinstance(value, date | Decimal | float | int | str) else None

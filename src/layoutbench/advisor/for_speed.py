@@ -38,7 +38,8 @@ def fastest(search: Search) -> list[Trial]:
         planner.calibrate()
         wishes = {w.sketch.planned: w for w in _wishes(search, planner, aim, first=not written)}
         wishes = {layout: wish for layout, wish in wishes.items() if layout not in written}
-        count = max(min(search.affordable(), BATCH_FILES), not written)
+        # The first batch has the best and the best unsorted, unless the time has all gone.
+        count = max(min(search.affordable(), BATCH_FILES), 0 if written else 1 + (search.left > 0))
         if chosen := dict(list(wishes.items())[:count]):
             search.progress("Writing and timing the most promising", batch / BATCHES)
             labels = (

@@ -73,7 +73,9 @@ class Planner:
             name: skipping.distinct(name) for name, _ in (+uses).most_common(MAX_TRIED_KEYS)
         }
         least = max(LEAST_GROUP_ROWS, search.dataset.rows // MAX_GROUPS)
-        self._tiler = Tiler(search.dataset.rows, distinct, least, search.largest_group)
+        self._tiler = Tiler(
+            search.dataset.rows, distinct, least, search.largest_group, timer.threads
+        )
         lookups = {c.column for scan in scans for c in scan.conditions if c.lookup}
         self._lookups = tuple(
             p for p, kind in self._types.items() if p in lookups and kind != "BOOLEAN"
@@ -147,8 +149,10 @@ class Planner:
         trial = next(written, None)
         most = aim.most_bytes * (WRITTEN_AIM if trial else SAMPLED_AIM)
         options = self._options(arrangement, trial)
-        best = self._improved(options.small, options, aim, math.inf)
+        best = unbounded = self._improved(options.small, options, aim, math.inf)
         if best.bytes > most:
+            best = self._improved(options.small, options, aim, most)
+        if best.bytes > most or self.cost(best, aim) > self.cost(unbounded, aim) + WORTH_TUNING:
             best = self._improved(options.smaller(), options, aim, most)
         bare = best.but(no_statistics=options.without_use)
         return bare if self.cost(bare, aim) < self.cost(best, aim) - STATISTICS_COST else best

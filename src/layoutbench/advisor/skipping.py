@@ -57,7 +57,7 @@ class Skipping:
                 with suppress(duckdb.Error):  # then it skips nothing
                     self._passing[condition] = self._passes(condition, connection)
         self.matches = np.array([max(self._share(scan) * rows, 1) for scan in scans])
-        self._in_order = lru_cache(4)(self._ranks_in)
+        self._in_order = lru_cache(64)(self._ranks_in)
         self.left = cache(self._left)
         self.holding = cache(self._holding)
 

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from ..layouts.order import Bands, Order, SortedBy, ZOrder
@@ -10,7 +11,8 @@ from ..layouts.order import Bands, Order, SortedBy, ZOrder
 MAX_KEYS = 5
 FEW_VALUES = 32  # such a column can be a plain key, which parts its values exactly
 LEAST_GAIN = 0.01  # in the logarithm of the time, for a step to count
-PATIENCE = 3  # cuts in a row that gain nothing
+FEW_KEYS = 4  # with no more, there is time to try each tiling with its last key sorted too
+PATIENCE = 2  # cuts in a row that gain nothing
 STEPS = (1 / 2, 2 / 3, 3 / 2, 2)
 
 
@@ -49,6 +51,7 @@ class Tiler:
     distinct: Mapping[str, int]  # for each column that may be a key
     least_rows: int  # in a group
     most_rows: int
+    threads: int
 
     def arrangements(self, tiling: Tiling) -> list[Arrangement]:
         """Rows keep the input's order within a tile, which often compresses better. Or the last
@@ -74,27 +77,35 @@ class Tiler:
     def best(
         self, cost: Callable[[Arrangement], float], is_late: Callable[[], bool]
     ) -> list[Tiling]:
-        """The best that was seen with each set of keys, cheapest first. It adds the cut that helps
-        most for as long as groups may shrink, and then goes downhill from the best of those."""
+        """The best that was seen with each set of keys, cheapest first. It adds the cut that gains
+        most for its tiles until none does, and then goes downhill from the best of those."""
         costs: dict[Tiling, float] = {}
+        variants = 2 if len(self.distinct) <= FEW_KEYS else 1
 
-        def cheapest(tilings: Iterator[Tiling]) -> Tiling | None:
+        def cost_of(tiling: Tiling) -> float:
+            return min(map(cost, self.arrangements(tiling)[:variants]))
+
+        def costed(tilings: Iterable[Tiling]) -> list[Tiling]:
             fitting = [t for t in tilings if t.tiles == 1 or t.tiles * self.least_rows <= self.rows]
-            for tiling in fitting:
-                if tiling not in costs:
-                    costs[tiling] = cost(self.arrangements(tiling)[0])
-            return min(fitting, key=costs.__getitem__, default=None)
+            new = [tiling for tiling in dict.fromkeys(fitting) if tiling not in costs]
+            with ThreadPoolExecutor(self.threads) as pool:
+                costs.update(zip(new, pool.map(cost_of, new), strict=True))
+            return fitting
 
-        tiling, worse = cheapest(iter([Tiling()])), 0
-        while tiling and worse < PATIENCE:
-            least, tiling = min(costs.values()), cheapest(self._finer(tiling))
-            worse = worse + 1 if tiling and costs[tiling] > least else 0
+        (tiling,), worse = costed([Tiling()]), 0
+        while worse < PATIENCE and (finer := costed(self._finer(tiling))):
+            slopes = {
+                t: (costs[t] - costs[tiling]) / math.log(t.tiles / tiling.tiles) for t in finer
+            }
+            tiling, coarser = min(finer, key=slopes.__getitem__), tiling
+            worse = worse + 1 if costs[tiling] > costs[coarser] else 0
         tiling = min(costs, key=costs.__getitem__)
-        while not is_late() and (near := cheapest(self._near(tiling))):
+        while not is_late():
+            near = min(costed(self._near(tiling)), key=costs.__getitem__, default=tiling)
             if costs[near] > costs[tiling] - LEAST_GAIN:
                 break
             tiling = near
-        cheapest(Tiling(unsorted=1 << bits) for bits in range(12))
+        costed(Tiling(unsorted=1 << bits) for bits in range(12))
         ranked = sorted(costs, key=lambda t: costs[t] + LEAST_GAIN * len(t.keys), reverse=True)
         return sorted({t.keys: t for t in ranked}.values(), key=ranked.index, reverse=True)
 
@@ -102,6 +113,8 @@ class Tiler:
         for name in (name for name in self.distinct if name not in dict(tiling.exact)):
             if name in tiling.keys or len(tiling.keys) < MAX_KEYS:
                 yield _cut(tiling, name, 2)
+                if name not in tiling.keys and 1 < (values := self.distinct[name]) <= FEW_VALUES:
+                    yield replace(tiling, exact=(*tiling.exact, (name, values)))
 
     def _near(self, tiling: Tiling) -> Iterator[Tiling]:
         names = [name for name, _ in tiling.banded]
@@ -116,7 +129,7 @@ class Tiler:
             banded.append(banded.pop(place))
             yield replace(tiling, banded=tuple(banded))
         for name, cuts in tiling.banded:
-            if (values := self.distinct[name]) <= FEW_VALUES:
+            if 1 < (values := self.distinct[name]) <= FEW_VALUES:
                 exact = replace(_cut(tiling, name, 1 / cuts), exact=(*tiling.exact, (name, values)))
                 yield exact
                 yield from (_cut(exact, other, cuts / values) for other in names if other != name)

@@ -19,7 +19,15 @@ from ..data.roles import Role
 from ..errors import Unsupported, UserError
 from .logs import Log, by_shape
 from .statement import Statement, shortened
-from .translation import UnreadableSql, is_called, parse, short_name, stored_tables, translated
+from .translation import (
+    UnreadableSql,
+    as_sql,
+    is_called,
+    parse,
+    short_name,
+    stored_tables,
+    translated,
+)
 
 MAX_KINDS = 100
 MAX_SHAPES = 2_000  # that are parsed
@@ -109,7 +117,7 @@ def default_workload(dataset: Dataset) -> Workload:
     for conditions in (one_day(Role.TIME), one_value(Role.KEY)):
         with suppress(Unsupported):
             tests = " AND ".join(predicate.sql for predicate in bind_filter(conditions, dataset))
-            texts.append(f"SELECT {value} FROM t WHERE {tests}")
+            texts.append(as_sql(parse(f"SELECT {value} FROM t WHERE {tests}", "duckdb")))
     if category := dataset.roles.get(Role.CATEGORY):
         texts.append(f"SELECT {sql.name(category)}, {value} AS value FROM t GROUP BY 1")
     return Workload([Kind([Statement(text)], 1) for text in texts or ["SELECT * FROM t"]])

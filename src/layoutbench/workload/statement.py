@@ -49,7 +49,7 @@ class Statement(Query):
         spelled = self.spelled_as(dataset.schema)
         filters = (c.column for scan in spelled.scans(dataset.schema) for c in scan.conditions)
         return Sql(
-            text=as_sql(spelled.tree.copy()) if any(computed_values(spelled.tree)) else spelled.sql,
+            text=spelled._worked_out(dataset.schema),
             masked=spelled.without_values(dataset.schema),
             around_table=spelled._around_table(),
             settled=spelled._settled(),
@@ -74,6 +74,10 @@ class Statement(Query):
 
         hidden = self.tree.transform(lambda node: exp.Placeholder() if is_value(node) else node)
         return hidden.sql("duckdb", comments=False)
+
+    def _worked_out(self, schema: pa.Schema) -> str:
+        zoned = [field.name.lower() for field in schema if getattr(field.type, "tz", None)]
+        return as_sql(self.tree.copy(), zoned) if any(computed_values(self.tree)) else self.sql
 
     def _settled(self) -> tuple[str, ...] | None:
         if not self.tree.args.get("limit"):

@@ -1,6 +1,7 @@
 """From a query in any dialect, on tables of any name, to DuckDB's SQL on `t`."""
 
 import logging
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
@@ -89,14 +90,16 @@ def short_name(table: str) -> str:
     return table.rpartition(".")[2].lower()
 
 
-def as_sql(tree: Any) -> str:
+def as_sql(tree: Any, zoned: Collection[str] = ()) -> str:
     """With the values of comparisons worked out: not every engine has DuckDB's date arithmetic,
-    or skips row groups by a cast."""
+    or skips row groups by a cast. Beside the `zoned` columns, Polars takes a time only as text."""
     with sql.sealed().cursor() as connection:
         for node in list(computed_values(tree)):
             with suppress(duckdb.Error):
                 (value,) = connection.sql(f"SELECT {node.sql('duckdb')}").to_arrow_table()[0]
                 if text := sql.plain_literal(value):
+                    if {c.name.lower() for c in node.parent.find_all(exp.Column)} & set(zoned):
+                        text = re.sub("^(TIMESTAMP|DATE) ", "", text)
                     node.replace(exp.var(text))
     return tree.sql("duckdb", comments=False, unsupported_level=sqlglot.ErrorLevel.IGNORE)
 

@@ -76,7 +76,7 @@ class ValueDrawer:
             place, is_there = self._place(column, node.sql("duckdb"))
             count, each = max(counts[place] if is_there else 0, RARE_COUNT), counts.clip(RARE_COUNT)
             alike = np.flatnonzero((each <= AS_FREQUENT * count) & (count <= AS_FREQUENT * each))
-            moved += [(node, self._random.choice(alike))] if len(alike) else []
+            moved += [(node, int(self._random.choice(alike)))] if len(alike) else []
         bounds = [node for node in values if not any(node is other for other in named)]
         if len(bounds) == 2 and sum(map(_is_lower, bounds)) == 1:
             bounds.sort(key=_is_lower, reverse=True)
