@@ -82,7 +82,7 @@ class Formats:
         Read(TIME, MEASURE, where=one_value(KEY)), format=SCANNED, engine=FEWER_IF_QUICK
     )
     time_group_by = timed(MeanBy(CATEGORY, MEASURE), format=SCANNED, engine=FEWER_IF_QUICK)
-    time_write = timed(Write(), WRITE_SLICE, format=WRITTEN, engine=FEWER_IF_QUICK)
+    time_write = timed(Write(), WRITE_SLICE, NOT_QUICK, format=WRITTEN, engine=ENGINES)
     time_width = timed(Parquet(), columns=WIDTHS, engine=FEWER_IF_QUICK)
     time_one_column = timed(Parquet(), Notes(), column=KINDS, engine=["pyarrow"])
     time_mean_cold = timed(Mean(MEASURE), COLD, format=PLAIN, engine=ENGINES)

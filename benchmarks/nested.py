@@ -2,6 +2,7 @@
 
 from layoutbench.suite import (
     MEASURE,
+    NOT_QUICK,
     FileBytes,
     FooterBytes,
     Groups,
@@ -14,6 +15,7 @@ from layoutbench.suite import (
 )
 
 FORMATS = {"jsonl": JsonLines(), "parquet": Parquet(groups=4)}
+WHOLE = FORMATS | {"jsonl": (FORMATS["jsonl"], NOT_QUICK)}
 ENGINES = ("pyarrow", "polars", "duckdb")  # pandas can't be told the types inside a JSON list
 
 
@@ -23,5 +25,5 @@ class Nested:
     )
     track_footer_bytes = tracked(FooterBytes(), Orders(), format={"parquet": FORMATS["parquet"]})
     track_groups = tracked(Groups(), Orders(), format={"parquet": FORMATS["parquet"]})
-    time_everything = timed(Read(), Orders(), format=FORMATS, engine=ENGINES)
+    time_everything = timed(Read(), Orders(), format=WHOLE, engine=ENGINES)
     time_totals = timed(Read(MEASURE), Orders(), format=FORMATS, engine=ENGINES)

@@ -65,7 +65,7 @@ def test_balanced_is_no_larger_than_the_input_and_offers_what_is(advised, tmp_pa
     fast, balanced = (advised(goal=goal) for goal in ("speed", "balanced"))
     assert (fast.keep, fast.after.bytes > fast.before.bytes, balanced.keep) == (False, True, True)
     (larger,) = balanced.alternatives
-    assert re.search(r"faster than that, but it is \d+% larger", larger.words)
+    assert re.search(r"faster than your file, but it is \d+% larger", larger.words)
 
 
 def test_no_kind_is_slowed_and_a_trade_that_would_is_offered(advised, tmp_path):
@@ -74,7 +74,7 @@ def test_no_kind_is_slowed_and_a_trade_that_would_is_offered(advised, tmp_path):
     advice = advised(queries=[ONE_CUSTOMER] * 50 + [one_day])
     assert advice.keep or advice.worst.speedup.value > 1 / 1.1
     (trade,) = advice.alternatives
-    assert re.search(r"faster than that, but query 2 took [\d.]+× as long", trade.words)
+    assert re.search(r"faster than .*, but query 2 took [\d.]+× as long", trade.words)
     assert "customer_id" in load_plan(trade.plan_path).order.columns
 
 

@@ -191,7 +191,8 @@ def _faster_than(proof: Proof, chosen: Trial, by: float) -> list[Trial]:
     return sorted(faster, key=lambda trial: -gains[trial].value)
 
 
-def _drawback(proof: Proof, trial: Trial) -> str:
+def _lead(proof: Proof, trial: Trial, chosen: Trial) -> str:
+    """And why it was passed over."""
     before, changes = proof.search.before, proof.changes(trial)
     words = (
         [f"it is {wording.resized(before.bytes, trial.bytes)}"]
@@ -202,7 +203,9 @@ def _drawback(proof: Proof, trial: Trial) -> str:
         number, engine = pair = min(harmed, key=lambda pair: changes[pair].speedup.value)
         loss = format_ratio(1 / changes[pair].speedup.value)
         words.append(f"query {number + 1} took {loss} as long as now in {display(engine)}")
-    return f", but {' and '.join(words)}" if words else ""
+    but = f", but {' and '.join(words)}" if words else ""
+    other = "your file" if chosen is before else "the advised one"
+    return f"is {wording.change(proof.speedup(trial, chosen))} than {other}{but}"
 
 
 def _alternatives(proof: Proof, chosen: Trial) -> Iterator[Alternative]:
@@ -217,16 +220,14 @@ def _alternatives(proof: Proof, chosen: Trial) -> Iterator[Alternative]:
         path.unlink(missing_ok=True)  # an earlier one would pass for this advice's
         if (trial := named.get(name)) and trial.layout:
             save_plan(trial.layout, path)
-            gain = wording.change(proof.speedup(trial, chosen))
-            words = f"Another layout is {gain} than that{_drawback(proof, trial)}."
+            words = f"Another layout {_lead(proof, trial, chosen)}."
             yield Alternative(name, words, trial.bytes, proof.speedup(trial), path)
 
 
 def _rivals(proof: Proof, chosen: Trial) -> Iterator[str]:
     for trial in _faster_than(proof, chosen, SURE_SLOWDOWN):
-        if trial.writer:
-            gain = wording.change(proof.speedup(trial, chosen))
-            yield f"The {trial.label} is {gain} than that{_drawback(proof, trial)}."
+        if trial.writer and proof.search.request.goal != "size":
+            yield f"The {trial.label} {_lead(proof, trial, chosen)}."
 
 
 def _format(source: Source) -> str:

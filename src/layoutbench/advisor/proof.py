@@ -123,7 +123,9 @@ class Proof:
         if not (leader := self.leader()) or leader not in racing:
             return racing
         bar = self.speedup(leader).value / OUT_OF_THE_RACE
-        return [t for t in racing if t is leader or self.speedup(t).value > bar]
+        # The verdict compares the leader with it, which takes the same values on both.
+        rival = max((t for t in racing if t.writer), key=lambda t: self.speedup(t).value, default=None)
+        return [t for t in racing if t in (leader, rival) or self.speedup(t).value > bar]
 
     def _in_doubt(self) -> bool:
         """Whether more rounds could change which kinds the fastest file that fits is said to slow."""
