@@ -39,6 +39,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         for name in set(COSTLY_FIXTURES) & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(name))
+        if "measured" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
     places = {name: place for place, name in enumerate(LONG_FILES)}
     items.sort(key=lambda item: places.get(item.path.name, len(places)))
 

@@ -4,6 +4,7 @@ import re
 import sys
 
 import pyarrow.parquet as pq
+import pytest
 from support import cli, command, exported, sales
 
 CP1252 = {"PYTHONIOENCODING": "cp1252"}
@@ -14,6 +15,7 @@ CASES = (
 )
 
 
+@pytest.mark.slow
 def test_run_report_export_compare_and_clean(tmp_path):
     folder = tmp_path / "it's a földer"
     folder.mkdir()
@@ -34,6 +36,7 @@ def test_run_report_export_compare_and_clean(tmp_path):
     assert not (folder / "datasets/derived").exists()
 
 
+@pytest.mark.slow
 def test_fetch_advise_rewrite_and_inspect(tmp_path):
     table = sales(2_000)
     table.to_pandas().to_csv(tmp_path / "t.csv", index=False)

@@ -361,6 +361,7 @@ def test_views_of_text_run_as_plain_text_does(tmp_path):
     assert {row["status"] for row in exported(tmp_path)} == {"ok"}
 
 
+@pytest.mark.slow
 def test_a_table_of_text_alone_runs_every_suite(tmp_path):
     (tmp_path / "t.csv").write_text(
         "city,mood\n" + "".join(f"city {n},{'ab'[n % 2]}\n" for n in range(40))

@@ -37,6 +37,7 @@ def change_polars(clone, expression):
         adapter.write(AFTER_EACH_CALL.format(expression))
 
 
+@pytest.mark.slow
 def test_a_slower_commit_is_found_saved_and_reported(clone):
     change_polars(clone, "time.sleep(0.05)")
     git(clone, "commit", "--quiet", "-am", "slower")

@@ -70,6 +70,7 @@ def test_a_value_that_widening_would_change_is_refused(fetch_months):
         fetch_months("green", {"id": [2**60 + 1]}, {"id": [0.5]})
 
 
+@pytest.mark.slow
 def test_the_suites_run_on_trips_without_fares(fetch_months, tmp_path):
     days = [datetime(2020, 1, 1 + n % 28) for n in range(499)] + [datetime(3019, 1, 1)]
     fetch_months(

@@ -23,6 +23,7 @@ def test_actionlint_passes():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the steps are bash")
+@pytest.mark.slow
 def test_results_are_kept_between_runs_and_compared(tmp_path):
     job = yaml.safe_load(WORKFLOW.read_text())["jobs"]["measure"]
     scripts = [step["run"] for step in job["steps"] if "run" in step and step["name"] != "Install"]

@@ -109,7 +109,7 @@ class CostModel:
         self._column_work = cache(_column_work)
 
     def predict(self, sketch: Sketch) -> np.ndarray:
-        """Where the model missed on a file in the same order, or else on the first file, it is
+        """Where the model missed on a file in the same order, or else on most files, it is
         taken to miss alike."""
         misses = self._misses.get(_cut(sketch), self._misses.get(None, 1))
         return self._modelled(sketch) * misses
@@ -124,7 +124,7 @@ class CostModel:
         self._misses = {
             _cut(s): found for (s, _), found in zip(timed, misses, strict=True) if s.layout.columns
         }
-        self._misses[None] = misses[0]
+        self._misses[None] = np.median(misses, axis=0)
 
     def _modelled(self, sketch: Sketch) -> np.ndarray:
         work = np.array([self._work(sketch, habits) for habits in self._habits])

@@ -76,6 +76,7 @@ class Planner:
         self._tiler = Tiler(
             search.dataset.rows, distinct, least, search.largest_group, timer.threads
         )
+        self._filtered = set(uses)
         lookups = {c.column for scan in scans for c in scan.conditions if c.lookup}
         self._lookups = tuple(
             p for p, kind in self._types.items() if p in lookups and kind != "BOOLEAN"
@@ -239,8 +240,13 @@ class Planner:
     def _sketch_of(self, trial: Trial) -> Sketch | None:
         if trial.stored.format != "parquet" or trial.stored.is_folder:
             return None
-        sketch = Sketch.of_file(pq.read_metadata(trial.stored.path), trial.layout)
-        return sketch if len(sketch.columns) == len(self._types) else None
+        footer = pq.read_metadata(trial.stored.path)
+        chunks = list(map(footer.row_group(0).column, range(footer.num_columns)))
+        # The model takes every filtered column to have statistics, which INT96 times lack.
+        bare = {chunk.path_in_schema for chunk in chunks if not chunk.is_stats_set}
+        if len(chunks) != len(self._types) or (bare & self._filtered and not trial.layout):
+            return None
+        return Sketch.of_file(footer, trial.layout)
 
     def _cost_of(self, times: np.ndarray, aim: Aim) -> float:
         harm = np.log(np.maximum(times / self._before, 1))[self._weights > 0].sum()

@@ -17,7 +17,7 @@ def orders(results: SuiteResults) -> Answer:
         f"{groups['parquet'].value:.0f} row groups of {chunks} column chunks with a footer of "
         f"{size(footer)}. Reading their totals was "
         f"{across_engines(totals, 'parquet', 'jsonl', 'from JSON Lines')}.",
-        [Bars("File size", sizes), Bars("Time to read the totals", results["time_totals"])],
+        [Bars("File size", sizes), Bars("Time to read the totals", totals)],
         [
             claim(
                 "C",
