@@ -54,7 +54,7 @@ def duckdb_tasks() -> Tasks:
     types = {name: kind for name, kind, *_ in db.sql(f"DESCRIBE '{table}'").fetchall()}
     csv = f"read_csv('{path}', columns={types}, header=true, auto_detect=false)"
     mean, day = f"SELECT avg({FARE}) FROM", f"{PICKUP} >= '{START}' AND {PICKUP} < '{END}'"
-    (lookup,) = db.extract_statements("FROM t WHERE row_number = ?")
+    (lookup,) = db.extract_statements("FROM t WHERE layoutbench_row = ?")
     month = f"SELECT date_trunc('month', {PICKUP}), avg({FARE}) FROM t GROUP BY 1"
     return {
         "open": lambda: db.execute(f"SELECT count(*) FROM '{path}'").fetchall(),
@@ -85,7 +85,7 @@ def sqlite_tasks() -> Tasks:
 
     db = sqlite3.connect(path)
     db.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -2000000")
-    lookup = "SELECT * FROM t WHERE row_number = ?"
+    lookup = "SELECT * FROM t WHERE layoutbench_row = ?"
     month = f"SELECT substr({PICKUP}, 1, 7), avg({FARE}) FROM t GROUP BY 1"
     return {
         "lookup": lambda: db.execute(lookup, next(row_numbers)).fetchone(),
