@@ -290,7 +290,7 @@ class FooterTimer(Timer):
                 every = range(file.num_row_groups)
                 left = (
                     groups_left(parse_filter(where), file)
-                    if where and not stored.is_folder
+                    if where and not any(key in where for key in stored.partitioning)
                     else every
                 )
                 rows += sum(file.metadata.row_group(n).num_rows for n in left)

@@ -23,6 +23,7 @@ from .storage.workspace import Workspace
 if TYPE_CHECKING:
     from .advisor.advice import Advice
     from .data.dataset import Dataset
+    from .inspection.folder import FolderInspection
     from .inspection.structure import Inspection
     from .results.comparison import Comparison
     from .results.export import Row
@@ -174,8 +175,16 @@ def inspect(
     where: str | None = None,
     pages: bool = False,
     html: str | Path | None = None,
-) -> Inspection:
-    """Explain a Parquet file without reading its data, and write that as a page if asked to."""
+) -> Inspection | FolderInspection:
+    """Explain a Parquet file or a folder of them without reading the data. A file can be a page too."""
+    if Path(file).is_dir():
+        from .inspection.folder import inspect_folder
+
+        if pages or html:
+            raise UserError(
+                f"--pages and --html are for one file, and {file} is a folder. Name one of its files."
+            )
+        return inspect_folder(Path(file), where)
     from .inspection.structure import inspect_file
 
     inspection = inspect_file(Path(file), where, pages)

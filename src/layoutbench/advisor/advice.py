@@ -8,7 +8,7 @@ from ..measure.estimates import Estimate
 from ..workload.kinds import Unusable
 
 WRITERS: tuple[Literal["pyarrow", "polars", "duckdb"], ...] = ("pyarrow", "polars", "duckdb")
-OUT = "OUT.parquet"
+OUT, OUT_FOLDER = "OUT.parquet", "OUT"
 AS_PLAIN_PARQUET = "your table as plain Parquet"
 
 

@@ -35,7 +35,7 @@ from .proof import LEAST_ROUNDS, PLANNED_ROUNDS, Proof
 from .request import Request
 from .search import Search, searched
 from .timer import Timer
-from .trials import Trial, Trials
+from .trials import Folder, Trial, Trials
 
 FILES_AT_ONCE = 14
 MAX_BUILDERS = 4
@@ -71,7 +71,14 @@ def advise(
     timer = timer_type(dataset, request.engines, request.threads, scratch, timeout)
     workload = _answered(workload, timer, ANSWERS_SHARE * budget)
     kinds = workload.kinds
-    trials = Trials(timer, [kind.runs for kind in kinds], clock, builders, _keeps_int96(source))
+    trials = Trials(
+        timer,
+        [kind.runs for kind in kinds],
+        clock,
+        builders,
+        _folder(source, dataset),
+        _keeps_int96(source),
+    )
 
     progress("Writing and timing each library's defaults", 0)
     defaults, untried = _defaults(trials, clock() + DEFAULTS_SHARE * budget)
@@ -155,6 +162,17 @@ def _as_rewritten(dataset: Dataset, request: Request, scratch: Path) -> Dataset:
     indexed = with_stored_index(dataset, labels)
     write_table(path := scratch / "indexed.parquet", indexed.schema, indexed.batches())
     return replace(dataset, path=path)
+
+
+def _folder(source: Source, dataset: Dataset) -> Folder:
+    """A folder that isn't wholly in Hive's manner has no partitions to keep, and becomes one file."""
+    files = source.origin.files if isinstance(source.origin, UserTable) else []
+    shapes = {(tuple(file.partition), len(file.folder.parts)) for file in files}
+    keys, depth = shapes.pop() if len(shapes) == 1 else ((), 0)
+    if len(keys) != depth or not set(keys) < set(dataset.schema.names):
+        return Folder()
+    own = pq.read_schema(files[0].path).names if keys and files[0].format == "parquet" else []
+    return Folder(keys, tuple(key for key in keys if key in own))
 
 
 def _keeps_int96(source: Source) -> bool:

@@ -1,21 +1,26 @@
 """Why one file is faster than another, from their footers."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow.parquet as pq
 
+from ..data.intake.listing import File
+from ..data.intake.table import partition_values
 from ..data.kinds import is_inside
 from ..errors import UserError
 from ..parquet.filter_parser import parse_filter
 from ..parquet.footer import column_bytes
 from ..parquet.predicates import AnyOf, Clause
-from ..parquet.pruning import groups_left
+from ..parquet.pruning import groups_left_in
 from ..units import format_bytes
 from ..workload.scans import Condition, TableScan
 from .trials import Trial
 
+MOST_FOOTERS = 1_000
 NOTABLE = 1.3
 NOTABLE_SHARE = 0.02  # of the file
 
@@ -38,6 +43,13 @@ def cause(before: Trial, after: Trial, kinds: list[tuple[int, list[TableScan]]])
     if before.stored.format != "parquet":
         parts.append("a query reads only its own columns, where it had to parse all of the CSV")
     scans = [(runs, scan) for runs, found in kinds if runs for scan in found]
+    if len(before.paths) > NOTABLE * len(after.paths):
+        parts.append(
+            f"{len(before.paths):,} files become {len(after.paths):,}, and each costs a footer"
+        )
+    filtered = {condition.column for _, scan in scans for condition in scan.conditions}
+    if times := sorted((_int96(before) - _int96(after)) & filtered):
+        parts.append(f"{', '.join(times)} was INT96, which has no statistics")
     old, new = (_typical_share(trial, scans) for trial in (before, after))
     if new and (old or 1) > NOTABLE * new:
         order = (
@@ -66,9 +78,8 @@ def reasons(before: Trial, after: Trial, scans: Mapping[int, list[TableScan]]) -
         if not others and (now := _left(after, scan)):
             then = _left(before, scan)
             yield f"Query {number} has {now} to read{f', against {then}' if then else ''}."
-    if _has_one_footer(before):
-        old, new = (column_bytes(pq.read_metadata(trial.stored.path)) for trial in (before, after))
-        moves = sorted((new[path] - old[path], path) for path in new if path in old)
+    old, new = _column_bytes(before), _column_bytes(after)
+    if moves := sorted((new[path] - old[path], path) for path in new if path in old):
         for word, (moved, path) in zip(("shrinks", "grows"), moves[:1] + moves[-1:], strict=False):
             if abs(moved) > NOTABLE_SHARE * before.bytes and (moved < 0) == (word == "shrinks"):
                 yield f"{path} {word} most: from {format_bytes(old[path])} to {format_bytes(new[path])}."
@@ -82,30 +93,38 @@ def _typical_share(trial: Trial, scans: list[tuple[int, TableScan]]) -> float | 
     return math.prod(share ** (runs / total) for runs, share in known) if known else None
 
 
-def _has_one_footer(trial: Trial) -> bool:
-    return trial.stored.format == "parquet" and not trial.stored.is_folder
+def _footers(trial: Trial) -> list[pq.FileMetaData]:
+    """Empty for other formats, and for more files than are quick to read."""
+    readable = trial.stored.format == "parquet" and len(trial.paths) <= MOST_FOOTERS
+    return list(map(pq.read_metadata, trial.paths)) if readable else []
+
+
+def _column_bytes(trial: Trial) -> Counter[str]:
+    return sum(map(Counter, map(column_bytes, _footers(trial))), Counter())
+
+
+def _int96(trial: Trial) -> set[str]:
+    return {
+        leaf.path for f in _footers(trial)[:1] for leaf in f.schema if leaf.physical_type == "INT96"
+    }
 
 
 def _left(trial: Trial, scan: TableScan) -> Left | None:
     def all_of(conditions: tuple[Condition, ...]) -> Clause:
         return tuple(parse_filter(condition.sql) for condition in conditions)
 
-    if not _has_one_footer(trial):
+    if not (footers := _footers(trial)):
         return None
-    with pq.ParquetFile(trial.stored.path) as file:
-        footer = file.metadata
-        try:
-            where = tuple(AnyOf(tuple(map(all_of, sides))) for sides in scan.filters)
-            kept = groups_left(where, file) if where else range(footer.num_row_groups)
-        except UserError:  # an engine may yet make a range of it, so the count would be a guess
-            return None
-    read = [
-        n
-        for n, leaf in enumerate(footer.schema)
-        if any(is_inside(leaf.path, c) for c in scan.columns)
-    ]
-    groups = list(map(footer.row_group, kept))
-    size = sum(group.column(n).total_compressed_size for group in groups for n in read)
-    return Left(
-        len(kept), footer.num_row_groups, sum(g.num_rows for g in groups) / footer.num_rows, size
-    )
+    files = [File(Path(name), "parquet", Path(name).parent) for name in trial.stored.files]
+    kept: Sequence[Sequence[int]] = [range(footer.num_row_groups) for footer in footers]
+    try:
+        if where := tuple(AnyOf(tuple(map(all_of, sides))) for sides in scan.filters):
+            kept = groups_left_in(where, trial.paths, partition_values(files))
+    except UserError:  # an engine may yet make a range of it, so the count would be a guess
+        return None
+    groups = [f.row_group(n) for f, numbers in zip(footers, kept, strict=True) for n in numbers]
+    chunks = (group.column(n) for group in groups for n in range(group.num_columns))
+    read = (c for c in chunks if any(is_inside(c.path_in_schema, name) for name in scan.columns))
+    share = sum(group.num_rows for group in groups) / sum(footer.num_rows for footer in footers)
+    every = sum(footer.num_row_groups for footer in footers)
+    return Left(len(groups), every, share, sum(chunk.total_compressed_size for chunk in read))

@@ -13,7 +13,7 @@ from ..layouts.parquet import Parquet
 CODE_TITLE = '"""The layout that layoutbench advised.'
 SCRIPT = (
     CODE_TITLE
-    + """ Run it with two paths: the table, and a new file.\"\"\"
+    + """ Run it with two paths: the table, and where to write it.\"\"\"
 
 import os
 import sys
@@ -30,9 +30,18 @@ if __name__ == "__main__":
     source, out = sys.argv[1:]
     if os.path.lexists(out):
         sys.exit(f"{{out}} exists. Choose another name.")
-    write(pyarrow.dataset.dataset(source, format={format!r}, partitioning="hive").to_table(), out)
+{main}
 """
 )
+ONE_FILE = """\
+    write(pyarrow.dataset.dataset(source, format={0!r}, partitioning="hive").to_table(), out)"""
+EACH_PARTITION = """\
+    files = pyarrow.dataset.dataset(source, format={0!r}).files
+    for folder in sorted(set(map(os.path.dirname, files))):
+        own = [path for path in files if os.path.dirname(path) == folder]
+        os.makedirs(to := os.path.join(out, os.path.relpath(folder, source)))
+        table = pyarrow.dataset.dataset(own, format={0!r}).to_table()
+        write(table, os.path.join(to, "part-0.parquet"))"""
 DEFAULTS = {
     "pyarrow": ("import pyarrow.parquet as pq", "pq.write_table(table, path)"),
     "polars": ("import polars as pl", "pl.from_arrow(table).rechunk().write_parquet(path)"),
@@ -66,9 +75,10 @@ table = table.cast(pa.schema(fields)).take(order(keys)).cast(table.schema)
 """.splitlines()
 
 
-def default_code(writer: str, source_format: str) -> str:
+def default_code(writer: str, source_format: str, in_folders: bool) -> str:
     imports, line = DEFAULTS[writer]
-    return SCRIPT.format(imports=f"\n{imports}", body=f"    {line}", format=source_format)
+    main = (EACH_PARTITION if in_folders else ONE_FILE).format(source_format)
+    return SCRIPT.format(imports=f"\n{imports}", body=f"    {line}", main=main)
 
 
 def pyarrow_code(layout: Parquet, schema: pa.Schema, source_format: str = "parquet") -> str:
@@ -95,7 +105,8 @@ def pyarrow_code(layout: Parquet, schema: pa.Schema, source_format: str = "parqu
     imports = ["import pyarrow as pa", "import pyarrow.compute as pc"] if layout.order else []
     imports = [*(["import json"] if upkeep else []), "", *imports, "import pyarrow.parquet as pq"]
     lines = textwrap.indent("\n".join(body), "    ")
-    return SCRIPT.format(imports="\n".join(imports), body=lines, format=source_format)
+    main = (EACH_PARTITION if layout.partitions else ONE_FILE).format(source_format)
+    return SCRIPT.format(imports="\n".join(imports), body=lines, main=main)
 
 
 def _sorting(layout: Parquet, schema: pa.Schema) -> list[str]:

@@ -79,7 +79,7 @@ class EncodingChooser:
         def sketches(encoding: Encoding, codec: Codec) -> tuple[ColumnSketch, ...]:
             columns = _all_with(encoding, rows.schema, lambda _: codec)
             plain = replace(layout, columns=columns, bloom_filters=())
-            return column_sketches(footer_with(plain, rows), columns)
+            return column_sketches([footer_with(plain, rows)], columns)
 
         settings = itertools.product(READERS["common"].encodings, QUICK_TO_READ)
         with ThreadPoolExecutor(self.threads) as pool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..data.sources import Source, UserTable
+from ..layouts.parquet import Parquet
 from ..layouts.plan import as_json, save_plan
 from ..libraries import display, library_versions
 from ..measure.verdicts import ROUGHLY, direction
@@ -14,6 +15,7 @@ from . import wording
 from .advice import (
     AS_PLAIN_PARQUET,
     OUT,
+    OUT_FOLDER,
     WRITERS,
     Advice,
     Alternative,
@@ -42,7 +44,7 @@ def conclude(
     source: Source, workload: Workload, proof: Proof, candidates: list[Candidate], overrun: float
 ) -> Advice:
     search, request, before = proof.search, proof.search.request, proof.search.before
-    ours = [trial for trial in proof.files if trial.layout]
+    ours = [trial for trial in proof.files if trial.layout and not proof.moves(trial)]
     leader = proof.leader()
     keep = not (
         leader and _wins(request.goal, proof.speedup(leader), 1 - leader.bytes / before.bytes)
@@ -66,16 +68,17 @@ def conclude(
     scans = {
         k.query: search.kinds[k.query - 1].examples[0].scans(search.dataset.schema) for k in kinds
     }
-    source_format = _format(source)
+    source_format, in_folders = _format(source), bool(search.trials.folder.keys)
+    out, plan = OUT_FOLDER if in_folders else OUT, _as_plan(proof, planned)
     if after.writer:
-        code = default_code(after.writer, source_format)
-        command = ["python", str(request.code_path), request.arguments[0], OUT]
+        code = default_code(after.writer, source_format, in_folders)
+        command = ["python", str(request.code_path), request.arguments[0], out]
     else:
         delivered = replace(planned.layout, int96=search.trials.int96)
-        code = pyarrow_code(delivered, search.dataset.schema, source_format)
+        code = pyarrow_code(delivered, search.unit().schema, source_format)
         data, *options = request.arguments
-        command = ["layoutbench", "rewrite", data, OUT, "--plan", str(request.plan_path), *options]
-    save_plan(planned.layout, request.plan_path)
+        command = ["layoutbench", "rewrite", data, out, "--plan", str(request.plan_path), *options]
+    save_plan(plan, request.plan_path)
     write_text(request.code_path, code)
     hints = (
         f"Query {n}: {hint}" for n in sorted(scans) for scan in scans[n] for hint in scan.hints
@@ -115,12 +118,18 @@ def conclude(
         ],
         latest_saving=_latest_saving(search, planned) if request.readers == "common" else None,
         candidates=candidates,
-        plan=as_json(planned.layout),
+        plan=as_json(plan),
         code=code,
         code_path=request.code_path,
         plan_path=request.plan_path,
         page=request.page,
     )
+
+
+def _as_plan(proof: Proof, trial: Trial) -> Parquet:
+    """Without partitions of its own, a plan also fits one partition's folder."""
+    assert trial.layout
+    return trial.layout if proof.moves(trial) else replace(trial.layout, partitions=None)
 
 
 def _kinds(proof: Proof, after: Trial) -> Iterator[KindOfQuery]:
@@ -199,6 +208,10 @@ def _lead(proof: Proof, trial: Trial, chosen: Trial) -> str:
         if trial.bytes > before.bytes
         else []
     )
+    if proof.moves(trial):
+        words.append(
+            f"it is {wording.partitioned(trial.stored.partitioning)}, which changes the paths that other jobs use"
+        )
     if harmed := proof.harmed(trial):
         number, engine = pair = min(harmed, key=lambda pair: changes[pair].speedup.value)
         loss = format_ratio(1 / changes[pair].speedup.value)
@@ -209,17 +222,20 @@ def _lead(proof: Proof, trial: Trial, chosen: Trial) -> str:
 
 
 def _alternatives(proof: Proof, chosen: Trial) -> Iterator[Alternative]:
-    request, (larger, trade) = proof.search.request, ALTERNATIVES
+    request, (larger, trade, moved) = proof.search.request, ALTERNATIVES
     offers = [
         t for t in _faster_than(proof, chosen, SURE_SPEEDUP) if t.layout and request.goal != "size"
     ]
     offers = [trial for trial in offers if proof.harmed(trial) or not proof.fits(trial)]
-    named = {trade if proof.fits(trial) else larger: trial for trial in reversed(offers)}
+    named = {
+        moved if proof.moves(trial) else trade if proof.fits(trial) else larger: trial
+        for trial in reversed(offers)
+    }
     for name in ALTERNATIVES:
         path = request.alternative_path(name)
         path.unlink(missing_ok=True)  # an earlier one would pass for this advice's
         if (trial := named.get(name)) and trial.layout:
-            save_plan(trial.layout, path)
+            save_plan(_as_plan(proof, trial), path)
             words = f"Another layout {_lead(proof, trial, chosen)}."
             yield Alternative(name, words, trial.bytes, proof.speedup(trial), path)
 
@@ -239,7 +255,10 @@ def _format(source: Source) -> str:
 def _latest_saving(search: Search, after: Trial) -> float:
     assert after.layout
     # At a light level, as a strong one would take long.
-    layout, rows = replace(after.layout, codec="zstd-3", columns=()), search.sample(after, 0.5)
+    layout, rows = (
+        replace(after.layout, codec="zstd-3", columns=()),
+        search.sample(search.rows_of(after), 0.5),
+    )
     common, latest = (
         replace(search.chooser, readers=r).encoded(layout, rows)[1] for r in READERS.values()
     )
@@ -273,8 +292,6 @@ def _notes(source: Source, workload: Workload, proof: Proof, overrun: float) -> 
             "Your files weren't timed as they are, which needs a whole table of Parquet or CSV that "
             "each engine reads rightly without settings. What `rewrite` makes without a plan stands in."
         )
-    if isinstance(source.origin, UserTable) and len(source.origin.files) > 1:
-        yield "The layout was timed as one file. A folder that keeps the partitions may gain less."
     if search.trials.int96:
         yield "The table’s times stay INT96, which has no statistics. Write them as INT64 if you filter on them."
     if search.trials.score(search.before) < MOSTLY_FIXED_SECONDS:

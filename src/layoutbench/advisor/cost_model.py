@@ -1,6 +1,7 @@
 """What each kind of query would take on a file: counts of the work, times this machine's rates."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -8,10 +9,10 @@ import numpy as np
 from scipy.optimize import nnls
 
 from ..data.kinds import is_inside
-from ..layouts.order import Order
 from ..workload.scans import TableScan
 from .sketch import ColumnSketch, Sketch
 from .skipping import Skipping
+from .tilings import Arrangement
 
 Amount = float | np.ndarray
 
@@ -21,6 +22,8 @@ class Work(NamedTuple):
 
     scans: Amount
     matches: Amount
+    listed_files: Amount  # past the first
+    opened_files: Amount  # likewise
     footer_entries: Amount
     statistics: Amount
     bloom_filters: Amount
@@ -48,10 +51,13 @@ class Habits(NamedTuple):
     rates: Work  # from one machine. Calibration starts from them
 
 
-# As fitted on 2 cores to three tables in twelve layouts each. Only their proportions matter much.
+# Fitted on 2 cores to three tables in twelve layouts each, but for those of files, which are
+# estimates. Only their proportions matter much.
 RATES = {  # DuckDB, Polars
     "scans": (2.5e-3, 2e-3),
     "matches": (6e-9, 1.9e-8),
+    "listed_files": (2e-5, 2e-5),
+    "opened_files": (1.5e-4, 1e-4),
     "footer_entries": (2.5e-6, 4.5e-7),
     "statistics": (8.5e-7, 3.6e-7),
     "bloom_filters": (1.3e-5, 0),
@@ -102,7 +108,7 @@ class CostModel:
         self._habits = [HABITS[engine] for engine in engines]
         self._rates = np.array([habits.rates for habits in self._habits])
         self._fixed = np.zeros((len(engines), len(shares)))
-        self._misses: dict[tuple[Order, int] | None, np.ndarray] = {}
+        self._misses: dict[Arrangement | None, np.ndarray] = {}
         reads = cache(lambda names: [any(is_inside(p, name) for name in names) for p in paths])
         self._tested = np.array([reads(tuple(skipping.filtered(scan))) for scan in scans])
         self._fetched = np.array([reads(scan.columns) for scan in scans]) & ~self._tested
@@ -111,7 +117,7 @@ class CostModel:
     def predict(self, sketch: Sketch) -> np.ndarray:
         """Where the model missed on a file in the same order, or else on most files, it is
         taken to miss alike."""
-        misses = self._misses.get(_cut(sketch), self._misses.get(None, 1))
+        misses = self._misses.get(Arrangement.of(sketch.layout), self._misses.get(None, 1))
         return self._modelled(sketch) * misses
 
     def calibrate(self, timed: Sequence[tuple[Sketch, np.ndarray]]) -> None:
@@ -122,7 +128,9 @@ class CostModel:
             self._rates[engine] = factors * habits.rates
         misses = [np.nan_to_num(times / self._modelled(sketch), nan=1) for sketch, times in timed]
         self._misses = {
-            _cut(s): found for (s, _), found in zip(timed, misses, strict=True) if s.layout.columns
+            Arrangement.of(s.layout): found
+            for (s, _), found in zip(timed, misses, strict=True)
+            if s.layout.columns
         }
         self._misses[None] = np.median(misses, axis=0)
 
@@ -133,18 +141,19 @@ class CostModel:
     def _work(self, sketch: Sketch, habits: Habits) -> np.ndarray:
         """For each kind."""
         layout, skipping = sketch.layout, self._skipping
-        group_rows = min(layout.group_rows, sketch.rows)
-        page_rows = min(layout.page_rows, group_rows)
-        left = skipping.left(layout.order, group_rows, habits.indirect)
+        cut = Arrangement.of(layout)
+        paged = replace(cut, group_rows=min(layout.page_rows, layout.group_rows))
+        group_rows, page_rows = (sketch.rows / skipping.units(found) for found in (cut, paged))
+        left = skipping.left(cut, habits.indirect)
         opened, probed = left, np.zeros(len(left))
         if habits.bloom_filters and layout.bloom_filters:
-            every = skipping.holding(layout.order, group_rows)
+            every = skipping.holding(cut)
             shares = [[found[c] for c in layout.bloom_filters if c in found] for found in every]
             opened, probed = (
                 left * [min(s, default=1) for s in shares],
                 left * list(map(len, shares)),
             )
-        pages_left = skipping.left(layout.order, page_rows, habits.indirect)
+        pages_left = skipping.left(paged, habits.indirect)
         pages = opened * np.minimum(group_rows / page_rows, pages_left / left)
         indexed = habits.page_index and layout.page_index
         tested_rows = pages * page_rows if indexed else opened * group_rows
@@ -154,7 +163,9 @@ class CostModel:
             _hit(pages * page_rows / DECODED_TOGETHER, skipping.matches) * DECODED_TOGETHER
         )
 
-        columns = np.array(list(map(self._column_work, sketch.columns)))
+        # A partition's key is in no file, and costs nothing to read.
+        stored = {column.layout.path: self._column_work(column) for column in sketch.columns}
+        columns = np.array([stored.get(path, NO_WORK) for path in self._paths])
         tested, fetched = (
             _ColumnWork(*(mask @ columns).T) for mask in (self._tested, self._fetched)
         )
@@ -164,13 +175,16 @@ class CostModel:
         def unpacking(tested_amount: np.ndarray, fetched_amount: np.ndarray) -> np.ndarray:
             return spread * (tested_amount * tested_rows + fetched_amount * fetched_rows)
 
-        entries = sketch.groups * len(sketch.columns)
+        files_left = skipping.files_left(cut.partitions)
+        described = skipping.units(cut) * files_left
         dictionaries = tested.dictionary * opened + fetched.dictionary * fetched_groups
         work = Work(
             scans=1,
             matches=skipping.matches * spread,
-            footer_entries=entries,
-            statistics=entries - sketch.groups * len(layout.no_statistics),
+            listed_files=sketch.files - 1,
+            opened_files=np.maximum(sketch.files * files_left - 1, 0),
+            footer_entries=described * len(sketch.columns),
+            statistics=described * (len(sketch.columns) - len(layout.no_statistics)),
             bloom_filters=spread * probed,
             page_indexes=spread * opened * tested.chunks * indexed,
             chunks=spread * opened * (tested.chunks + fetched.chunks),
@@ -202,6 +216,9 @@ class _ColumnWork(NamedTuple):
     texts: np.ndarray
 
 
+NO_WORK = (0,) * len(_ColumnWork._fields)
+
+
 def _hit(units: np.ndarray, matches: np.ndarray) -> np.ndarray:
     """How many of them hold a match, if matches fall at random."""
     return -np.expm1(-matches / units) * units
@@ -216,10 +233,6 @@ def _column_work(column: ColumnSketch) -> tuple[float, ...]:
     snappy, zstd = (packed, 0.0) if light else (0.0, packed)
     indices, texts = encoding == "dictionary", encoding != "dictionary" and column.is_bytes
     return 1, column.stored, column.dictionary, snappy, zstd, indices, plain, texts
-
-
-def _cut(sketch: Sketch) -> tuple[Order, int]:
-    return sketch.layout.order, sketch.layout.group_rows
 
 
 def _fit(work: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

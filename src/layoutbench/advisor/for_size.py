@@ -16,7 +16,7 @@ FINALISTS_COST = 4  # in sorted files
 
 
 def smallest(search: Search) -> Parquet:
-    rows, sample, chooser = search.largest_group, search.sample(), search.chooser
+    rows, sample, chooser = search.largest_group, search.sample(search.unit()), search.chooser
     layout = Parquet(
         group_rows=rows,
         page_rows=rows,
@@ -26,10 +26,12 @@ def smallest(search: Search) -> Parquet:
     orders: list[Order] = [None]
     if not search.request.keep_order:
         search.progress("Trying orders on a sample", 0)
-        breaker = TieBreaker((), layout, search.sample(share=0.5), search.dataset.rows, chooser)
+        breaker = TieBreaker(
+            (), layout, search.sample(search.unit(), 0.5), search.unit().rows, chooser
+        )
         orders = breaker.orders(search.after_share(ORDERING_SHARE))
     if search.left < FINALISTS_COST * search.write_seconds:
-        ordered = search.in_order(sample, orders[0])
+        ordered = search.in_order(sample, replace(layout, order=orders[0]))
         seconds = _sample_seconds(search, len(ordered)) / 2  # the trials take time too
         return chooser.compressed(
             replace(layout, order=orders[0]), ordered, seconds=seconds, enough=0
@@ -58,7 +60,7 @@ def _options(
 ) -> tuple[list[list[Option]], float]:
     """Codecs for a sample of the trial's file, and the file's bytes for each of the sample's."""
     assert trial.layout
-    rows, whole = search.sample(trial), search.rows_of(trial)
+    rows = search.sample(whole := search.rows_of(trial))
     longer = (
         (lambda name: whole.sample(3 * len(rows), [name], runs=1))
         if layout.page_bytes == LARGE_PAGE_BYTES

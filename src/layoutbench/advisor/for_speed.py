@@ -6,16 +6,19 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..layouts.parquet import Parquet
+from ..layouts.partitions import can_partition
 from ..units import format_ratio
 from .planner import Aim, Planner
 from .search import Search, in_words
 from .sketch import Sketch
 from .trials import Trial
+from .wording import partitioned
 
 BATCHES, BATCH_FILES = 4, 3
 # As logarithms of time: a gain that is worth another file, a gap that the model can't be trusted
 # to see, and a gain that is worth offering against the goal.
 WORTH_WRITING, TOO_CLOSE, WORTH_OFFERING = 0.07, 0.1, math.log(1.3)
+MOST_NEW_PARTITIONS = 100
 UNSORTED = "best unsorted layout"
 
 
@@ -29,7 +32,7 @@ def fastest(search: Search) -> list[Trial]:
     search.progress("Trying layouts on a sample", 0)
     planner, request = Planner(search), search.request
     most_bytes = math.inf if request.goal == "speed" else search.before.bytes
-    aim = Aim(most_bytes, sorting=not request.keep_order)
+    aim = Aim(most_bytes, search.trials.folder.keys, sorting=not request.keep_order)
     written: list[Parquet] = []
     for batch in range(BATCHES):
         if written and not search.affordable():
@@ -80,11 +83,16 @@ def _wishes(search: Search, planner: Planner, aim: Aim, *, first: bool) -> Itera
         ) + TOO_CLOSE:
             yield Wish(in_words(rival.layout.order), rival)
         return
-    for label, looser in _looser(aim).items():
+    for label, looser in _looser(search, planner, aim).items():
         sketch = planner.proposals(looser)[0]
-        bar = min(
-            planner.cost(best, looser) if best.bytes <= aim.most_bytes else math.inf, least(looser)
+        expected = planner.cost(best, looser) if best.bytes <= aim.most_bytes else math.inf
+        # One offer of other partitions is enough, unless another is much better.
+        elsewhere = (
+            {t.stored.partitioning for t in search.tried}
+            if looser.partitions != aim.partitions
+            else ()
         )
+        bar = min(expected, least(looser), *(least(replace(aim, partitions=k)) for k in elsewhere))
         if (
             sketch.bytes <= looser.most_bytes
             and planner.cost(sketch, looser) < bar - WORTH_OFFERING
@@ -92,9 +100,22 @@ def _wishes(search: Search, planner: Planner, aim: Aim, *, first: bool) -> Itera
             yield Wish(f"{label}, {in_words(sketch.layout.order)}", sketch)
 
 
-def _looser(aim: Aim) -> dict[str, Aim]:
-    aims = {"larger": replace(aim, most_bytes=math.inf), "a trade": replace(aim, harmless=False)}
+def _looser(search: Search, planner: Planner, aim: Aim) -> dict[str, Aim]:
+    aims = {partitioned(k): replace(aim, partitions=k) for k in _other_partitions(search, planner)}
+    aims |= {"larger": replace(aim, most_bytes=math.inf), "a trade": replace(aim, harmless=False)}
     return {label: looser for label, looser in aims.items() if looser != aim}
+
+
+def _other_partitions(search: Search, planner: Planner) -> list[tuple[str, ...]]:
+    """None, coarser ones, and those of the column with few values that is filtered most."""
+    if not (keys := search.trials.folder.keys):
+        return []
+    fields = (
+        search.dataset.schema.field(n) for n in planner.distinct if n in search.dataset.schema.names
+    )
+    usable = (f.name for f in fields if f.name not in keys and can_partition(f.type))
+    others = [(name,) for name in usable if 1 < planner.distinct[name] <= MOST_NEW_PARTITIONS]
+    return list(dict.fromkeys([(), keys[:-1], *others[:1]]))
 
 
 def _finalists(search: Search, planner: Planner, aim: Aim) -> list[Trial]:
@@ -103,14 +124,14 @@ def _finalists(search: Search, planner: Planner, aim: Aim) -> list[Trial]:
     def best(aim: Aim, trials: list[Trial]) -> Trial:
         return min(trials, key=lambda trial: (planner.measured_cost(trial, aim), trial.bytes))
 
-    if not search.tried:
+    if not (alike := [t for t in search.tried if t.stored.partitioning == aim.partitions]):
         return []
-    leader, fastest = (best(a, search.tried) for a in (aim, replace(aim, harmless=False)))
-    largest = best(replace(aim, most_bytes=math.inf), search.tried)
+    leader, fastest = (best(a, alike) for a in (aim, replace(aim, harmless=False)))
+    score, others = search.trials.score, [trial for trial in search.tried if trial not in alike]
+    offers = best(replace(aim, most_bytes=math.inf), alike), min(others, key=score, default=leader)
     finalists = [leader, fastest]
-    if math.log(search.trials.score(leader) / search.trials.score(largest)) > WORTH_OFFERING / 2:
-        finalists.append(largest)
-    if unsorted := [trial for trial in search.tried if not trial.order]:
+    finalists += [t for t in offers if math.log(score(leader) / score(t)) > WORTH_OFFERING / 2]
+    if unsorted := [trial for trial in alike if not trial.order]:
         gap = planner.measured_cost(safe := best(aim, unsorted), aim) - planner.measured_cost(
             leader, aim
         )

@@ -22,6 +22,7 @@ from .tilings import Arrangement, Tiler
 from .trials import Trial
 
 MAX_GROUPS, MAX_TRIED_KEYS = 2_048, 10
+MOST_FOOTERS = 200
 INDEXED_PAGE_ROWS = 4_096
 # Costs are logarithms of time. Slowing a kind by 1% costs as much as slowing them all by 1%.
 HARM_COST = 1.0
@@ -37,6 +38,7 @@ ORDERING_SHARE, TUNING_SHARE, COMPRESSING_SHARE = 0.15, 0.08, 0.12  # of the tim
 @dataclass(frozen=True)
 class Aim:
     most_bytes: float
+    partitions: tuple[str, ...]
     harmless: bool = True  # whether no kind may get slower
     sorting: bool = True
 
@@ -69,13 +71,9 @@ class Planner:
                     self._weights[:, number].sum() / len(kinds[number].examples),
                 )
             )
-        distinct = {
+        self.distinct = {
             name: skipping.distinct(name) for name, _ in (+uses).most_common(MAX_TRIED_KEYS)
         }
-        least = max(LEAST_GROUP_ROWS, search.dataset.rows // MAX_GROUPS)
-        self._tiler = Tiler(
-            search.dataset.rows, distinct, least, search.largest_group, timer.threads
-        )
         self._filtered = set(uses)
         lookups = {c.column for scan in scans for c in scan.conditions if c.lookup}
         self._lookups = tuple(
@@ -83,7 +81,7 @@ class Planner:
         )
         read = {name for scan in scans for name in scan.columns}
         self._queried = [p for p in self._types if any(is_inside(p, name) for name in read)]
-        self._neighbours = search.sample()
+        self._neighbours = cache(lambda keys: search.sample(search.unit(keys)))
         self._options = cache(self._measure_options)
         self._written = cache(self._sketch_of)
 
@@ -101,7 +99,7 @@ class Planner:
         return self._cost_of(self._model.predict(sketch), aim) + SIZE_COST * math.log(sketch.bytes)
 
     def measured_cost(self, trial: Trial, aim: Aim) -> float:
-        if trial.bytes > aim.most_bytes:
+        if trial.bytes > aim.most_bytes or trial.stored.partitioning != aim.partitions:
             return math.inf
         return self._cost_of(self._as_array(trial.times, 1), aim) + SIZE_COST * math.log(
             trial.bytes
@@ -114,18 +112,25 @@ class Planner:
     def proposals(self, aim: Aim) -> list[Sketch]:
         """The best first, of those that fit. If none does, the smallest."""
         search, clock = self._search, self._search.trials.clock
-        unsorted = Arrangement(None, min(Parquet().group_rows, search.largest_group))
-        rough = self._tuned(unsorted, aim)
+        keys, threads = aim.partitions, search.trials.timer.threads
+        rows = search.unit(keys).rows
+        usual = min(Parquet().group_rows, search.largest_group, rows if keys else math.inf)
+        rough = self._tuned(Arrangement(None, int(usual), keys), aim)
 
         def rough_cost(arrangement: Arrangement) -> float:
             sketch = replace(rough, layout=self._layout(arrangement))
             return min(self.cost(sketch.but(bloom_filters=b), aim) for b in {(), self._lookups})
 
-        tiler = self._tiler if aim.sorting else replace(self._tiler, distinct={})
+        distinct = {
+            name: n for name, n in self.distinct.items() if aim.sorting and name not in keys
+        }
+        least = max(LEAST_GROUP_ROWS, search.dataset.rows // MAX_GROUPS)
+        tiler = Tiler(rows, distinct, least, search.largest_group, threads, keys)
         ordered_by = search.after_share(ORDERING_SHARE)
         tilings = tiler.best(rough_cost, lambda: clock() > ordered_by)
-        tried = (Arrangement(t.order, t.layout.group_rows) for t in search.tried if t.layout)
-        tuned = {a: self._tuned(a, aim) for a in tried if aim.sorting or not a.order}
+        tried = (Arrangement.of(trial.layout) for trial in search.tried if trial.layout)
+        allowed = (a for a in tried if a.partitions == keys and (aim.sorting or not a.order))
+        tuned = {arrangement: self._tuned(arrangement, aim) for arrangement in allowed}
         tuned_by, bar = search.after_share(TUNING_SHARE), math.inf
         for tiling in tilings:
             for arrangement in sorted(tiler.arrangements(tiling), key=rough_cost)[:2]:
@@ -143,11 +148,10 @@ class Planner:
 
     def _tuned(self, arrangement: Arrangement, aim: Aim) -> Sketch:
         """From a small file, it takes the changes that gain most for their bytes."""
-        cut = arrangement.order, arrangement.group_rows
-        written = (
-            t for t in self._search.tried if t.layout and (t.order, t.layout.group_rows) == cut
+        tried = self._search.tried
+        trial = next(
+            (t for t in tried if t.layout and Arrangement.of(t.layout) == arrangement), None
         )
-        trial = next(written, None)
         most = aim.most_bytes * (WRITTEN_AIM if trial else SAMPLED_AIM)
         options = self._options(arrangement, trial)
         best = unbounded = self._improved(options.small, options, aim, math.inf)
@@ -169,7 +173,7 @@ class Planner:
             changed = change(sketch)
             return (cost - self.cost(changed, aim)) / max(changed.bytes - sketch.bytes, 1)
 
-        changes = [*map(with_filter, self._lookups), *map(with_column, options.quicker)]
+        changes = [*map(with_filter, options.lookups), *map(with_column, options.quicker)]
         for _ in range(2):  # what was ranked by the first file may suit the second better
             cost = self.cost(sketch, aim)
             worths = {change: worth(change) for change in changes}
@@ -189,18 +193,26 @@ class Planner:
         order, rows = arrangement.order, arrangement.group_rows
         indexed = arrangement.sorts_within_groups and rows >= 4 * INDEXED_PAGE_ROWS
         page_rows = INDEXED_PAGE_ROWS if indexed else rows
-        return Parquet(order=order, group_rows=rows, page_rows=page_rows, page_index=indexed)
+        return Parquet(
+            order=order,
+            group_rows=rows,
+            page_rows=page_rows,
+            page_index=indexed,
+            partitions=arrangement.partitions,
+        )
 
     def _measure_options(self, arrangement: Arrangement, trial: Trial | None) -> Options:
         """On whole groups of the trial's file, or else on a sample in that order."""
         search, layout = self._search, self._layout(arrangement)
+        keys = arrangement.partitions
         rows = (
-            search.whole_groups(trial) if trial else search.in_order(self._neighbours, layout.order)
+            search.whole_groups(trial) if trial else search.in_order(self._neighbours(keys), layout)
         )
+        lookups = tuple(name for name in self._lookups if name not in keys)
 
         def sketches(planned: Parquet) -> tuple[ColumnSketch, ...]:
-            filtered = replace(planned, bloom_filters=self._lookups)
-            return column_sketches(footer_with(filtered, rows), planned.columns)
+            filtered = replace(planned, bloom_filters=lookups)
+            return column_sketches([footer_with(filtered, rows)], planned.columns)
 
         scales = dict.fromkeys(self._types, 1.0)
         if trial and trial.layout and (whole := self._written(trial)):
@@ -209,7 +221,7 @@ class Planner:
 
         def sketch_of(planned: Parquet) -> Sketch:
             columns = tuple(c.scaled(scales[c.layout.path]) for c in sketches(planned))
-            return Sketch(layout, columns, search.dataset.rows)
+            return Sketch(layout, columns, search.dataset.rows, len(search.trials.parts(keys)))
 
         def smaller() -> Sketch:
             """Slow codecs take long to try, so they wait until a written file has proved too large."""
@@ -224,11 +236,12 @@ class Planner:
         queried = rows.select(columns_holding(rows.schema, self._queried))
         quicker = [
             column.scaled(scales[path])._replace(bloom_filter=filters[path])
-            for column in (search.chooser.quicker(layout, queried) if self._queried else ())
+            for column in (search.chooser.quicker(layout, queried) if queried.schema else ())
             if (path := column.layout.path) in self._queried
         ]
-        unused = self._without_use(search.in_order(search.random_rows, layout.order))
-        return Options(small, cache(smaller), quicker, tuple(unused))
+        # Statistics may tell partitions apart, and with few groups to a file they cost little.
+        unused = () if keys else self._without_use(search.in_order(search.random_rows, layout))
+        return Options(small, cache(smaller), quicker, lookups, tuple(unused))
 
     def _without_use(self, rows: pa.Table) -> Iterator[str]:
         """Columns whose statistics could rule nothing out, and that no query reads."""
@@ -238,15 +251,18 @@ class Planner:
                 yield name
 
     def _sketch_of(self, trial: Trial) -> Sketch | None:
-        if trial.stored.format != "parquet" or trial.stored.is_folder:
+        """None for files that the model can't describe."""
+        stored, paths = trial.stored, trial.paths
+        if stored.format != "parquet" or not set(stored.partitioning) <= set(self._types):
             return None
-        footer = pq.read_metadata(trial.stored.path)
-        chunks = list(map(footer.row_group(0).column, range(footer.num_columns)))
-        # The model takes every filtered column to have statistics, which INT96 times lack.
+        footers = list(map(pq.read_metadata, paths[:: math.ceil(len(paths) / MOST_FOOTERS)]))
+        footers = [f for f in footers if f.num_rows and f.schema.equals(footers[0].schema)]
+        chunks = [f.row_group(0).column(n) for f in footers[:1] for n in range(f.num_columns)]
+        # It takes every filtered column to have statistics, which INT96 times lack.
         bare = {chunk.path_in_schema for chunk in chunks if not chunk.is_stats_set}
-        if len(chunks) != len(self._types) or (bare & self._filtered and not trial.layout):
+        if not footers or (bare & self._filtered and not trial.layout):
             return None
-        return Sketch.of_file(footer, trial.layout)
+        return Sketch.of(trial.layout, stored, footers, self._search.dataset.rows)
 
     def _cost_of(self, times: np.ndarray, aim: Aim) -> float:
         harm = np.log(np.maximum(times / self._before, 1))[self._weights > 0].sum()
@@ -266,4 +282,5 @@ class Options:
     small: Sketch
     smaller: Callable[[], Sketch]  # with codecs that are slow to write
     quicker: list[ColumnSketch]
+    lookups: tuple[str, ...]
     without_use: tuple[str, ...]

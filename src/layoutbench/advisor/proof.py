@@ -63,7 +63,12 @@ class Proof:
         self._keep_the_calmest()
 
     def fits(self, trial: Trial) -> bool:
-        return self.search.request.goal != "balanced" or trial.bytes <= self.search.before.bytes
+        small = self.search.request.goal != "balanced" or trial.bytes <= self.search.before.bytes
+        return small and not self.moves(trial)
+
+    def moves(self, trial: Trial) -> bool:
+        """Whether it changes the paths that other jobs use."""
+        return trial.stored.partitioning != self.search.trials.folder.keys
 
     def harmed(self, trial: Trial) -> list[Pair]:
         weights = self.search.trials.weights
@@ -124,7 +129,9 @@ class Proof:
             return racing
         bar = self.speedup(leader).value / OUT_OF_THE_RACE
         # The verdict compares the leader with it, which takes the same values on both.
-        rival = max((t for t in racing if t.writer), key=lambda t: self.speedup(t).value, default=None)
+        rival = max(
+            (t for t in racing if t.writer), key=lambda t: self.speedup(t).value, default=None
+        )
         return [t for t in racing if t in (leader, rival) or self.speedup(t).value > bar]
 
     def _in_doubt(self) -> bool:

@@ -21,6 +21,7 @@ from .trials import Trial, Trials
 SAMPLE_ROWS, SAMPLE_BYTES = 200_000, 32_000_000
 SORTING_COST = 3.0  # of a sorted file, over pyarrow's default one
 LEAST_GROUP_ROWS, MOST_GROUP_ROWS, MAX_GROUP_BYTES = 1 << 12, 1 << 21, 400_000_000
+LARGE_PARTITION = 0.9  # of the rows lie in partitions that are no larger
 SEARCH_VALUES = 2  # of each kind, that a candidate is timed on
 
 
@@ -85,30 +86,36 @@ class Search:
             }
             self.tried.append(trial)
 
-    def sample(self, trial: Trial | None = None, share: float = 1) -> pa.Table:
-        """Of the table, or of a file that has its rows in another order."""
-        return self.rows_of(trial).sample(
-            max(int(sample_rows(self.dataset) * share), LEAST_GROUP_ROWS)
-        )
+    def unit(self, keys: tuple[str, ...] | None = None) -> Dataset:
+        """What one file holds: the table, or a large partition. By default of the input's kind."""
+        parts = self.trials.parts(self.trials.folder.keys if keys is None else keys)
+        ranked = sorted(parts.values(), key=lambda part: part.rows)
+        below = np.cumsum([part.rows for part in ranked])
+        return ranked[np.searchsorted(below, LARGE_PARTITION * below[-1])]
+
+    def rows_of(self, trial: Trial) -> Dataset:
+        """The `unit`, in the trial's order."""
+        unit = self.unit(keys := trial.stored.partitioning)
+        return replace(unit, path=trial.paths[list(self.trials.parts(keys).values()).index(unit)])
+
+    def sample(self, rows: Dataset, share: float = 1) -> pa.Table:
+        return rows.sample(max(int(sample_rows(self.dataset) * share), LEAST_GROUP_ROWS))
 
     def whole_groups(self, trial: Trial) -> pa.Table:
         """A sample of the trial's file that compresses as its groups do."""
         assert trial.layout
-        rows, total = trial.layout.group_rows, self.dataset.rows
-        if (count := sample_rows(self.dataset) // rows) < 2 or total <= count * rows:
-            return self.sample(trial)
-        starts = (2 * np.arange(count) + 1) * (total // rows) // (2 * count) * rows
-        return self.rows_of(trial).take(np.add.outer(starts, range(rows)).ravel())
-
-    def rows_of(self, trial: Trial | None) -> Dataset:
-        return replace(self.dataset, path=trial.stored.path) if trial else self.dataset
+        rows, file = trial.layout.group_rows, self.rows_of(trial)
+        if (count := sample_rows(self.dataset) // rows) < 2 or file.rows <= count * rows:
+            return self.sample(file)
+        starts = (2 * np.arange(count) + 1) * (file.rows // rows) // (2 * count) * rows
+        return file.take(np.add.outer(starts, range(rows)).ravel())
 
     def encoded(self, layout: Parquet, sample: pa.Table) -> Parquet:
         """With the encodings that suit the sample once it is in the layout's order."""
-        return self.chooser.encoded(layout, self.in_order(sample, layout.order))[0]
+        return self.chooser.encoded(layout, self.in_order(sample, layout))[0]
 
-    def in_order(self, sample: pa.Table, order: Order) -> pa.Table:
-        return sample_in_order(sample, order, self.dataset.rows)
+    def in_order(self, sample: pa.Table, layout: Parquet) -> pa.Table:
+        return sample_in_order(sample, layout.order, self.unit(layout.partitions).rows)
 
 
 def in_words(order: Order) -> str:

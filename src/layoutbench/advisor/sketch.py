@@ -1,17 +1,18 @@
 """A Parquet file as the cost model sees it, whether or not it has been written."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..layouts.layout import Stored
 from ..layouts.parquet import ColumnLayout, Encoding, Parquet
 from ..parquet.footer import CODEC_NAMES
 
-FOOTER_ENTRY_BYTES, INDEXED_PAGE_BYTES = 110, 40
+SCHEMA_BYTES, FOOTER_ENTRY_BYTES, INDEXED_PAGE_BYTES = 150, 110, 40  # for each column
 
 
 class ColumnSketch(NamedTuple):
@@ -33,26 +34,33 @@ class Sketch:
     layout: Parquet
     columns: tuple[ColumnSketch, ...]
     rows: int
+    files: int
 
     @classmethod
-    def of_file(cls, footer: pq.FileMetaData, layout: Parquet | None) -> Self:
-        """Without a layout, it is another writer's file, in the table's own order."""
-        columns = column_sketches(footer, layout.columns if layout else ())
-        rows = math.ceil(footer.num_rows / footer.num_row_groups)
-        filtered = tuple(c.layout.path for c in columns if c.bloom_filter)
-        layout = layout or Parquet(group_rows=rows, page_rows=rows, bloom_filters=filtered)
-        return cls(layout, columns, footer.num_rows)
-
-    @property
-    def groups(self) -> int:
-        return math.ceil(self.rows / self.layout.group_rows)
+    def of(
+        cls, layout: Parquet | None, stored: Stored, footers: Sequence[pq.FileMetaData], rows: int
+    ) -> Self:
+        """From the footers of some of its files. Another writer's rows are in the table's own order."""
+        columns = column_sketches(footers, layout.columns if layout else ())
+        group = math.ceil(sum(f.num_rows for f in footers) / sum(f.num_row_groups for f in footers))
+        filtered, keys = (
+            tuple(c.layout.path for c in columns if c.bloom_filter),
+            stored.partitioning,
+        )
+        layout = layout or Parquet(
+            group_rows=group, page_rows=group, bloom_filters=filtered, partitions=keys
+        )
+        return cls(layout, columns, rows, max(len(stored.files), 1))
 
     @property
     def bytes(self) -> float:
         layout = self.layout
         filters = (c.bloom_filter for c in self.columns if c.layout.path in layout.bloom_filters)
         pages = self.rows / layout.page_rows if layout.page_index else 0
-        upkeep = FOOTER_ENTRY_BYTES * self.groups + INDEXED_PAGE_BYTES * pages
+        groups = max(self.rows / layout.group_rows, self.files)
+        upkeep = (
+            SCHEMA_BYTES * self.files + FOOTER_ENTRY_BYTES * groups + INDEXED_PAGE_BYTES * pages
+        )
         return self.rows * (sum(c.stored for c in self.columns) + sum(filters)) + upkeep * len(
             self.columns
         )
@@ -76,11 +84,12 @@ def footer_with(layout: Parquet, rows: pa.Table) -> pq.FileMetaData:
 
 
 def column_sketches(
-    footer: pq.FileMetaData, known: Iterable[ColumnLayout]
+    footers: Sequence[pq.FileMetaData], known: Iterable[ColumnLayout]
 ) -> tuple[ColumnSketch, ...]:
-    """The footer tells the settings of the columns that aren't `known`, less a codec's level."""
+    """Of files with one schema. They tell the settings of the columns that aren't `known`, less a codec's level."""
     layouts = {column.path: column for column in known}
-    groups, rows = list(map(footer.row_group, range(footer.num_row_groups))), footer.num_rows
+    groups = [footer.row_group(n) for footer in footers for n in range(footer.num_row_groups)]
+    rows = sum(group.num_rows for group in groups)
 
     def sketch(place: int, path: str, physical_type: str) -> ColumnSketch:
         chunks = [group.column(place) for group in groups]
@@ -98,5 +107,5 @@ def column_sketches(
         return ColumnSketch(layout, *sizes, "BYTE_ARRAY" in physical_type)
 
     return tuple(
-        sketch(place, leaf.path, leaf.physical_type) for place, leaf in enumerate(footer.schema)
+        sketch(place, leaf.path, leaf.physical_type) for place, leaf in enumerate(footers[0].schema)
     )

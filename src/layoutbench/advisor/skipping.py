@@ -3,7 +3,7 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -15,16 +15,20 @@ import pyarrow.compute as pc
 
 from .. import sql
 from ..data.digest import raw
-from ..layouts.order import Order
+from ..layouts.order import Order, SortedBy
 from ..layouts.sorting import can_sort, sort_indices
 from ..parquet.predicates import AnyOf, Clause, Predicate
 from ..parquet.pruning import Ranges, may_match
 from ..workload.kinds import with_tables
 from ..workload.scans import Condition, TableScan
+from .tilings import Arrangement
 
+SIZE_DOUBT = 0.2  # of a group, by which the sample may overstate a partition
 UNSEEN_GAPS = 1  # a group's true range reaches about one of its sample's gaps further
 TELLING_MATCHES = 5  # in the sample. With fewer, filters are taken to be independent
 CLUSTER_ROWS, CLUSTER_BLOCKS = 4_096, 32
+
+Keys = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,9 @@ class Skipping:
         self._in_order = lru_cache(64)(self._ranks_in)
         self.left = cache(self._left)
         self.holding = cache(self._holding)
+        self.units = cache(self._units)
+        self.files_left = cache(self._files_left)
+        self._sample, self._partition_of = sample, cache(self._number_partitions)
 
     def distinct(self, column: str) -> int:
         return int(np.nan_to_num(self._ranks[column]).max())
@@ -67,18 +74,28 @@ class Skipping:
     def filtered(self, scan: TableScan) -> list[str]:
         return [c.column for c in scan.conditions if c in self._passing]
 
-    def _left(self, order: Order, unit_rows: int, indirect: bool) -> np.ndarray:
-        """How many groups, or pages, of so many rows statistics leave."""
-        ranges, units = self._ranges(order, unit_rows), math.ceil(self._rows / unit_rows)
-        clauses = (self._clause(scan, indirect) for scan in self._scans)
+    def _units(self, cut: Arrangement) -> int:
+        """The number of groups, or of pages if the arrangement's rows are a page's."""
+        return int(self._unit_counts(cut).sum())
+
+    def _files_left(self, keys: Keys) -> np.ndarray:
+        """The share of the partitions that their names leave."""
+        ranges = self._ranges(Arrangement(None, self._rows, keys))
+        clauses = (self._clause(scan, True, keys) for scan in self._scans)
+        return np.array([may_match(clause, ranges).mean() if clause else 1 for clause in clauses])
+
+    def _left(self, cut: Arrangement, indirect: bool) -> np.ndarray:
+        """How many of the units statistics leave."""
+        ranges, units = self._ranges(cut), self.units(cut)
+        clauses = (self._clause(scan, indirect, self._ranks) for scan in self._scans)
         return np.array(
             [max(may_match(c, ranges).mean() * units, 1) if c else units for c in clauses]
         )
 
-    def _holding(self, order: Order, group_rows: int) -> list[dict[str, float]]:
+    def _holding(self, cut: Arrangement) -> list[dict[str, float]]:
         """For each column that a scan looks values up in: of the groups whose range admits them,
         the share that really holds one."""
-        ranges, groups = self._ranges(order, group_rows), math.ceil(self._rows / group_rows)
+        ranges, groups = self._ranges(cut), self.units(cut)
 
         def share(found: Passing) -> float:
             admitting = max(may_match(found.ranks, ranges).mean() * groups, 1)
@@ -94,28 +111,51 @@ class Skipping:
             for scan in self._scans
         ]
 
-    def _clause(self, scan: TableScan, indirect: bool) -> Clause:
+    def _clause(self, scan: TableScan, indirect: bool, columns: Collection[str]) -> Clause:
         def usable(conditions: Sequence[Condition]) -> Clause:
             known = (c for c in conditions if c in self._passing and (c.direct or indirect))
-            return tuple(self._passing[c].ranks for c in known)
+            return tuple(self._passing[c].ranks for c in known if c.column in columns)
 
         every = (tuple(map(usable, alternatives)) for alternatives in scan.filters)
         return tuple(AnyOf(sides) if sides[1:] else sides[0] for sides in every if all(sides))
 
-    def _ranges(self, order: Order, unit_rows: int) -> dict[str, Ranges]:
-        size = len(self._keys)
-        starts = np.unique(-(-np.arange(0, self._rows, unit_rows) * size // self._rows))
+    def _number_partitions(self, keys: Keys) -> np.ndarray:
+        """For each row of the sample."""
+        ranks = [np.nan_to_num(_ranks(self._sample[key])) for key in keys]
+        return np.unique([np.zeros(len(self._sample)), *ranks], axis=1, return_inverse=True)[1]
+
+    def _unit_counts(self, cut: Arrangement) -> np.ndarray:
+        """For each partition."""
+        rows = np.bincount(self._partition_of(cut.partitions)) * self._rows // len(self._sample)
+        return (
+            np.ceil(rows / cut.group_rows - (SIZE_DOUBT if cut.partitions else 0))
+            .clip(1)
+            .astype(int)
+        )
+
+    def _ranges(self, cut: Arrangement) -> dict[str, Ranges]:
+        size, counts = len(self._sample), self._unit_counts(cut)
+        sizes = np.bincount(self._partition_of(cut.partitions))
+        places = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
+        offsets = -(-places * cut.group_rows * size // self._rows)
+        starts = np.unique(np.repeat(sizes.cumsum() - sizes, counts) + offsets)
         starts, ranges = starts[starts < size], {}
-        for name, ranks in self._in_order(order).items():
+        for name, ranks in self._in_order(cut.order, cut.partitions).items():
             least, greatest = np.fmin.reduceat(ranks, starts), np.fmax.reduceat(ranks, starts)
             room, known = (greatest - least) * UNSEEN_GAPS * len(starts) / size, ~np.isnan(least)
             ranges[name] = Ranges(least - room, greatest + room, known, ~known, known)
         return ranges
 
-    def _ranks_in(self, order: Order) -> dict[str, np.ndarray]:
+    def _ranks_in(self, order: Order, keys: Keys) -> dict[str, np.ndarray]:
+        numbers = self._partition_of(keys)
         if not order:
-            return self._ranks
-        indices = sort_indices(self._keys, order, sql.shared(), self._rows).to_numpy()
+            indices = np.argsort(numbers, stable=True)
+        else:
+            table = self._keys.append_column("", [numbers])
+            order = SortedBy("", *order.keys) if keys and isinstance(order, SortedBy) else order
+            indices = sort_indices(
+                table, order, sql.shared(), self._rows, apart=bool(keys)
+            ).to_numpy()
         return {name: ranks[indices] for name, ranks in self._ranks.items()}
 
     def _passes(self, condition: Condition, connection: duckdb.DuckDBPyConnection) -> Passing:

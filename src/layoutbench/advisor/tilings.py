@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from ..layouts.order import Bands, Order, SortedBy, ZOrder
+from ..layouts.parquet import Parquet
 
 MAX_KEYS = 5
 FEW_VALUES = 32  # such a column can be a plain key, which parts its values exactly
@@ -37,6 +38,11 @@ class Tiling:
 class Arrangement:
     order: Order
     group_rows: int
+    partitions: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, layout: Parquet) -> Arrangement:
+        return cls(layout.order, layout.group_rows, layout.partitions or ())
 
     @property
     def sorts_within_groups(self) -> bool:
@@ -52,6 +58,7 @@ class Tiler:
     least_rows: int  # in a group
     most_rows: int
     threads: int
+    partitions: tuple[str, ...]  # with these, `rows` are those of a large one
 
     def arrangements(self, tiling: Tiling) -> list[Arrangement]:
         """Rows keep the input's order within a tile, which often compresses better. Or the last
@@ -70,9 +77,9 @@ class Tiler:
         orders: list[Order] = [SortedBy(*keys) if keys else None]
         if tiling.banded:
             orders.append(SortedBy(*keys[:-1], tiling.banded[-1][0]))
-        if len(tiling.banded) == 2 and not tiling.exact:
+        if len(tiling.banded) == 2 and not (tiling.exact or self.partitions):
             orders.append(ZOrder(*(name for name, _ in tiling.banded)))
-        return [Arrangement(order, group_rows) for order in orders]
+        return [Arrangement(order, group_rows, self.partitions) for order in orders]
 
     def best(
         self, cost: Callable[[Arrangement], float], is_late: Callable[[], bool]

@@ -2,15 +2,20 @@
 
 import math
 import statistics
+import tempfile
+import threading
 import uuid
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
 
 from ..data.dataset import Dataset
 from ..layouts.layout import Stored
 from ..layouts.order import Order
 from ..layouts.parquet import Parquet, WriterDefaults
+from ..layouts.partitions import PART, split
 from ..storage.files import size_of, sync
 from ..storage.location import Location
 from ..workload.statement import Statement
@@ -36,9 +41,21 @@ class Trial:
         return self.layout.order if self.layout else None
 
     @property
+    def paths(self) -> list[Path]:
+        root = self.stored.location.path
+        return [root / name for name in self.stored.files] or [root]
+
+    @property
     def times(self) -> Times:
         rounds = list(self.rounds.values())
         return {pair: statistics.geometric_mean(t[pair] for t in rounds) for pair in rounds[0]}
+
+
+class Folder(NamedTuple):
+    """How the input is partitioned, if it is."""
+
+    keys: tuple[str, ...] = ()
+    stored_keys: tuple[str, ...] = ()  # that its files hold too
 
 
 @dataclass
@@ -47,9 +64,12 @@ class Trials:
     runs: list[int]  # of each kind
     clock: Clock
     builders: int
+    folder: Folder
     int96: bool = False  # whether `rewrite` will keep the table's times so
     plain_write_seconds: float = field(init=False)  # for a file that needs no sorting
     file_seconds: float = 0  # that a file added to the last round, for each value
+    _parts: dict[tuple[str, ...], dict[Path, Dataset]] = field(default_factory=dict)
+    _splitting: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
         sample, started = self.dataset.sample(TRIAL_WRITE_ROWS), self.clock()
@@ -76,16 +96,36 @@ class Trials:
     def round_seconds(self, files: int, values: int = 1) -> float:
         return self.timer.start_seconds + files * values * self.file_seconds
 
+    def parts(self, keys: tuple[str, ...]) -> dict[Path, Dataset]:
+        """The table's rows for each folder, as `rewrite` will find or make them."""
+        with self._splitting:
+            if keys not in self._parts:
+                folder = Path(tempfile.mkdtemp(dir=self.timer.scratch))
+                stored = self.folder.stored_keys if keys == self.folder.keys else ()
+                found = (
+                    split(self.dataset, keys, folder, stored) if keys else [(Path(), self.dataset)]
+                )
+                self._parts[keys] = dict(found)
+        return self._parts[keys]
+
     def write(self, label: str, layout: Parquet | WriterDefaults) -> Trial:
+        """In the input's partitions, unless the layout has its own."""
+        own = layout.partitions if isinstance(layout, Parquet) else None
+        parts = self.parts(keys := self.folder.keys if own is None else own)
         to, started = Location.of(self.timer.scratch / f"{uuid.uuid4().hex}.parquet"), self.clock()
+        names = tuple((folder / PART).as_posix() for folder in parts) if keys else ()
+        trial = Trial(label, Stored("parquet", to, bool(keys), names, keys), 0)
         if isinstance(layout, Parquet):
-            replace(layout.declaring_order(), int96=self.int96).write(self.dataset, to)
-            trial = Trial(label, layout.at(to), size_of(to.path), layout)
+            trial.layout = replace(layout, partitions=keys)
+            layout = replace(layout.declaring_order(), int96=self.int96)
         else:
-            layout.write(self.dataset, to)
-            trial = Trial(label, layout.at(to), size_of(to.path), writer=layout.writer)
-        trial.write_seconds = self.clock() - started
-        sync(to.path)  # now, and not in the background while something is timed
+            trial.writer = layout.writer
+        for path, part in zip(trial.paths, parts.values(), strict=True):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            layout.write(part, Location.of(path))
+        trial.bytes, trial.write_seconds = size_of(to.path), self.clock() - started
+        for path in trial.paths:
+            sync(path)  # now, and not in the background while something is timed
         return trial
 
     def write_all(self, layouts: dict[str, Parquet]) -> list[Trial]:

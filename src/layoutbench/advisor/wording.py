@@ -77,6 +77,10 @@ def with_interval(seconds: Measured) -> str:
     return f"{format_seconds(seconds.value)} [{format_seconds(seconds.low)} – {format_seconds(seconds.high)}]"
 
 
+def partitioned(keys: tuple[str, ...]) -> str:
+    return f"partitioned by {', '.join(keys)}" if keys else "without partitions"
+
+
 def describe(layout: Parquet) -> str:
     parts = [
         f"Rows {layout.order or 'in the same order'}",
@@ -99,6 +103,8 @@ def describe(layout: Parquet) -> str:
         parts.append(
             f"no statistics for {_columns(len(layout.no_statistics))} where they would rule nothing out"
         )
+    if layout.partitions:
+        parts.append(f"a file for each partition, by {', '.join(layout.partitions)}")
     return "; ".join(parts) + "."
 
 

@@ -238,7 +238,9 @@ def compare(
 
 @app.command()
 def inspect(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A Parquet file.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="PATH", help="A Parquet file, or a folder of them.")
+    ],
     where: Annotated[
         str | None,
         typer.Option(metavar="EXPR", help="Show which row groups this SQL filter skips."),
@@ -250,7 +252,7 @@ def inspect(
     ] = None,
     workspace: Annotated[Path, typer.Option(hidden=True)] = HERE,  # every command takes it
 ) -> None:
-    """Explain a Parquet file without reading its data."""
+    """Explain Parquet files without reading their data."""
     from .inspection import print_json, print_text
 
     inspection = api.inspect(file, where=where, pages=pages, html=html)

@@ -3,26 +3,40 @@
 import json
 from pathlib import Path
 
+from ..inspection import folder
+from ..inspection.folder import FolderInspection
 from ..inspection.remarks import remarks, where_summary
 from ..inspection.structure import Inspection
 from ..inspection.tables import overview, tables
 from ..naming import printable
 from .tables import aligned
 
-MOST_GROUPS = 20
+MOST_ROWS = 20
 
 
-def print_json(file: Inspection, path: Path) -> None:
-    extras = {"page_versions": file.page_versions, "remarks": list(map(str, remarks(file, path)))}
-    print(json.dumps(vars(file) | extras, default=vars))
+def print_json(found: Inspection | FolderInspection, path: Path) -> None:
+    extras: dict[str, object]
+    if isinstance(found, FolderInspection):
+        extras = {"drift": found.drift, "remarks": list(map(str, folder.remarks(found, path)))}
+    else:
+        extras = {
+            "page_versions": found.page_versions,
+            "remarks": list(map(str, remarks(found, path))),
+        }
+    print(json.dumps(vars(found) | extras, default=vars))
 
 
-def print_text(file: Inspection, path: Path) -> None:
-    lines = [file.file, *overview(file)]
-    for table in tables(file, MOST_GROUPS):
+def print_text(found: Inspection | FolderInspection, path: Path) -> None:
+    if isinstance(found, FolderInspection):
+        lines, shown = [found.folder, *folder.overview(found)], folder.tables(found, MOST_ROWS)
+        where, notes = folder.where_summary(found) if found.where else "", folder.remarks(found, path)
+    else:
+        lines, shown = [found.file, *overview(found)], tables(found, MOST_ROWS)
+        where, notes = where_summary(found) if found.where else "", remarks(found, path)
+    for table in shown:
         lines += ["", table.title, *aligned([table.headings, *table.rows], table.numeric)]
-    if file.where:
-        lines += ["", where_summary(file)]
-    for remark in remarks(file, path):
+    if where:
+        lines += ["", where]
+    for remark in notes:
         lines += ["", f"Note: {remark.text}", f"  {remark.command}"]
     print("\n".join(map(printable, lines)))

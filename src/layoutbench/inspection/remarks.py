@@ -32,9 +32,9 @@ def remarks(file: Inspection, path: Path) -> Iterator[Remark]:
     out = data / "../rewritten" if file.other_files else path.with_name(f"{path.stem}-2.parquet")
 
     def command(verb: str, *options: str) -> str:
-        return shell_command(["layoutbench", verb, _argument(data), *options])
+        return shell_command(["layoutbench", verb, as_argument(data), *options])
 
-    rewrite = command("rewrite", _argument(out))
+    rewrite = command("rewrite", as_argument(out))
     smallest = command("advise", "--goal", "size")
     if bare := [c.name for c in file.columns if c.groups_with_statistics < len(groups)]:
         yield Remark(
@@ -95,7 +95,7 @@ def where_summary(file: Inspection) -> str:
     ) + f" Groups to read: {_spans(kept)}." * bool(kept)
 
 
-def _argument(path: Path) -> str:
+def as_argument(path: Path) -> str:
     return f"./{path}" if str(path).startswith("-") else str(path)
 
 

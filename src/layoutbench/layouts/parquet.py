@@ -59,6 +59,8 @@ class Parquet(Layout):
     page_index: bool = False
     bloom_filters: tuple[str, ...] = ()  # on these columns
     columns: tuple[ColumnLayout, ...] = ()
+    # For a plan: the keys of the folder that `rewrite` makes. None keeps the input's.
+    partitions: tuple[str, ...] | None = None
     # What the footer says of the rows. None of it changes them.
     sorting_columns: tuple[SortKey, ...] = ()
     utc_times: bool = False  # times of day

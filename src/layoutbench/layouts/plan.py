@@ -10,7 +10,7 @@ from ..storage.files import write_text
 from .order import Bands, Order, SortedBy, ZOrder
 from .parquet import ColumnLayout, Encoding, Parquet
 
-FORMAT = 2  # 1 is the same without `no_statistics`
+FORMAT = 2  # 1 is the same without `no_statistics` and `partitions`
 MAX_PLAN_BYTES = 10_000_000
 RANGES = {
     "group_rows": (1, 1 << 26),
@@ -32,6 +32,7 @@ def as_json(layout: Parquet) -> dict[str, Any]:
         ]
     return {
         "format": FORMAT,
+        **({} if layout.partitions is None else {"partitions": layout.partitions}),
         "order": order,
         **{
             name: getattr(layout, name)
@@ -89,7 +90,7 @@ def _setting(name: str, value: Any) -> Any:
             return value
         case "page_index", bool():
             return value
-        case "bloom_filters" | "no_statistics", list() if all(
+        case "bloom_filters" | "no_statistics" | "partitions", list() if all(
             isinstance(column, str) for column in value
         ):
             return tuple(value)

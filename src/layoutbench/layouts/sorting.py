@@ -69,14 +69,20 @@ def ordered(rows: Rows, order: Order, scratch: Path) -> Iterator[pa.RecordBatch]
 
 
 def sort_indices(
-    table: pa.Table, order: Sorting, connection: DuckDBPyConnection, stands_for: int = 0
+    table: pa.Table,
+    order: Sorting,
+    connection: DuckDBPyConnection,
+    stands_for: int = 0,
+    *,
+    apart: bool = False,
 ) -> pa.Array:
-    """In a sample that stands for so many rows, a band takes the same share as it would of them."""
+    """In a sample that stands for so many rows, a band takes the same share as it would of them.
+    With `apart`, the first key numbers partitions, in each of which the bands start again."""
     if not len(table):
         return pa.array([], pa.int64())
     with connection.cursor() as cursor:
         cursor.register("keys", pa.concat_tables(_keys(table.to_batches(BATCH_ROWS), order)))
-        ranked = _ranked(order, len(table), stands_for or len(table))
+        ranked = _ranked(order, len(table), stands_for or len(table), apart=apart)
         query = f"SELECT n FROM {ranked} ORDER BY {_sort_terms(order)}"
         return cursor.sql(query).to_arrow_table()[0].combine_chunks()
 
@@ -197,14 +203,15 @@ def _keys(batches: Iterable[pa.RecordBatch | pa.Table], order: Sorting) -> Itera
         first += len(batch)
 
 
-def _ranked(order: Sorting, rows: int, stands_for: int) -> str:
+def _ranked(order: Sorting, rows: int, stands_for: int, *, apart: bool = False) -> str:
     """The keys, with bands or ranks in place of values. Ranks make skew harmless to Z-order."""
     source = "keys"
     for n, key in enumerate(order.keys if isinstance(order, SortedBy) else order.columns):
         if isinstance(order, ZOrder):
             value = f"(rank() OVER (ORDER BY k{n} NULLS LAST) - 1) * {1 << Z_BITS} // {rows}"
         elif isinstance(key, Bands):
-            place = f"row_number() OVER (ORDER BY {_first_keys(n + 1)}) - 1"
+            within = "PARTITION BY k0 " if apart else ""
+            place = f"row_number() OVER ({within}ORDER BY {_first_keys(n + 1)}) - 1"
             value = (
                 f"({place}) // {key.rows}"
                 if rows == stands_for

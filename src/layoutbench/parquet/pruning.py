@@ -1,11 +1,14 @@
 """Which row groups a filter's statistics rule out. In any doubt, a group is kept."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..errors import UserError
@@ -40,6 +43,12 @@ class Ranges:
     may_hold_values: np.ndarray
     scale: Scale | None = None  # without one, a predicate's value compares with these as it is
 
+    def of_group(self, place: int, times: int) -> Ranges:
+        """One group's entries, repeated."""
+        arrays = self.least, self.greatest, self.known, self.may_hold_nulls, self.may_hold_values
+        least, greatest, known, nulls, values = (array[[place] * times] for array in arrays)
+        return Ranges(least, greatest, known, nulls, values, self.scale)
+
     def allows(self, predicate: Predicate, *, if_nan: bool) -> np.ndarray:
         _, operator, value = predicate
         if operator == "is null":
@@ -48,7 +57,7 @@ class Ranges:
         allowed = self.may_hold_values.copy()
         if bounds and if_nan:
             allowed &= operator in TRUE_OF_NAN
-        elif bounds:
+        elif bounds and self.known.any():
             ends = (np.array(end, self.least.dtype) for end in bounds)
             allowed[self.known] &= ALLOWS[operator](
                 self.least[self.known], self.greatest[self.known], *ends
@@ -82,12 +91,40 @@ def rows_left(where: Clause, file: pq.ParquetFile) -> int:
     return sum(file.metadata.row_group(number).num_rows for number in groups_left(where, file))
 
 
+def groups_left_in(where: Clause, paths: Sequence[Path], partitions: pa.Table) -> list[list[int]]:
+    """For each file of a folder. `partitions` has a row for each, with what its folders' names say."""
+    pq.write_table(partitions, sink := pa.BufferOutputStream(), row_group_size=1)
+    named, names = pq.ParquetFile(sink.getvalue()), list(dict.fromkeys(_columns(where)))
+    keys = [name for name in names if name.lower() in map(str.lower, partitions.schema.names)]
+    constant, left = _ranges(keys, named), []
+    lacking: Counter[str] = Counter()
+    for place, path in enumerate(paths):
+        with pq.ParquetFile(path) as file:
+            groups, own = file.num_row_groups, {leaf.path.lower() for leaf in file.schema}
+            absent = [name for name in names if name not in keys and name.lower() not in own]
+            lacking.update(absent)
+            last = len(paths) in lacking.values()  # then no file has it, which `_ranges` says
+            ranges = _ranges(
+                [n for n in names if n not in keys and (last or n not in absent)], file
+            )
+        never, always = np.zeros(groups, bool), np.ones(groups, bool)
+        unknown = np.full(groups, None)
+        ranges |= dict.fromkeys(absent, Ranges(unknown, unknown, never, always, never))
+        ranges |= {name: found.of_group(place, groups) for name, found in constant.items()}
+        left.append(np.flatnonzero(may_match(where, ranges)).tolist())
+    return left
+
+
 def read_ranges(where: Clause, file: pq.ParquetFile) -> dict[str, Ranges]:
     """For the filter's columns, under the names that it gives them."""
+    return _ranges(dict.fromkeys(_columns(where)), file)
+
+
+def _ranges(names: Iterable[str], file: pq.ParquetFile) -> dict[str, Ranges]:
     leaves, footer, found = scales(file), file.metadata, {}
     groups = list(map(footer.row_group, range(footer.num_row_groups)))
     rows = np.array([group.num_rows for group in groups], int)
-    for name in dict.fromkeys(_columns(where)):
+    for name in names:
         scale = _find(name, leaves)
         statistics = [group.column(scale.position).statistics for group in groups]
         ends = np.array([scale.range(s) or (None, None) for s in statistics], object).reshape(-1, 2)

@@ -6,7 +6,7 @@ from markupsafe import Markup
 from matplotlib import rc_context
 
 from ..advisor import wording
-from ..advisor.advice import OUT, Advice
+from ..advisor.advice import OUT, OUT_FOLDER, Advice
 from ..naming import shell_command
 from ..units import format_bytes, format_seconds
 from .charts.canvas import INK, STYLE, inline_svg
@@ -32,11 +32,12 @@ def write_page(advice: Advice) -> None:
 
 
 def _published_command(advice: Advice) -> str:
+    out = OUT_FOLDER if OUT_FOLDER in advice.command[3:4] else OUT
     if advice.command[:1] == ["python"]:
-        return shell_command(["python", advice.code_path.name, "DATA", OUT])
+        return shell_command(["python", advice.code_path.name, "DATA", out])
     settings = ["--csv", "KEY=VALUE"] if "--csv" in advice.command else []
     return shell_command(
-        ["layoutbench", "rewrite", "DATA", OUT, "--plan", advice.plan_path.name, *settings]
+        ["layoutbench", "rewrite", "DATA", out, "--plan", advice.plan_path.name, *settings]
     )
 
 

@@ -13,6 +13,7 @@ from ..data.kinds import by_lower_name, flat_fields
 from ..errors import UserError
 from ..layouts.order import Order, SortedBy, SortKey
 from ..layouts.parquet import ColumnLayout, Encoding, Parquet, encodable
+from ..layouts.partitions import can_partition
 from ..layouts.sorting import can_sort, is_sorted
 from ..parquet.footer import leaf_types
 from .declarations import has_utc_times, sort_keys
@@ -111,3 +112,21 @@ def _no_column(use: str, name: str) -> UserError:
         f"The plan {use} {name}, and this table has no such column. Correct the plan, "
         "or make one for this table with `layoutbench advise`."
     )
+
+
+def partition_keys(names: Sequence[str], schema: pa.Schema) -> list[str]:
+    fields, keys = by_lower_name(schema), []
+    for name in names:
+        if not (field := fields.get(name.lower())):
+            raise _no_column("partitions by", name)
+        if not can_partition(field.type):
+            raise UserError(
+                f"The plan partitions by {name}, but a folder's name can't hold {field.type}. Choose "
+                "whole numbers, text or dates."
+            )
+        keys.append(field.name)
+    if len(set(keys)) == len(schema):
+        raise UserError(
+            "The plan partitions by every column, which leaves none for the files. Correct it."
+        )
+    return list(dict.fromkeys(keys))

@@ -1,7 +1,7 @@
 """Giving a rewrite's output its name, so that no failure loses the old one or shows half the new."""
 
 import glob
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +10,10 @@ import filelock
 
 from ..data.intake.listing import File
 from ..errors import UserError
+from ..layouts.partitions import PART
 from ..storage.files import PARTIAL, files_in, partial_name, remove
 from ..storage.permissions import Permissions
 
-PART = "part-0.parquet"
 # What Finder and Explorer leave in folders that they show.
 LITTER = (".DS_Store", "._", "Thumbs.db", "desktop.ini")
 
@@ -24,6 +24,7 @@ class Output:
     inputs: list[File]
     one_file: bool
     force: bool
+    repartitions: bool
 
     @contextmanager
     def staged(self, permissions: Permissions) -> Iterator[tuple[Path, Path]]:
@@ -36,7 +37,7 @@ class Output:
                     with _lock(left.parent).acquire(blocking=False):
                         pass  # Windows can't delete a lock that is held
                     self._clear(left.parent)
-        self._require_free()
+        self._require_free(None if self.repartitions else (file.folder for file in self.inputs))
         stage = self.path.absolute().with_name(hidden + partial_name())
         stage.parent.mkdir(parents=True, exist_ok=True)
         stage.mkdir()
@@ -46,7 +47,12 @@ class Output:
                 (stage / "scratch").mkdir()
                 yield stage / "output", stage / "scratch"
                 permissions.apply(stage / "output")
-                self._require_free()
+                written = files_in(stage / "output")
+                self._require_free(
+                    path.parent.relative_to(stage / "output")
+                    for path in written
+                    if not self.one_file
+                )
                 if self.path.exists():
                     Permissions.of([self.path]).apply(stage / "output")
                 if self.path.is_dir():  # one folder can't take another's place in one step
@@ -68,7 +74,8 @@ class Output:
         remove(stage / "replaced")  # first, or half of it could be put back
         remove(stage)
 
-    def _require_free(self) -> None:
+    def _require_free(self, folders: Iterable[Path] | None) -> None:
+        """`folders` are the output's partitions, once they are known."""
         out = self.path
         if not (out.exists() or out.is_symlink()):
             return
@@ -84,8 +91,8 @@ class Output:
             )
         if not out.is_dir() and not (self.one_file and out.is_file()):
             raise UserError(f"{out} is in the way, and can't be replaced. Choose another name.")
-        folders = {out / file.folder for file in self.inputs}
-        if out.is_dir() and (others := [p.parent for p in held if p.parent not in folders]):
+        new = {p.parent for p in held} if folders is None else {out / folder for folder in folders}
+        if out.is_dir() and (others := [p.parent for p in held if p.parent not in new]):
             raise UserError(
                 f"Replacing {out} would delete {others[0]}, a partition that the input lacks. To add "
                 "a partition, rewrite its own folder, as in IN/month=4 OUT/month=4. Otherwise choose another name."

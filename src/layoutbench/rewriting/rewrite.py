@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -26,16 +26,25 @@ from ..data.sources import UserTable
 from ..data.unify import turned_to_text
 from ..errors import UserError
 from ..layouts.parquet import Parquet
+from ..layouts.partitions import PART, split
 from ..progress import Progress, silent
 from ..storage.files import files_in, partial_in, require_space, size_of, sync
 from ..storage.location import Location
 from .declarations import with_geometries
-from .fitting import layout_for
-from .output import PART, Output
+from .fitting import layout_for, partition_keys
+from .output import Output
 from .spark_calendars import require_one_calendar
-from .verify import fingerprint, require_keepable, require_one_type, verify_footer, verify_rows
+from .verify import (
+    fingerprint,
+    require_keepable,
+    require_one_type,
+    verify_folder,
+    verify_footer,
+    verify_rows,
+)
 
 ONE_FILE = (".parquet", ".parq", ".pq")
+Sources = list[tuple[pq.FileMetaData, pa.Schema]]  # each Parquet input's footer, and its columns
 # Like `map`, here or on a cluster.
 Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 
@@ -59,21 +68,36 @@ def rewrite(
     force: bool,
     progress: Progress,
 ) -> Rewritten:
-    """A folder becomes one file if `out` is named like one, and else keeps its partitions."""
+    """A folder becomes one file if `out` is named like one, and else keeps its partitions, unless
+    the plan has its own."""
     data, files = table.path, table.files
-    one_file = data.is_file() or out.suffix.lower() in ONE_FILE
+    keys = plan.partitions if plan else None
+    one_file = (data.is_file() and not keys) or out.suffix.lower() in ONE_FILE
+    if one_file and keys:
+        raise UserError(
+            f"The plan has partitions, and {out} is named like one file. Name a folder."
+        )
+    if keys is not None and cluster.scheduler:
+        raise UserError(
+            "A cluster keeps the partitions, and the plan changes them. Leave out --scheduler."
+        )
     if one_file and cluster.scheduler:
         raise UserError(
             "A cluster rewrites a folder into a folder, a partition at a time. Name two folders, or leave out --scheduler."
         )
     before = sum(size_of(file.path) for file in files)
-    with Output(out, files, one_file, force).staged(table.permissions) as (written, scratch):
+    with Output(out, files, one_file, force, keys is not None).staged(table.permissions) as (
+        written,
+        scratch,
+    ):
         needed = sum(size_of(file.path) for file in files if file.format == "parquet")
         require_space(scratch, needed, "the output")
         job = _Job(data, plan, csv, scratch)
         if one_file:
             progress("Reading the table", 0)
             rows = job.merge(files, written, progress)
+        elif keys is not None:
+            rows = job.repartition(files, keys, written, progress)
         else:
             rows = job.keep_partitions(files, written, progress, _mapper(cluster, files, scratch))
     return Rewritten(out, rows, len(files_in(out)), before, size_of(out))
@@ -90,16 +114,37 @@ class _Job:
 
     @property
     def sorts(self) -> bool:
-        return bool(self.plan and self.plan.order)
+        return bool(self.plan and (self.plan.order or self.plan.partitions))
 
     def merge(self, files: list[File], target: Path, progress: Progress) -> int:
+        return self.write(*self.whole(files), target, progress)
+
+    def repartition(
+        self, files: list[File], names: Sequence[str], target: Path, progress: Progress
+    ) -> int:
+        """Each file is verified against its partition, and then the folder against the input."""
+        progress("Reading the table", 0)
+        rows, sources = self.whole(files)
+        if not (keys := partition_keys(names, rows.schema)):
+            return self.write(rows, sources, target / PART, progress)
+        parts = dict(split(rows, keys, self.scratch))
+        _make_folders(target, list(parts))
+        for done, (folder, part) in enumerate(parts.items()):
+            progress("Rewriting partitions", done / len(parts))
+            self.write(part, sources, target / folder / PART, silent, frozenset(keys))
+        progress("Verifying", 0)
+        return verify_folder(
+            [File(target / f / PART, "parquet", f) for f in parts], rows, self.data
+        )
+
+    def whole(self, files: list[File]) -> tuple[Rows, Sources]:
         parts = self.open(files)
         if self.sorts or len(files) > 1:
             labels = labels_to_store([part.schema for part in parts], list(map(range_rows, parts)))
             parts = list(map(with_stored_index, parts, labels, strict=True))
         schema = joint_schema(files, [part.schema for part in parts], self.csv)
         require_one_type(files, [part.schema for part in parts], schema)
-        return self.write(files, parts, schema, target, progress)
+        return joined(files, parts, schema), _sources(files, parts)
 
     def keep_partitions(
         self, files: list[File], target: Path, progress: Progress, each: Mapper
@@ -152,26 +197,21 @@ class _Job:
         schema = described(schema, [part.schema for part in parts])
         # A cluster may run a task twice, so each attempt has a file of its own.
         with partial_in(self.scratch) as attempt:
-            rows = self.write(files, parts, schema, attempt, silent, constant)
+            rows = self.write(
+                joined(files, parts, schema), _sources(files, parts), attempt, silent, constant
+            )
             attempt.replace(folder / PART)
         return rows
 
     def write(
         self,
-        files: list[File],
-        parts: list[Rows],
-        schema: pa.Schema,
+        rows: Rows,
+        sources: Sources,
         target: Path,
         progress: Progress,
         constant: frozenset[str] = frozenset(),
     ) -> int:
         """`constant` columns are in the names of partitions' folders."""
-        rows = joined(files, parts, schema)
-        sources = [
-            (pq.read_metadata(file.path), part.schema)
-            for file, part in zip(files, parts, strict=True)
-            if file.format == "parquet"
-        ]
         footers = [footer for footer, _ in sources]
         try:
             require_one_calendar(rows, footers, self.data)
@@ -182,7 +222,7 @@ class _Job:
             with ThreadPoolExecutor(1) as pool:
                 expected = pool.submit(fingerprint, rows)
                 progress("Sorting and writing" if layout.order else "Writing", 0)
-                layout.write(cast(rows, with_geometries(schema, footers)), Location.of(target))
+                layout.write(cast(rows, with_geometries(rows.schema, footers)), Location.of(target))
             progress("Verifying", 0)
             verify_rows(target, rows, expected.result(), self.data)
             verify_footer(target, sources, self.data)
@@ -197,6 +237,14 @@ class _Job:
             ) from error
         sync(target)
         return expected.result()["rows"]
+
+
+def _sources(files: list[File], parts: list[Rows]) -> Sources:
+    return [
+        (pq.read_metadata(file.path), part.schema)
+        for file, part in zip(files, parts, strict=True)
+        if file.format == "parquet"
+    ]
 
 
 def _make_folders(root: Path, folders: list[Path]) -> None:

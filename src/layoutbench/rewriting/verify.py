@@ -11,7 +11,9 @@ from ..data.digest import digest
 from ..data.intake.listing import File
 from ..data.intake.metadata import lasting
 from ..data.intake.parquet_file import keeps_int96, read_parquet
-from ..data.kinds import is_text, mapped
+from ..data.intake.table import joined, joint_schema
+from ..data.kinds import is_text, mapped, value_type
+from ..data.options import CsvOptions
 from ..data.unify import turned_to_text
 from ..errors import UserError
 from ..layouts.sorting import is_sorted
@@ -101,6 +103,22 @@ def verify_rows(written: Path, rows: Rows, expected: dict[str, int], name: Path)
             f"The rewritten rows differ from those of {name}, so nothing was kept. "
             "If it was being written to, try again once that has ended."
         )
+
+
+def verify_folder(files: list[File], rows: Rows, name: Path) -> int:
+    """The partitions' columns are read from the folders' names, as any reader would. Returns the rows."""
+    parts = [read_parquet(file.path) for file in files]
+    schema = joint_schema(files, [part.schema for part in parts], CsvOptions())
+    for key in files[0].partition if files else ():
+        if is_text(value_type(rows.schema.field(key).type)) != is_text(schema.field(key).type):
+            raise _lost(
+                name, f"the type of {key}: folders' names give it back as {schema.field(key).type}"
+            )
+    batches = joined(files, parts, schema).batches(rows.schema.names)
+    found = digest((batch.cast(rows.schema) for batch in batches), bitwise=True)
+    if found != fingerprint(rows):
+        raise UserError(f"The partitions' rows differ from those of {name}, so nothing was kept.")
+    return found["rows"]
 
 
 def _as_in_parquet(kind: pa.DataType) -> pa.DataType:

@@ -19,6 +19,7 @@ from .table_logs import names_on_disk, require_no_log
 Format = Literal["parquet", "orc", "feather", "csv", "jsonl"]
 MAX_FILES = 100_000
 NAMED_FILES = 5
+NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 COMPRESSED = (".gz", ".zst", ".bz2", ".xz", ".lz4")
 SUFFIXES: dict[str, Format] = {
     **dict.fromkeys([".parquet", ".parq", ".pq"], "parquet"),
@@ -156,10 +157,7 @@ def _some(root: Path, paths: list[Path]) -> str:
 def hive_values(folder: Path) -> dict[str, str | None]:
     """From names such as month=4."""
     pairs = (name.split("=", 1) for name in folder.parts if "=" in name[1:])
-    return {
-        unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-        for key, value in pairs
-    }
+    return {unquote(key): None if value == NO_VALUE else unquote(value) for key, value in pairs}
 
 
 def _format(path: Path) -> Format | None:

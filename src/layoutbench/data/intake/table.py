@@ -99,6 +99,16 @@ def joint_schema(files: list[File], schemas: list[pa.Schema], csv: CsvOptions) -
     return described(schema, schemas)
 
 
+def partition_values(files: Sequence[File]) -> pa.Table:
+    """A row for each file."""
+    columns = {}
+    for key in dict.fromkeys(key for file in files for key in file.partition):
+        values = [file.partition.get(key) for file in files]
+        kind = _partition_type(key, list(filter(None, values)), by_spark=False)
+        columns[key] = pa.array([value or None for value in values], pa.string()).cast(kind)
+    return pa.table(columns)
+
+
 def _conformed(file: File, part: Rows, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     """A file's rows with the whole table's columns and types."""
     own = by_lower_name(part.schema)
