@@ -285,7 +285,8 @@ class FooterTimer(Timer):
 
     def seconds(self, query, stored):
         where, rows = query.sql.partition(" WHERE ")[2], 0
-        for path in files_in(stored.location.path):
+        root = stored.location.path
+        for path in [root / name for name in stored.files] or files_in(root):
             with pq.ParquetFile(path) as file:
                 every = range(file.num_row_groups)
                 left = (

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import deltalake
 import psutil
 import pyarrow.fs
 import pyarrow.parquet as pq
@@ -267,10 +268,21 @@ def test_no_object_is_taken_for_our_own_leftover(bucket, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_delta_table_on_s3_gives_its_live_rows(bucket, tmp_path):
+    deltalake.write_deltalake(local := tmp_path / "local", sales(300), partition_by=["region"])
+    deltalake.DeltaTable(local).delete("shop < 5")
+    pyarrow.fs.copy_files(str(local), "live", destination_filesystem=bucket)
+    rows = layoutbench.fetch("s3://data/live", workspace=tmp_path / "workspace").table()
+    assert sorted(rows["shop"].to_pylist()) == sorted(
+        n for n in sales(300)["shop"].to_pylist() if n >= 5
+    )
+
+
+@pytest.mark.slow
 def test_a_part_of_a_delta_table_on_s3_is_refused(bucket, tmp_path):
     pq.write_table(sales(30), "delta/month=1/a.parquet", filesystem=bucket)
     bucket.open_output_stream("delta/_delta_log/00000000000000000000.json").close()
-    for data in ("delta", "delta/month=1", "delta/month=1/a.parquet"):
+    for data in ("delta/month=1", "delta/month=1/a.parquet"):
         with pytest.raises(layoutbench.UserError, match="data/delta, a Delta Lake table"):
             layoutbench.fetch(f"s3://data/{data}", workspace=tmp_path)
 

@@ -99,7 +99,7 @@ def test_a_folder_is_refused_rather_than_misread(tmp_path):
     with pytest.raises(UserError, match="only ever read"):
         layoutbench.fetch(folder, workspace=folder)
     (folder / "_delta_log").mkdir()
-    with pytest.raises(UserError, match="deleted rows"):
+    with pytest.raises(UserError, match="a Delta Lake table"):
         fetch(folder)
     assert sorted(os.listdir(folder)) == ["_delta_log", "a.parquet", "b.parquet"]  # noqa: PTH208
 
@@ -124,7 +124,7 @@ def test_no_part_of_a_table_with_a_log_is_read_or_written(tmp_path, log):
     (tmp_path / "linking/in").symlink_to(table / "data/month=1")
     before = set(table.rglob("*"))
     for data in ("lake", "lake/t", "lake/t/data", "lake/t/data/month=1/a.parquet", "linking"):
-        with pytest.raises(UserError, match="deleted rows"):
+        with pytest.raises(UserError, match="Export its" if data == "lake/t" else "deleted rows"):
             layoutbench.rewrite(tmp_path / data, tmp_path / "out.parquet")
     for out in (table / "data/month=2", table / "new.parquet", tmp_path / "linking/in/new"):
         with pytest.raises(UserError, match="for its own tools"):

@@ -61,7 +61,13 @@ def test_any_text_and_a_null_survive_in_a_folders_name(tmp_path):
     names = ["a/b", "x=1", "..", "é ü", None, "50%", "q'\""]
     pq.write_table(pa.table({"k": names, "amount": range(7)}), tmp_path / "t.parquet")
     out = repartitioned(tmp_path / "t.parquet", ["k"])
-    assert pyarrow.dataset.dataset(out, partitioning="hive").to_table().sort_by("amount")["k"].to_pylist() == names
+    assert (
+        pyarrow.dataset.dataset(out, partitioning="hive")
+        .to_table()
+        .sort_by("amount")["k"]
+        .to_pylist()
+        == names
+    )
 
 
 @pytest.mark.parametrize(

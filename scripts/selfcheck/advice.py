@@ -42,10 +42,12 @@ if engine == "duckdb":
     import duckdb
     duckdb.execute("SET TimeZone = 'UTC'")
     def run(query, file):
+        file += "" if file.endswith(".parquet") else "/*/*.parquet"
         return duckdb.execute(query.replace(" t ", f" '{file}' ")).fetchall()
 else:
     import polars as pl
     def run(query, file):
+        file += "" if file.endswith(".parquet") else "/*/*.parquet"
         return pl.SQLContext(t=pl.scan_parquet(file)).execute(query).collect()
 def seconds(query, file):
     return min(timeit.repeat(lambda: run(query, file), number=1, repeat=3)[1:])
@@ -199,8 +201,57 @@ def logs() -> None:
         )
 
 
+def lakes() -> None:
+    """The green trips as Spark writes them, beside what its own settings can make of them."""
+    from pyspark.sql import SparkSession, functions
+
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    spark = SparkSession.builder.master("local[2]").config("spark.ui.enabled", False).getOrCreate()
+    spark.conf.set("spark.sql.session.timeZone", "UTC")
+    pickup = functions.col("lpep_pickup_datetime").cast("timestamp")
+    rows = spark.read.parquet(str(GREEN())).withColumn("lpep_pickup_datetime", pickup)
+    rows = rows.where("lpep_pickup_datetime BETWEEN '2023-01-01' AND '2025-08-01'")
+    for unit in ("month", "week"):
+        table = rows.withColumn(unit, functions.date_trunc(unit, pickup).cast("date"))
+        spark.conf.set("spark.sql.parquet.outputTimestampType", "INT96")
+        table.repartition(3 if unit == "month" else 1).write.parquet(
+            str(FOLDER / unit), "overwrite", unit
+        )
+        spark.conf.set("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS")
+        tidy = table.repartition(unit).sortWithinPartitions(unit, "PULocationID", "DOLocationID")
+        tidy.write.parquet(str(FOLDER / f"{unit}-spark"), "overwrite", unit, "zstd")
+    spark.stop()
+    for unit in ("month", "week"):
+        files = {
+            "input": FOLDER / unit,
+            "advised": FOLDER / f"{unit}-advised",
+            "Spark": FOLDER / f"{unit}-spark",
+        }
+        advice, seconds = advise(files["input"], drawn(workloads.trips, 1, ADVISED_VALUES))
+        layoutbench.rewrite(files["input"], files["advised"], plan=advice["plan_path"], force=True)
+        os.sync()
+        means = {
+            n: statistics.geometric_mean(t.values())
+            for n, t in bare_times(workloads.trips, files).items()
+        }
+        sizes = {
+            n: sum(f.stat().st_size for f in path.rglob("*.parquet")) / 1e6
+            for n, path in files.items()
+        }
+        print(
+            f"by {unit}: {seconds:.0f} s. {advice['verdict']} {advice['cause']}",
+            *(offer["words"] for offer in advice["alternatives"]),
+            advice["layout"],
+            f"Promised {advice['speedup']['value']:.2f}× in {advice['after']['bytes'] / 1e6:.2f} MB",
+            *(f"{n}: {means['input'] / means[n]:.2f}× in {sizes[n]:.2f} MB" for n in files),
+            sep="\n  ",
+            flush=True,
+        )
+
+
 for name, case in CASES.items():
     if re.search(PATTERN, name):
         measure(name, case)
-if re.search(PATTERN, "logs"):
-    logs()
+for check in (logs, lakes):
+    if re.search(PATTERN, check.__name__):
+        check()

@@ -7,14 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pyarrow.parquet as pq
-
 from ..data.dataset import Dataset, write_table
 from ..data.intake.pandas_index import labels_to_store, with_stored_index
-from ..data.intake.parquet_file import keeps_int96, read_parquet
-from ..data.sources import Source, UserTable
+from ..data.sources import Source
 from ..errors import UserError
-from ..layouts.layout import Stored
 from ..layouts.parquet import Parquet, WriterDefaults
 from ..layouts.sorting import in_memory_bytes
 from ..libraries import display
@@ -23,19 +19,19 @@ from ..measure.verdicts import ROUGHLY, SAME_WITHIN
 from ..progress import Progress
 from ..resources import available_memory
 from ..storage.files import require_space, size_of
-from ..storage.location import Location
 from ..workload.kinds import Kind, Unusable, Workload, nothing_usable
 from .advice import AS_PLAIN_PARQUET, WRITERS, Advice, Candidate
 from .column_encodings import READERS, Clock, EncodingChooser
 from .conclusion import conclude
 from .for_size import smallest
 from .for_speed import UNSORTED, fastest
+from .inputs import OwnFiles, has_lasting_int96, survey
 from .preparation import prepared, random_rows
 from .proof import LEAST_ROUNDS, PLANNED_ROUNDS, Proof
 from .request import Request
 from .search import Search, searched
 from .timer import Timer
-from .trials import Folder, Trial, Trials
+from .trials import Trial, Trials
 
 FILES_AT_ONCE = 14
 MAX_BUILDERS = 4
@@ -65,7 +61,8 @@ def advise(
     builders = _builders(dataset, request, scratch)
     dataset = _as_rewritten(dataset, request, scratch)
     progress("Finding the right answers", 0)
-    sample = random_rows(dataset)
+    folder, own_files = survey(source, dataset, scratch)
+    sample = random_rows(dataset, folder)
     workload = prepared(workload, dataset, sample, sorting=not request.keep_order)
     timeout = max(QUERY_SHARE * budget, LEAST_TIMEOUT)
     timer = timer_type(dataset, request.engines, request.threads, scratch, timeout)
@@ -76,13 +73,13 @@ def advise(
         [kind.runs for kind in kinds],
         clock,
         builders,
-        _folder(source, dataset),
-        _keeps_int96(source),
+        folder,
+        has_lasting_int96(source),
     )
 
     progress("Writing and timing each library's defaults", 0)
     defaults, untried = _defaults(trials, clock() + DEFAULTS_SHARE * budget)
-    before = _timed_input(source, trials, kinds, defaults if request.goal != "size" else [])
+    before = _timed_input(own_files, trials, kinds, defaults if request.goal != "size" else [])
     scans = (scan for kind in kinds if kind.runs for scan in kind.examples[0].scans(dataset.schema))
     queried = {c for scan in scans for c in scan.columns if request.goal != "size"}
     chooser = EncodingChooser(READERS[request.readers], queried, request.threads, clock)
@@ -164,23 +161,6 @@ def _as_rewritten(dataset: Dataset, request: Request, scratch: Path) -> Dataset:
     return replace(dataset, path=path)
 
 
-def _folder(source: Source, dataset: Dataset) -> Folder:
-    """A folder that isn't wholly in Hive's manner has no partitions to keep, and becomes one file."""
-    files = source.origin.files if isinstance(source.origin, UserTable) else []
-    shapes = {(tuple(file.partition), len(file.folder.parts)) for file in files}
-    keys, depth = shapes.pop() if len(shapes) == 1 else ((), 0)
-    if len(keys) != depth or not set(keys) < set(dataset.schema.names):
-        return Folder()
-    own = pq.read_schema(files[0].path).names if keys and files[0].format == "parquet" else []
-    return Folder(keys, tuple(key for key in keys if key in own))
-
-
-def _keeps_int96(source: Source) -> bool:
-    files = source.origin.files if isinstance(source.origin, UserTable) else []
-    paths = [file.path for file in files if file.format == "parquet"][:1]
-    return any(keeps_int96(pq.read_metadata(path), read_parquet(path).schema) for path in paths)
-
-
 def _defaults(trials: Trials, deadline: float) -> tuple[list[Trial], list[str]]:
     """Each library's, and what there was no time for. One that can't write the table is a fault."""
     defaults, untried = [], []
@@ -200,9 +180,14 @@ def _defaults(trials: Trials, deadline: float) -> tuple[list[Trial], list[str]]:
     return defaults, untried
 
 
-def _timed_input(source: Source, trials: Trials, kinds: list[Kind], beside: list[Trial]) -> Trial:
+def _timed_input(
+    own: OwnFiles | None, trials: Trials, kinds: list[Kind], beside: list[Trial]
+) -> Trial:
     """These first timings calibrate the model."""
-    before, rounds = _as_it_is(source, trials.dataset), searched(kinds)
+    before, rounds = (
+        own and Trial(own.label, own.stored, own.bytes, partitions=trials.folder.keys),
+        searched(kinds),
+    )
     if files := [before, *beside] if before else beside:
         trials.time(files, rounds)
     if not (before and before.rounds):
@@ -212,19 +197,3 @@ def _timed_input(source: Source, trials: Trials, kinds: list[Kind], beside: list
                 f"Even on plain Parquet, {trials.timer.faults[before.label]}. Leave that query out."
             )
     return before
-
-
-def _as_it_is(source: Source, dataset: Dataset) -> Trial | None:
-    """The user's own files, where every engine has a reader for them."""
-    if not isinstance(source.origin, UserTable):
-        prepared = Stored("parquet", Location.of(dataset.path))
-        return Trial("the prepared table", prepared, size_of(dataset.path))
-    files = source.origin.files
-    kind, *others = {file.format for file in files}
-    if others or kind not in ("parquet", "csv") or source.options.rows == dataset.rows:
-        return None
-    stored = Stored(kind, Location.of(files[0].path), typed=False)
-    if (keys := tuple(dict.fromkeys(key for file in files for key in file.partition))) or files[1:]:
-        names = tuple(str(file.path.relative_to(source.origin.path)) for file in files)
-        stored = Stored(kind, Location.of(source.origin.path), True, names, keys, typed=False)
-    return Trial("your table as it is", stored, sum(size_of(file.path) for file in files))

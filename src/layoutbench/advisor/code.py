@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..data.intake.metadata import PANDAS, SPARK
+from ..data.intake.table_logs import READABLE
 from ..data.kinds import flat_fields, value_type, without_views
 from ..layouts.order import Z_BITS, Bands, SortedBy, ZOrder
 from ..layouts.parquet import Parquet
@@ -42,6 +43,8 @@ EACH_PARTITION = """\
         os.makedirs(to := os.path.join(out, os.path.relpath(folder, source)))
         table = pyarrow.dataset.dataset(own, format={0!r}).to_table()
         write(table, os.path.join(to, "part-0.parquet"))"""
+WITH_A_LOG = """\
+    sys.exit("The table has a log. Call write() for each of its partitions in your own job.")"""
 DEFAULTS = {
     "pyarrow": ("import pyarrow.parquet as pq", "pq.write_table(table, path)"),
     "polars": ("import polars as pl", "pl.from_arrow(table).rechunk().write_parquet(path)"),
@@ -106,6 +109,7 @@ def pyarrow_code(layout: Parquet, schema: pa.Schema, source_format: str = "parqu
     imports = [*(["import json"] if upkeep else []), "", *imports, "import pyarrow.parquet as pq"]
     lines = textwrap.indent("\n".join(body), "    ")
     main = (EACH_PARTITION if layout.partitions else ONE_FILE).format(source_format)
+    main = WITH_A_LOG if source_format in READABLE else main
     return SCRIPT.format(imports="\n".join(imports), body=lines, main=main)
 
 

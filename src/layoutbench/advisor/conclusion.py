@@ -69,7 +69,10 @@ def conclude(
         k.query: search.kinds[k.query - 1].examples[0].scans(search.dataset.schema) for k in kinds
     }
     source_format, in_folders = _format(source), bool(search.trials.folder.keys)
-    out, plan = OUT_FOLDER if in_folders else OUT, _as_plan(proof, planned)
+    out, plan = (
+        OUT_FOLDER if in_folders or search.trials.folder.has_log else OUT,
+        _as_plan(proof, planned),
+    )
     if after.writer:
         code = default_code(after.writer, source_format, in_folders)
         command = ["python", str(request.code_path), request.arguments[0], out]
@@ -210,7 +213,7 @@ def _lead(proof: Proof, trial: Trial, chosen: Trial) -> str:
     )
     if proof.moves(trial):
         words.append(
-            f"it is {wording.partitioned(trial.stored.partitioning)}, which changes the paths that other jobs use"
+            f"it is {wording.partitioned(trial.partitions)}, which changes the paths that other jobs use"
         )
     if harmed := proof.harmed(trial):
         number, engine = pair = min(harmed, key=lambda pair: changes[pair].speedup.value)
@@ -292,6 +295,8 @@ def _notes(source: Source, workload: Workload, proof: Proof, overrun: float) -> 
             "Your files weren't timed as they are, which needs a whole table of Parquet or CSV that "
             "each engine reads rightly without settings. What `rewrite` makes without a plan stands in."
         )
+    if search.trials.folder.has_log:
+        yield "The table’s files were timed without its log, by which its own readers skip files too."
     if search.trials.int96:
         yield "The table’s times stay INT96, which has no statistics. Write them as INT64 if you filter on them."
     if search.trials.score(search.before) < MOSTLY_FIXED_SECONDS:

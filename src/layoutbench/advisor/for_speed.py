@@ -88,9 +88,7 @@ def _wishes(search: Search, planner: Planner, aim: Aim, *, first: bool) -> Itera
         expected = planner.cost(best, looser) if best.bytes <= aim.most_bytes else math.inf
         # One offer of other partitions is enough, unless another is much better.
         elsewhere = (
-            {t.stored.partitioning for t in search.tried}
-            if looser.partitions != aim.partitions
-            else ()
+            {t.partitions for t in search.tried} if looser.partitions != aim.partitions else ()
         )
         bar = min(expected, least(looser), *(least(replace(aim, partitions=k)) for k in elsewhere))
         if (
@@ -108,7 +106,7 @@ def _looser(search: Search, planner: Planner, aim: Aim) -> dict[str, Aim]:
 
 def _other_partitions(search: Search, planner: Planner) -> list[tuple[str, ...]]:
     """None, coarser ones, and those of the column with few values that is filtered most."""
-    if not (keys := search.trials.folder.keys):
+    if not (keys := search.trials.folder.keys) or search.trials.folder.has_log:
         return []
     fields = (
         search.dataset.schema.field(n) for n in planner.distinct if n in search.dataset.schema.names
@@ -124,7 +122,7 @@ def _finalists(search: Search, planner: Planner, aim: Aim) -> list[Trial]:
     def best(aim: Aim, trials: list[Trial]) -> Trial:
         return min(trials, key=lambda trial: (planner.measured_cost(trial, aim), trial.bytes))
 
-    if not (alike := [t for t in search.tried if t.stored.partitioning == aim.partitions]):
+    if not (alike := [t for t in search.tried if t.partitions == aim.partitions]):
         return []
     leader, fastest = (best(a, alike) for a in (aim, replace(aim, harmless=False)))
     score, others = search.trials.score, [trial for trial in search.tried if trial not in alike]

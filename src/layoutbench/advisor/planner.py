@@ -99,7 +99,7 @@ class Planner:
         return self._cost_of(self._model.predict(sketch), aim) + SIZE_COST * math.log(sketch.bytes)
 
     def measured_cost(self, trial: Trial, aim: Aim) -> float:
-        if trial.bytes > aim.most_bytes or trial.stored.partitioning != aim.partitions:
+        if trial.bytes > aim.most_bytes or trial.partitions != aim.partitions:
             return math.inf
         return self._cost_of(self._as_array(trial.times, 1), aim) + SIZE_COST * math.log(
             trial.bytes
@@ -252,8 +252,8 @@ class Planner:
 
     def _sketch_of(self, trial: Trial) -> Sketch | None:
         """None for files that the model can't describe."""
-        stored, paths = trial.stored, trial.paths
-        if stored.format != "parquet" or not set(stored.partitioning) <= set(self._types):
+        paths, known = trial.paths, self._search.random_rows.schema.names
+        if trial.stored.format != "parquet" or not set(trial.partitions) <= set(known):
             return None
         footers = list(map(pq.read_metadata, paths[:: math.ceil(len(paths) / MOST_FOOTERS)]))
         footers = [f for f in footers if f.num_rows and f.schema.equals(footers[0].schema)]
@@ -262,7 +262,9 @@ class Planner:
         bare = {chunk.path_in_schema for chunk in chunks if not chunk.is_stats_set}
         if not footers or (bare & self._filtered and not trial.layout):
             return None
-        return Sketch.of(trial.layout, stored, footers, self._search.dataset.rows)
+        return Sketch.of(
+            trial.layout, trial.partitions, footers, self._search.dataset.rows, len(paths)
+        )
 
     def _cost_of(self, times: np.ndarray, aim: Aim) -> float:
         harm = np.log(np.maximum(times / self._before, 1))[self._weights > 0].sum()

@@ -15,6 +15,7 @@ from ..units import format_bytes
 from ..workload.kinds import Kind, Unusable, Workload, usual_value
 from ..workload.statement import Statement
 from ..workload.values import ValueDrawer
+from .inputs import Folder
 from .proof import ENOUGH_ROUNDS
 from .search import SEARCH_VALUES, sample_rows
 from .skipping import spreads
@@ -24,11 +25,14 @@ MODELLED_QUERIES, MOST_OF_A_KIND = 100, 12
 SERVED_SPREAD, MOST_SERVED = 0.25, 2
 
 
-def random_rows(dataset: Dataset) -> pa.Table:
+def random_rows(dataset: Dataset, folder: Folder) -> pa.Table:
     count = min(dataset.rows, RANDOM_ROWS, max(sample_rows(dataset), LEAST_RANDOM_ROWS))
-    return flattened(
-        dataset.take(np.sort(np.random.default_rng(1).choice(dataset.rows, count, False)))
-    )
+    numbers = np.sort(np.random.default_rng(1).choice(dataset.rows, count, False))
+    sample = flattened(dataset.take(numbers))
+    if not folder.parts:
+        return sample
+    ends = np.cumsum([part.rows for part in folder.parts.values()])
+    return sample.append_column(folder.keys[0], [np.searchsorted(ends, numbers, "right")])
 
 
 def prepared(workload: Workload, dataset: Dataset, sample: pa.Table, *, sorting: bool) -> Workload:

@@ -68,7 +68,7 @@ class Proof:
 
     def moves(self, trial: Trial) -> bool:
         """Whether it changes the paths that other jobs use."""
-        return trial.stored.partitioning != self.search.trials.folder.keys
+        return trial.partitions != self.search.trials.folder.keys
 
     def harmed(self, trial: Trial) -> list[Pair]:
         weights = self.search.trials.weights
@@ -82,6 +82,10 @@ class Proof:
         if self.search.request.goal == "size":
             return min(self.files, key=lambda trial: trial.bytes)
         allowed = [trial for trial in self.files if self.fits(trial) and not self.harmed(trial)]
+        # Only a plan makes a table with a log.
+        allowed = [
+            trial for trial in allowed if trial.layout or not self.search.trials.folder.has_log
+        ]
         speeds = {t: self.speedup(t).value / (1 if t.layout else ROUGHLY) for t in allowed}
         close = (t for t in allowed if speeds[t] * SAME_SPEED >= max(speeds.values()))
         return min(close, key=lambda trial: trial.bytes, default=None)

@@ -95,7 +95,7 @@ class Search:
 
     def rows_of(self, trial: Trial) -> Dataset:
         """The `unit`, in the trial's order."""
-        unit = self.unit(keys := trial.stored.partitioning)
+        unit = self.unit(keys := trial.partitions)
         return replace(unit, path=trial.paths[list(self.trials.parts(keys).values()).index(unit)])
 
     def sample(self, rows: Dataset, share: float = 1) -> pa.Table:

@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..layouts.layout import Stored
 from ..layouts.parquet import ColumnLayout, Encoding, Parquet
 from ..parquet.footer import CODEC_NAMES
 
@@ -38,19 +37,21 @@ class Sketch:
 
     @classmethod
     def of(
-        cls, layout: Parquet | None, stored: Stored, footers: Sequence[pq.FileMetaData], rows: int
+        cls,
+        layout: Parquet | None,
+        keys: tuple[str, ...],
+        footers: Sequence[pq.FileMetaData],
+        rows: int,
+        files: int,
     ) -> Self:
         """From the footers of some of its files. Another writer's rows are in the table's own order."""
         columns = column_sketches(footers, layout.columns if layout else ())
         group = math.ceil(sum(f.num_rows for f in footers) / sum(f.num_row_groups for f in footers))
-        filtered, keys = (
-            tuple(c.layout.path for c in columns if c.bloom_filter),
-            stored.partitioning,
-        )
+        filtered = tuple(c.layout.path for c in columns if c.bloom_filter)
         layout = layout or Parquet(
             group_rows=group, page_rows=group, bloom_filters=filtered, partitions=keys
         )
-        return cls(layout, columns, rows, max(len(stored.files), 1))
+        return cls(layout, columns, rows, files)
 
     @property
     def bytes(self) -> float:

@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from ..data.dataset import Dataset
 from ..layouts.layout import Stored
@@ -20,6 +19,7 @@ from ..storage.files import size_of, sync
 from ..storage.location import Location
 from ..workload.statement import Statement
 from .column_encodings import Clock, size_with
+from .inputs import Folder
 from .timer import Pair, Timer, Times
 
 TRIAL_WRITE_ROWS = 32_768
@@ -34,6 +34,7 @@ class Trial:
     write_seconds: float | None = None
     writer: str | None = None  # if it is a library's default
     predicted: float | None = None  # its score, by the model, before it was timed
+    partitions: tuple[str, ...] = ()
     rounds: dict[int, Times] = field(default_factory=dict)  # by number. Each has its own values
 
     @property
@@ -49,13 +50,6 @@ class Trial:
     def times(self) -> Times:
         rounds = list(self.rounds.values())
         return {pair: statistics.geometric_mean(t[pair] for t in rounds) for pair in rounds[0]}
-
-
-class Folder(NamedTuple):
-    """How the input is partitioned, if it is."""
-
-    keys: tuple[str, ...] = ()
-    stored_keys: tuple[str, ...] = ()  # that its files hold too
 
 
 @dataclass
@@ -98,6 +92,8 @@ class Trials:
 
     def parts(self, keys: tuple[str, ...]) -> dict[Path, Dataset]:
         """The table's rows for each folder, as `rewrite` will find or make them."""
+        if self.folder.parts:
+            return self.folder.parts
         with self._splitting:
             if keys not in self._parts:
                 folder = Path(tempfile.mkdtemp(dir=self.timer.scratch))
@@ -114,7 +110,12 @@ class Trials:
         parts = self.parts(keys := self.folder.keys if own is None else own)
         to, started = Location.of(self.timer.scratch / f"{uuid.uuid4().hex}.parquet"), self.clock()
         names = tuple((folder / PART).as_posix() for folder in parts) if keys else ()
-        trial = Trial(label, Stored("parquet", to, bool(keys), names, keys), 0)
+        trial = Trial(
+            label,
+            Stored("parquet", to, bool(keys), names, () if self.folder.parts else keys),
+            0,
+            partitions=keys,
+        )
         if isinstance(layout, Parquet):
             trial.layout = replace(layout, partitions=keys)
             layout = replace(layout.declaring_order(), int96=self.int96)

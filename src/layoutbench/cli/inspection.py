@@ -29,7 +29,10 @@ def print_json(found: Inspection | FolderInspection, path: Path) -> None:
 def print_text(found: Inspection | FolderInspection, path: Path) -> None:
     if isinstance(found, FolderInspection):
         lines, shown = [found.folder, *folder.overview(found)], folder.tables(found, MOST_ROWS)
-        where, notes = folder.where_summary(found) if found.where else "", folder.remarks(found, path)
+        where, notes = (
+            folder.where_summary(found) if found.where else "",
+            folder.remarks(found, path),
+        )
     else:
         lines, shown = [found.file, *overview(found)], tables(found, MOST_ROWS)
         where, notes = where_summary(found) if found.where else "", remarks(found, path)

@@ -24,7 +24,7 @@ from .operation import Answer, Target
 from .summaries import SINGLE_TOLERANCE, TOLERANCE, Summary, approximately, one_float, require_same
 
 # Raise it when a change here, to `summaries` or to `digest` would give other summaries.
-ANSWERS_VERSION = 3
+ANSWERS_VERSION = 4
 VARYING = "It samples, is random, depends on the rows' order, or filters a column that holds NaN"
 
 
@@ -140,7 +140,7 @@ class Reference:
             case q.CountRows() | q.Count():
                 return {"rows": answer}
             case q.Sql():
-                return approximately(_settled(answer, query))
+                return approximately(_settled(answer, query, schema))
             case q.Mean() | q.Epoch():
                 return one_float(*answer) if isinstance(answer, tuple) else one_float(1, answer)
             case q.MeanBy((group, _)) | q.MeanByMonth((group, _)):
@@ -194,11 +194,17 @@ def _matching(query: q.Scan, dataset: Dataset) -> Iterator[pa.Table]:
         yield table.select(query.columns)
 
 
-def _settled(answer: pa.Table, query: q.Sql) -> pa.Table:
-    """Its times in one unit, since engines go by the file's."""
+def _settled(answer: pa.Table, query: q.Sql, schema: pa.Schema) -> pa.Table:
+    """Its times in one unit, since engines go by the file's. The table's own columns come last and
+    in its order, since a folder's readers move a partition's key to the end."""
+    places = {name: place for place, name in enumerate(schema.names)}
+    in_order = sorted(
+        enumerate(answer.columns, 1),
+        key=lambda pair: places.get(answer.field(pair[0] - 1).name, -1),
+    )
     columns = {
         f"#{number}": _in_microseconds(column) if pa.types.is_timestamp(column.type) else column
-        for number, column in enumerate(answer.columns, 1)
+        for number, column in in_order
         if query.settled is None
         or {f"#{number}", answer.field(number - 1).name.lower()} & {*query.settled}
     }

@@ -1,5 +1,6 @@
 """What a folder of Parquet files is made of, from their names and footers."""
 
+import logging
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 
 from ..data.intake.listing import File, list_files
 from ..data.intake.parquet_file import open_parquet
+from ..data.intake.table_logs import READABLE
 from ..errors import UserError
 from ..naming import shell_command
 from ..units import format_bytes, format_ratio
@@ -19,6 +21,7 @@ from .tables import Table
 SMALL_FILE_BYTES, FILES_TO_A_PARTITION = 16_000_000, 2
 SKEW = 10  # times the median partition's rows
 MANY_PARTITIONS, SMALL_PARTITION_BYTES = 50, 1_000_000
+log = logging.getLogger("layoutbench")
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,8 @@ class FolderInspection:
 
 
 def inspect_folder(path: Path, where: str | None) -> FolderInspection:
-    files = list_files(path)
+    if (files := list_files(path))[0].format in READABLE:
+        files = _live_files(files[0])
     if others := [file for file in files if file.format != "parquet"]:
         raise UserError(
             f"{others[0].path} is no Parquet file. Convert the folder with `layoutbench rewrite`."
@@ -177,6 +181,20 @@ def remarks(folder: FolderInspection, path: Path) -> Iterator[Remark]:
         yield Remark(
             f"Partitions are {'small' if small else 'uneven'}. To time other partitions:", advise
         )
+
+
+def _live_files(root: File) -> list[File]:
+    from ..data.intake.snapshots import open_snapshot  # late: it imports the table's library
+
+    table = open_snapshot(root)
+    if not table.files:
+        raise UserError(f"{root.path} has no live file. Check what wrote it.")
+    if not table.is_plain:
+        log.warning(
+            "These are the live files as they are stored, with any deleted rows and old names of columns."
+        )
+    folders = (path.parent.relative_to(root.path.resolve()) for path in table.files)
+    return [File(p, "parquet", f) for p, f in zip(table.files, folders, strict=True)]
 
 
 def _skew(folder: FolderInspection) -> float:

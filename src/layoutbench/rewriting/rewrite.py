@@ -20,6 +20,7 @@ from ..data.intake.listing import File, hive_values
 from ..data.intake.metadata import described
 from ..data.intake.pandas_index import Range, labels_to_store, range_rows, with_stored_index
 from ..data.intake.parquet_file import keeps_int96
+from ..data.intake.snapshots import Snapshot, open_snapshot, snapshot_of
 from ..data.intake.table import joined, joint_schema, open_files
 from ..data.options import CsvOptions
 from ..data.sources import UserTable
@@ -34,6 +35,7 @@ from .declarations import with_geometries
 from .fitting import layout_for, partition_keys
 from .output import Output
 from .spark_calendars import require_one_calendar
+from .table_formats import write_like
 from .verify import (
     fingerprint,
     require_keepable,
@@ -85,7 +87,13 @@ def rewrite(
         raise UserError(
             "A cluster rewrites a folder into a folder, a partition at a time. Name two folders, or leave out --scheduler."
         )
-    before = sum(size_of(file.path) for file in files)
+    snapshot = snapshot_of(files)
+    if snapshot and not one_file and (keys is not None or cluster.scheduler):
+        raise UserError(
+            f"{data} is {snapshot.kind}, which is rewritten here and keeps its partitions. Leave out "
+            "--scheduler, and the plan's partitions."
+        )
+    before = sum(map(size_of, snapshot.files if snapshot else (file.path for file in files)))
     with Output(out, files, one_file, force, keys is not None).staged(table.permissions) as (
         written,
         scratch,
@@ -96,6 +104,8 @@ def rewrite(
         if one_file:
             progress("Reading the table", 0)
             rows = job.merge(files, written, progress)
+        elif snapshot:
+            rows = job.new_table(snapshot, replace(files[0], path=written), out, progress)
         elif keys is not None:
             rows = job.repartition(files, keys, written, progress)
         else:
@@ -136,6 +146,20 @@ class _Job:
         return verify_folder(
             [File(target / f / PART, "parquet", f) for f in parts], rows, self.data
         )
+
+    def new_table(self, old: Snapshot, new: File, final: Path, progress: Progress) -> int:
+        """Each file is verified against its partition, and then the table by its own library."""
+
+        def write(rows: Rows, path: Path, constant: frozenset[str]) -> None:
+            self.write(rows, [], path, silent, constant)
+
+        progress("Rewriting partitions", 0)
+        expected = fingerprint(write_like(old, new.path, final, self.scratch, write))
+        progress("Verifying", 0)
+        found = open_snapshot(new)
+        if found.schema != old.schema or fingerprint(found.staged(self.scratch)) != expected:
+            raise UserError(f"The new table differs from {self.data}, so nothing was kept.")
+        return expected["rows"]
 
     def whole(self, files: list[File]) -> tuple[Rows, Sources]:
         parts = self.open(files)

@@ -14,9 +14,9 @@ from typing import Literal
 from urllib.parse import unquote
 
 from ...errors import UserError
-from .table_logs import names_on_disk, require_no_log
+from .table_logs import READABLE, log_files, names_on_disk, require_no_log, table_format
 
-Format = Literal["parquet", "orc", "feather", "csv", "jsonl"]
+Format = Literal["parquet", "orc", "feather", "csv", "jsonl", "delta", "iceberg"]
 MAX_FILES = 100_000
 NAMED_FILES = 5
 NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
@@ -46,6 +46,8 @@ log = logging.getLogger("layoutbench")
 
 @dataclass(frozen=True)
 class File:
+    """Or the root of a table with a log, which stands for its live files."""
+
     path: Path
     format: Format
     folder: Path = Path()  # below the folder that was named
@@ -58,6 +60,8 @@ class File:
 
 def list_files(path: Path) -> list[File]:
     try:
+        if kind := table_format(path):
+            return [File(path, kind)]
         return _in_folder(path) if path.is_dir() else [_named_file(path)]
     except OSError as error:
         raise UserError(f"Can't open {error.filename}: {error.strerror}. Check it.") from error
@@ -68,13 +72,18 @@ def checksum(files: list[File]) -> str:
 
     def describe(file: File) -> str:
         try:
-            with file.path.open("rb") as stream:
-                return f"{file.format} {file.partition} {hashlib.file_digest(stream, 'sha256').hexdigest()}"
+            paths = log_files(file.path, file.format) if file.format in READABLE else [file.path]
+            return f"{file.format} {file.partition} {' '.join(map(_digest, paths))}"
         except OSError as error:
             raise UserError(f"Can't read {file.path}: {error.strerror}. Check it.") from error
 
     with ThreadPoolExecutor(4) as pool:
         return hashlib.sha256(ascii(list(pool.map(describe, files))).encode()).hexdigest()
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _named_file(path: Path) -> File:

@@ -27,6 +27,8 @@ from .limits import require_usable_schema
 from .listing import File
 from .metadata import SPARK, described
 from .parquet_file import read_parquet
+from .snapshots import open_snapshot
+from .table_logs import READABLE
 
 WHOLE_NUMBER, DATE = r"-?(0|[1-9]\d{0,17})", r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
 TYPED_BY_SPARK = r"[-+]?[\d.]+([eE][-+]?\d+)?|\d{4}-\d\d-\d\d \d\d:.*"
@@ -68,7 +70,9 @@ def joined(files: list[File], parts: Sequence[Rows], schema: pa.Schema) -> Strea
 def _open_file(file: File, csv: CsvOptions, scratch: Path) -> Rows:
     part: Rows
     with _explained(file):
-        if file.format in ("csv", "jsonl"):
+        if file.format in READABLE:
+            part = open_snapshot(file).staged(scratch)
+        elif file.format in ("csv", "jsonl"):
             own = Path(tempfile.mkdtemp(dir=scratch))
             part = (
                 read_csv(file.path, csv, own) if file.format == "csv" else read_json(file.path, own)
