@@ -41,8 +41,9 @@ def fastest(search: Search) -> list[Trial]:
         planner.calibrate()
         wishes = {w.sketch.planned: w for w in _wishes(search, planner, aim, first=not written)}
         wishes = {layout: wish for layout, wish in wishes.items() if layout not in written}
-        # The first batch has the best and the best unsorted, unless the time has all gone.
-        count = max(min(search.affordable(), BATCH_FILES), 0 if written else 1 + (search.left > 0))
+        # Unless the time has all gone, the first batch has all that is always a candidate.
+        always = (3 if aim.partitions else 2) if search.left > 0 else 1
+        count = max(min(search.affordable(), BATCH_FILES), 0 if written else always)
         if chosen := dict(list(wishes.items())[:count]):
             search.progress("Writing and timing the most promising", batch / BATCHES)
             labels = (
@@ -77,6 +78,10 @@ def _wishes(search: Search, planner: Planner, aim: Aim, *, first: bool) -> Itera
     if (best.layout.order or not first) and all(trial.order for trial in search.tried):
         yield Wish(UNSORTED, planner.proposals(replace(aim, sorting=False))[0])
     if first:
+        if () in _other_partitions(search, planner):
+            merged = planner.proposals(whole := replace(aim, partitions=()))[0]
+            if planner.cost(merged, whole) < planner.cost(best, aim) - WORTH_OFFERING:
+                yield Wish(f"{partitioned(())}, {in_words(merged.layout.order)}", merged)
         rivals = (s for s in others if s.layout.order and s.layout.order != best.layout.order)
         if (rival := next(rivals, None)) and planner.cost(rival, aim) < planner.cost(
             best, aim
