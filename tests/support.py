@@ -285,12 +285,13 @@ class FooterTimer(Timer):
 
     def seconds(self, query, stored):
         where, rows = query.sql.partition(" WHERE ")[2], 0
-        for path in files_in(stored.location.path):
+        root = stored.location.path
+        for path in [root / name for name in stored.files] or files_in(root):
             with pq.ParquetFile(path) as file:
                 every = range(file.num_row_groups)
                 left = (
                     groups_left(parse_filter(where), file)
-                    if where and not stored.is_folder
+                    if where and not any(key in where for key in stored.partitioning)
                     else every
                 )
                 rows += sum(file.metadata.row_group(n).num_rows for n in left)

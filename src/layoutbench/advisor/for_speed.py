@@ -6,16 +6,19 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..layouts.parquet import Parquet
+from ..layouts.partitions import can_partition
 from ..units import format_ratio
 from .planner import Aim, Planner
 from .search import Search, in_words
 from .sketch import Sketch
 from .trials import Trial
+from .wording import partitioned
 
 BATCHES, BATCH_FILES = 4, 3
 # As logarithms of time: a gain that is worth another file, a gap that the model can't be trusted
 # to see, and a gain that is worth offering against the goal.
 WORTH_WRITING, TOO_CLOSE, WORTH_OFFERING = 0.07, 0.1, math.log(1.3)
+MOST_NEW_PARTITIONS = 100
 UNSORTED = "best unsorted layout"
 
 
@@ -29,7 +32,7 @@ def fastest(search: Search) -> list[Trial]:
     search.progress("Trying layouts on a sample", 0)
     planner, request = Planner(search), search.request
     most_bytes = math.inf if request.goal == "speed" else search.before.bytes
-    aim = Aim(most_bytes, sorting=not request.keep_order)
+    aim = Aim(most_bytes, search.trials.folder.keys, sorting=not request.keep_order)
     written: list[Parquet] = []
     for batch in range(BATCHES):
         if written and not search.affordable():
@@ -38,8 +41,9 @@ def fastest(search: Search) -> list[Trial]:
         planner.calibrate()
         wishes = {w.sketch.planned: w for w in _wishes(search, planner, aim, first=not written)}
         wishes = {layout: wish for layout, wish in wishes.items() if layout not in written}
-        # The first batch has the best and the best unsorted, unless the time has all gone.
-        count = max(min(search.affordable(), BATCH_FILES), 0 if written else 1 + (search.left > 0))
+        # Unless the time has all gone, the first batch has all that is always a candidate.
+        always = (3 if aim.partitions else 2) if search.left > 0 else 1
+        count = max(min(search.affordable(), BATCH_FILES), 0 if written else always)
         if chosen := dict(list(wishes.items())[:count]):
             search.progress("Writing and timing the most promising", batch / BATCHES)
             labels = (
@@ -74,17 +78,24 @@ def _wishes(search: Search, planner: Planner, aim: Aim, *, first: bool) -> Itera
     if (best.layout.order or not first) and all(trial.order for trial in search.tried):
         yield Wish(UNSORTED, planner.proposals(replace(aim, sorting=False))[0])
     if first:
+        if () in _other_partitions(search, planner):
+            merged = planner.proposals(whole := replace(aim, partitions=()))[0]
+            if planner.cost(merged, whole) < planner.cost(best, aim) - WORTH_OFFERING:
+                yield Wish(f"{partitioned(())}, {in_words(merged.layout.order)}", merged)
         rivals = (s for s in others if s.layout.order and s.layout.order != best.layout.order)
         if (rival := next(rivals, None)) and planner.cost(rival, aim) < planner.cost(
             best, aim
         ) + TOO_CLOSE:
             yield Wish(in_words(rival.layout.order), rival)
         return
-    for label, looser in _looser(aim).items():
+    for label, looser in _looser(search, planner, aim).items():
         sketch = planner.proposals(looser)[0]
-        bar = min(
-            planner.cost(best, looser) if best.bytes <= aim.most_bytes else math.inf, least(looser)
+        expected = planner.cost(best, looser) if best.bytes <= aim.most_bytes else math.inf
+        # One offer of other partitions is enough, unless another is much better.
+        elsewhere = (
+            {t.partitions for t in search.tried} if looser.partitions != aim.partitions else ()
         )
+        bar = min(expected, least(looser), *(least(replace(aim, partitions=k)) for k in elsewhere))
         if (
             sketch.bytes <= looser.most_bytes
             and planner.cost(sketch, looser) < bar - WORTH_OFFERING
@@ -92,9 +103,22 @@ def _wishes(search: Search, planner: Planner, aim: Aim, *, first: bool) -> Itera
             yield Wish(f"{label}, {in_words(sketch.layout.order)}", sketch)
 
 
-def _looser(aim: Aim) -> dict[str, Aim]:
-    aims = {"larger": replace(aim, most_bytes=math.inf), "a trade": replace(aim, harmless=False)}
+def _looser(search: Search, planner: Planner, aim: Aim) -> dict[str, Aim]:
+    aims = {partitioned(k): replace(aim, partitions=k) for k in _other_partitions(search, planner)}
+    aims |= {"larger": replace(aim, most_bytes=math.inf), "a trade": replace(aim, harmless=False)}
     return {label: looser for label, looser in aims.items() if looser != aim}
+
+
+def _other_partitions(search: Search, planner: Planner) -> list[tuple[str, ...]]:
+    """None, coarser ones, and those of the column with few values that is filtered most."""
+    if not (keys := search.trials.folder.keys) or search.trials.folder.has_log:
+        return []
+    fields = (
+        search.dataset.schema.field(n) for n in planner.distinct if n in search.dataset.schema.names
+    )
+    usable = (f.name for f in fields if f.name not in keys and can_partition(f.type))
+    others = [(name,) for name in usable if 1 < planner.distinct[name] <= MOST_NEW_PARTITIONS]
+    return list(dict.fromkeys([(), keys[:-1], *others[:1]]))
 
 
 def _finalists(search: Search, planner: Planner, aim: Aim) -> list[Trial]:
@@ -103,14 +127,14 @@ def _finalists(search: Search, planner: Planner, aim: Aim) -> list[Trial]:
     def best(aim: Aim, trials: list[Trial]) -> Trial:
         return min(trials, key=lambda trial: (planner.measured_cost(trial, aim), trial.bytes))
 
-    if not search.tried:
+    if not (alike := [t for t in search.tried if t.partitions == aim.partitions]):
         return []
-    leader, fastest = (best(a, search.tried) for a in (aim, replace(aim, harmless=False)))
-    largest = best(replace(aim, most_bytes=math.inf), search.tried)
+    leader, fastest = (best(a, alike) for a in (aim, replace(aim, harmless=False)))
+    score, others = search.trials.score, [trial for trial in search.tried if trial not in alike]
+    offers = best(replace(aim, most_bytes=math.inf), alike), min(others, key=score, default=leader)
     finalists = [leader, fastest]
-    if math.log(search.trials.score(leader) / search.trials.score(largest)) > WORTH_OFFERING / 2:
-        finalists.append(largest)
-    if unsorted := [trial for trial in search.tried if not trial.order]:
+    finalists += [t for t in offers if math.log(score(leader) / score(t)) > WORTH_OFFERING / 2]
+    if unsorted := [trial for trial in alike if not trial.order]:
         gap = planner.measured_cost(safe := best(aim, unsorted), aim) - planner.measured_cost(
             leader, aim
         )

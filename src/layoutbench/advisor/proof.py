@@ -63,7 +63,12 @@ class Proof:
         self._keep_the_calmest()
 
     def fits(self, trial: Trial) -> bool:
-        return self.search.request.goal != "balanced" or trial.bytes <= self.search.before.bytes
+        small = self.search.request.goal != "balanced" or trial.bytes <= self.search.before.bytes
+        return small and not self.moves(trial)
+
+    def moves(self, trial: Trial) -> bool:
+        """Whether it changes the paths that other jobs use."""
+        return trial.partitions != self.search.trials.folder.keys
 
     def harmed(self, trial: Trial) -> list[Pair]:
         weights = self.search.trials.weights
@@ -77,6 +82,10 @@ class Proof:
         if self.search.request.goal == "size":
             return min(self.files, key=lambda trial: trial.bytes)
         allowed = [trial for trial in self.files if self.fits(trial) and not self.harmed(trial)]
+        # Only a plan makes a table with a log.
+        allowed = [
+            trial for trial in allowed if trial.layout or not self.search.trials.folder.has_log
+        ]
         speeds = {t: self.speedup(t).value / (1 if t.layout else ROUGHLY) for t in allowed}
         close = (t for t in allowed if speeds[t] * SAME_SPEED >= max(speeds.values()))
         return min(close, key=lambda trial: trial.bytes, default=None)
@@ -124,7 +133,9 @@ class Proof:
             return racing
         bar = self.speedup(leader).value / OUT_OF_THE_RACE
         # The verdict compares the leader with it, which takes the same values on both.
-        rival = max((t for t in racing if t.writer), key=lambda t: self.speedup(t).value, default=None)
+        rival = max(
+            (t for t in racing if t.writer), key=lambda t: self.speedup(t).value, default=None
+        )
         return [t for t in racing if t in (leader, rival) or self.speedup(t).value > bar]
 
     def _in_doubt(self) -> bool:
