@@ -68,8 +68,9 @@ def test_a_log_gives_the_same_kinds_however_it_was_saved(tmp_path, name, write):
     assert [list(shape) for shape in shapes.values()] == [QUERIES[:2], QUERIES[2:]]
 
 
-def test_kinds_are_weighted_by_how_often_they_ran(tmp_path):
-    lines = [{"query": QUERIES[0]}] * 3 + [{"query": QUERIES[2], "calls": "1,200"}]
+@pytest.mark.parametrize("calls", [1200, "1,200", "1.200", "1.2E+03", "1200,0"])
+def test_kinds_are_weighted_by_how_often_they_ran(tmp_path, calls):
+    lines = [{"query": QUERIES[0]}] * 3 + [{"Query Text": QUERIES[2], "calls": calls}]
     (tmp_path / "q.jsonl").write_text("\n".join(map(json.dumps, lines)))
     log = read_log(["SELECT count(*) FROM t WHERE shop IN (7)"], tmp_path / "q.jsonl")
     assert [kind.runs for kind in read_kinds(log, SCHEMA, {}, None, None).kinds] == [1201, 3]
@@ -81,6 +82,7 @@ def test_kinds_are_weighted_by_how_often_they_ran(tmp_path):
         ("q.csv", "a,b\n1,2", "no SQL in a column called query"),
         ("q.jsonl", '{"a": 1}', "no SQL in a column called query"),
         ("q.jsonl", '{"sql": "x"}\n[1]', "Line 2"),
+        ("q.csv", "sql,calls\nFROM t,n/a", "ran 'n/a' times"),
         ("q.sql", "-- nothing", "holds no query"),
         ("q.sql", "SELECT 1;" * 6, "over 5 queries"),
     ],

@@ -177,8 +177,9 @@ def _verdict(proof: Proof, after: Trial, keep: bool, timings: list[Timing]) -> s
     if keep:
         if not proof.fits(after):
             why = "every layout that was tried is larger"
-        elif proof.search.request.goal != "size" and proof.harmed(after):
-            why = f"the best layout that was tried slows query {worst.query} in {display(worst.engine)}"
+        elif _wins(proof.search.request.goal, proof.speedup(after), 1 - after.bytes / before.bytes):
+            slows = "slows" if worst.speedup.high < 1 else "may slow"
+            why = f"the best layout that was tried {slows} query {worst.query} in {display(worst.engine)}"
         else:
             why = "no layout that was tried gains enough, and surely enough, for this goal"
         return f"Keep {'to plain Parquet' if stand_in else 'your file'}: {why}. With that layout: {figures}"

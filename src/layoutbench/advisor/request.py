@@ -20,7 +20,7 @@ SQL_ENGINES = tuple(name for name, engine in ENGINES.items() if engine.sql)
 WIDE_ROW_BYTES = 600  # for the budget, a row that is wider counts as several
 BUDGETS = (0, 1.5, 2), (20, 57, 57)  # millions of rows, and their seconds
 BUDGET_GROWTH = 12  # seconds for each million more
-FEW_KINDS, KIND_SECONDS = 10, 1.5  # for each kind more
+FEW_KINDS, KIND_SECONDS = 10, 2.5  # for each kind more
 ALTERNATIVES = ("larger", "trade", "partitions")
 
 

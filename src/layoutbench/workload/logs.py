@@ -36,10 +36,9 @@ def read_log(queries: Sequence[str], workload: str | Path | None) -> Log:
     if (suffix := file.suffix.lower()) not in (".csv", ".tsv", ".jsonl", ".ndjson"):
         return log + Counter([text])
     for record in _json_lines(text, file) if "json" in suffix else _csv_rows(text, file):
-        fields = {str(name).strip().lower(): value for name, value in record.items()}
+        fields = {_plain(str(name)): value for name, value in record.items()}
         if isinstance(query := _first(fields, SQL_COLUMNS), str):
-            calls = re.sub(r"\.0+$|[,\s]", "", str(_first(fields, COUNT_COLUMNS)))
-            log[query] += max(int(calls), 1) if calls.isdecimal() else 1
+            log[query] += _runs(_first(fields, COUNT_COLUMNS), file)
     if not log:
         raise _no_sql(file)
     return log
@@ -80,7 +79,7 @@ def _csv_rows(text: str, file: Path) -> Iterator[dict[str, str]]:
     for delimiter in ",;\t|":
         rows = csv.reader(io.StringIO(text), delimiter=delimiter)
         for header in itertools.islice(rows, HEADER_LINES):
-            if {name.strip().lower() for name in header} & set(SQL_COLUMNS):
+            if set(map(_plain, header)) & set(SQL_COLUMNS):
                 # A lone column is often saved without quotes around its commas.
                 cells = rows if header[1:] else ([delimiter.join(row)] for row in rows)
                 return (dict(zip(header, row, strict=False)) for row in cells)
@@ -95,6 +94,23 @@ def _json_lines(text: str, file: Path) -> Iterator[Mapping[str, Any]]:
             raise UserError(
                 f"Line {number} of {file} is no JSON object. Put one object on each line."
             ) from error
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[ -]", "_", heading.strip().lower())
+
+
+def _runs(count: object, file: Path) -> int:
+    """Runs are whole, so a point before three digits can only part thousands."""
+    text = str(count or 1).strip() or "1"
+    if re.fullmatch(r"\d{1,3}([.,'\s]\d{3})+", text):
+        text = re.sub(r"\D", "", text)
+    try:
+        return max(round(float(text.replace(",", "."))), 1)
+    except ValueError, OverflowError:
+        raise UserError(
+            f"{file} says that a query ran {text!r:.40} times. Correct that, or rename its column of counts."
+        ) from None
 
 
 def _first(fields: Mapping[str, Any], names: Sequence[str]) -> Any:
