@@ -183,3 +183,8 @@ def test_the_report_script(workspace):
         read_results(workspace / "results").runs[0].dataset.label
         in (workspace / "reports/index.html").read_text()
     )
+
+
+def test_isolate_finds_the_package_that_pythonpath_names(tmp_path):
+    cli(tmp_path, "run", DATA, *ONE_CASE, "--isolate", env={"PYTHONPATH": str(ROOT / "src")})
+    assert {row["status"] for row in exported(tmp_path)} == {"ok"}

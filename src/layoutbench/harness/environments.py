@@ -1,5 +1,6 @@
 """Running asv in the current environment, with or without a repository."""
 
+import os
 import platform
 import sys
 from pathlib import Path
@@ -32,6 +33,13 @@ class CurrentEnvironment(ExistingEnvironment):
         if self.changes:
             tags["nobuild", "dirty_"] = self.changes
         super().__init__(conf, sys.executable, {}, tags)
+
+    def run(self, args: list[str], **options: Any) -> Any:
+        """asv would take PYTHONPATH's folders off a case's path, even those that a worker has
+        from an editable install."""
+        if folders := (env := options.get("env", os.environ)).get("PYTHONPATH"):
+            options["env"] = {"ASV_PYTHONPATH": folders, **env}
+        return super().run(args, **options)
 
     @property
     def python(self) -> str:

@@ -12,6 +12,7 @@ Pairs = Sequence[tuple[CaseRecord, CaseRecord]]  # cases that have a value on bo
 
 # As logarithms. Two runs differ by at least the first, however steady each of them was.
 LEAST_SHIFT, UNKNOWN_SHIFT, MOST_SHIFT = 0.03, 0.07, 0.15
+TELLING_CASES = 4  # the median of fewer is mostly their own noise
 WITNESSES = 3  # engines, whose median is then not the one that has changed
 
 
@@ -64,12 +65,13 @@ class PairedRatios:
 
 
 def unsteadiness(run: Run) -> float:
-    """The variance between an engine's whole processes, as a mean over the engines."""
+    """The variance between rounds of what one engine's cases of one suite share, as a mean."""
     rounds = defaultdict(list)
     for case in run.cases:
-        if case.engine and case.status == "ok":
-            rounds[case.engine].append(case.rounds)
-    return statistics.fmean(list(map(_variance, rounds.values())) or [0])
+        if case.engine and case.status == "ok" and case.unit == "seconds":
+            rounds[case.suite, case.engine].append(case.rounds)
+    telling = [cases for cases in rounds.values() if len(cases) >= TELLING_CASES]
+    return statistics.fmean(list(map(_variance, telling)) or [0])
 
 
 def _by_round(pairs: Pairs) -> list[list[float]]:
