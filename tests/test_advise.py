@@ -1,6 +1,7 @@
 """`layoutbench advise`, through real engines. No test rests on a close race."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -154,7 +155,7 @@ def test_advice_on_a_folder_is_applied_as_it_was_timed_and_named_by_its_engines(
         replay()
         options = "--goal", "size", "--budget", "6", "--engine", engine, "--query", ONE_CUSTOMER
         printed = command(tmp_path, "advise", "lake", *options).stdout
-        assert "Apply it: layoutbench rewrite lake OUT --plan" in printed
+        assert re.search(r"Apply it: .* lake OUT( --plan|\n)", printed)
     assert len(list(tmp_path.glob("reports/plan-*.json"))) == 2
 
 

@@ -11,7 +11,7 @@ CP1252 = {"PYTHONIOENCODING": "cp1252"}
 # Databases, edits and folders: the cases that hold files open.
 CASES = (
     r"time_(load|lookup|insert|change|compact\('100 )"
-    r"|formats.*time_(mean|write)\('(csv|parquet)', '(pyarrow|polars|duckdb|pandas)'"
+    r"|(formats.*time_mean|codecs.*time_write)\('(csv|parquet|snappy)', '(pyarrow|polars|duckdb|pandas)'"
 )
 
 

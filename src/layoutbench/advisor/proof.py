@@ -79,13 +79,11 @@ class Proof:
 
     def leader(self) -> Trial | None:
         """The best file that meets the goal. A default must be clearly ahead, as no plan applies it."""
-        if self.search.request.goal == "size":
-            return min(self.files, key=lambda trial: trial.bytes)
-        allowed = [trial for trial in self.files if self.fits(trial) and not self.harmed(trial)]
         # Only a plan makes a table with a log.
-        allowed = [
-            trial for trial in allowed if trial.layout or not self.search.trials.folder.has_log
-        ]
+        usable = [t for t in self.files if t.layout or not self.search.trials.folder.has_log]
+        if self.search.request.goal == "size":
+            return min(usable, key=lambda trial: trial.bytes)
+        allowed = [trial for trial in usable if self.fits(trial) and not self.harmed(trial)]
         speeds = {t: self.speedup(t).value / (1 if t.layout else ROUGHLY) for t in allowed}
         close = (t for t in allowed if speeds[t] * SAME_SPEED >= max(speeds.values()))
         return min(close, key=lambda trial: trial.bytes, default=None)
