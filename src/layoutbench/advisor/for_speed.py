@@ -17,7 +17,7 @@ from .wording import partitioned
 BATCHES, BATCH_FILES = 4, 3
 # As logarithms of time: a gain that is worth another file, a gap that the model can't be trusted
 # to see, and a gain that is worth offering against the goal.
-WORTH_WRITING, TOO_CLOSE, WORTH_OFFERING = 0.07, 0.1, math.log(1.3)
+WORTH_WRITING, TOO_CLOSE, WORTH_OFFERING = 0.04, 0.1, math.log(1.3)
 MOST_NEW_PARTITIONS = 100
 UNSORTED = "best unsorted layout"
 

@@ -26,7 +26,7 @@ MOST_FOOTERS = 200
 INDEXED_PAGE_ROWS = 4_096
 # Costs are logarithms of time. Slowing a kind by 1% costs as much as slowing them all by 1%.
 HARM_COST = 1.0
-SIZE_COST = 0.1  # a file may be 10% larger to be 1% faster
+SIZE_COSTS = {"balanced": 0.1, "speed": 0.01}  # at 0.1, a file may be 10% larger to be 1% faster
 STATISTICS_COST = 0.03  # dropping them must gain this much, as other queries may want them
 USELESS_SPREAD = 0.9
 # The share of the size limit to aim for, going by a sample alone, and by a file that was written.
@@ -61,6 +61,7 @@ class Planner:
             skipping, scans, shares, list(self._types), timer.engines, timer.threads
         )
         self._weights = self._as_array(search.trials.weights, 0)
+        self._size_cost = SIZE_COSTS[search.request.goal]
         self._before = self._as_array(search.before.times, math.inf)
 
         uses = Counter[str]()
@@ -96,12 +97,14 @@ class Planner:
         return math.exp((self._weights * np.log(self._model.predict(sketch))).sum())
 
     def cost(self, sketch: Sketch, aim: Aim) -> float:
-        return self._cost_of(self._model.predict(sketch), aim) + SIZE_COST * math.log(sketch.bytes)
+        return self._cost_of(self._model.predict(sketch), aim) + self._size_cost * math.log(
+            sketch.bytes
+        )
 
     def measured_cost(self, trial: Trial, aim: Aim) -> float:
         if trial.bytes > aim.most_bytes or trial.partitions != aim.partitions:
             return math.inf
-        return self._cost_of(self._as_array(trial.times, 1), aim) + SIZE_COST * math.log(
+        return self._cost_of(self._as_array(trial.times, 1), aim) + self._size_cost * math.log(
             trial.bytes
         )
 
