@@ -39,7 +39,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         for name in set(COSTLY_FIXTURES) & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(name))
-        if "measured" in item.fixturenames:
+        if {"measured", "browser"} & set(item.fixturenames) or "isolate" in item.name:
             item.add_marker(pytest.mark.slow)
     places = {name: place for place, name in enumerate(LONG_FILES)}
     items.sort(key=lambda item: places.get(item.path.name, len(places)))

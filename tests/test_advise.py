@@ -116,6 +116,7 @@ def test_the_smallest_file_is_kept_once_it_is_the_input(tmp_path, replay):
     assert second.verdict.startswith("Keep your file")
 
 
+@pytest.mark.slow
 def test_the_default_workload_on_a_csv_file_keeps_the_order_if_told(tmp_path):
     sales(2_000).to_pandas().to_csv(tmp_path / "t.csv", index=False)
     printed = command(
@@ -131,6 +132,7 @@ def test_the_default_workload_on_a_csv_file_keeps_the_order_if_told(tmp_path):
         assert words in printed
 
 
+@pytest.mark.slow
 def test_a_folder_is_timed_as_it_is_and_an_engine_sits_out_what_it_cannot_run(tmp_path):
     pq.write_to_dataset(sales(2_000), tmp_path / "lake", partition_cols=["shop"])
     queries = [
@@ -205,6 +207,7 @@ def test_what_passes_the_parser_still_reads_no_other_file(take, tmp_path):
     assert "disabled by configuration" in timer.problems[0, "duckdb"].detail
 
 
+@pytest.mark.slow
 def test_a_spark_log_with_a_join_and_a_struct_works_at_the_first_try(tmp_path):
     table = sales(5_000)
     table = table.append_column("to", pa.array({"zip": n % 700} for n in range(len(table))))

@@ -13,6 +13,7 @@ ASV = (sys.executable, "-m", "asv")
 BENCH = "--bench", ONE_CASE[1]
 
 
+@pytest.mark.slow
 def test_asv_in_the_current_environment(clone):
     here = "run", "--python=same", "--set-commit-hash", "HEAD", *BENCH
     assert "polars" in cli(clone, *here, program=ASV).stdout

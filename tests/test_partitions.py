@@ -48,7 +48,13 @@ def repartitioned(data, keys, **options):
 
 
 @pytest.mark.parametrize(
-    ("keys", "folders"), [([], 1), (["REGION"], 4), (["shop"], 25), (["shop", "region"], 100)]
+    ("keys", "folders"),
+    [
+        ([], 1),
+        (["REGION"], 4),
+        (["shop"], 25),
+        pytest.param(["shop", "region"], 100, marks=pytest.mark.slow),
+    ],
 )
 def test_a_plan_drops_coarsens_or_changes_the_partitions(tmp_path, keys, folders):
     data = lake(tmp_path, sales(3_000), ["region", "shop"])

@@ -4,7 +4,6 @@ import csv
 import itertools
 import re
 import shutil
-from collections import Counter
 from contextlib import contextmanager
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -20,7 +19,6 @@ from layoutbench.reporting.findings import answer_all
 from layoutbench.reporting.script_data import run_id
 from layoutbench.results.comparison import compare_runs
 from layoutbench.results.saved import read_results
-from layoutbench.units import format_ratio
 
 HOSTILE = '</script><img src=x onerror="alert(1)">$a$'
 
@@ -205,22 +203,18 @@ def test_the_page_compares_two_runs_as_the_command_does(browser, tmp_path):
         seen = shown(page, ".ratios tbody td:nth-child(2)").all_text_contents()
         means = shown(page, ".summary .two tbody td:nth-child(2)").all_text_contents()
 
-    def cell(change):
-        if not change.ratio:
-            return change.verdict
-        ends = change.low, change.high
-        spread = f" [{' – '.join(map(format_ratio, ends))}]" if change.low != change.high else ""
-        return f"{format_ratio(change.ratio)} {change.verdict}{spread}"
+    def require_same(cell, change):
+        """To the digits that are shown, from values that the page holds rounded."""
+        assert re.search("[a-z]+", cell)[0] == change.verdict
+        figures = re.findall(r"([\d.]+)×", cell)
+        assert len(figures) == (0 if not change.ratio else 1 if change.low == change.high else 3)
+        for text, right in zip(figures, (change.ratio, change.low, change.high), strict=False):
+            assert abs(float(text) - right) < 0.5 / 10 ** len(text.partition(".")[2]) + right / 1000
 
     compared = compare_runs(a, b)
     assert {change.verdict for change in compared.changes} == {"better", "worse", "same", "unsure"}
-    cells = Counter(text.removesuffix("wrong on B").strip() for text in seen)
-    assert Counter(re.search("[a-z]+", text)[0] for text in seen) == Counter(
-        change.verdict for change in compared.changes
-    )
-    # The page holds rounded values, so a last digit can differ.
-    assert (cells - Counter(map(cell, compared.changes))).total() < 0.02 * len(seen)
-    assert sorted(means) == sorted(map(cell, compared.overall))
+    for pair in zip(seen + means, compared.changes + compared.overall, strict=True):
+        require_same(*pair)
 
 
 def test_the_table_filters_sorts_and_downloads(page, site):

@@ -58,6 +58,7 @@ if calls.count("csv") > 1:
 
 
 @pytest.mark.parametrize(("percent", "most"), [(0.001, True), (99, False)])
+@pytest.mark.slow
 def test_a_precision_adds_rounds_until_it_is_reached(tmp_path, monkeypatch, caplog, percent, most):
     monkeypatch.setattr("layoutbench.harness.runner.MOST_ROUNDS", 7)
     monkeypatch.setattr("layoutbench.harness.runner.EXTRA_ROUND_SHARE", 1)
@@ -121,6 +122,7 @@ def test_duckdbs_file_has_one_size_whatever_the_cores(dataset, tmp_path, monkeyp
     assert len(sizes) == 1
 
 
+@pytest.mark.slow
 def test_a_figure_for_each_row_counts_the_rows_of_the_slice(tmp_path):
     def said(data):
         only = r"encodings.*(file_bytes|time_read).*'category'"
