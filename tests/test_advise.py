@@ -29,6 +29,7 @@ from layoutbench.workload.statement import Statement
 ONE_CUSTOMER = "SELECT count(*), sum(amount) FROM t WHERE customer_id = 4321 AND region <> 'secret'"
 
 
+@pytest.mark.slow
 def test_advice_is_proved_saved_and_can_be_applied(tmp_path):
     pq.write_table(sales(1_000_000), tmp_path / "t.parquet")
     (tmp_path / "q.sql").write_text(f"-- one; customer\n{ONE_CUSTOMER};\n")

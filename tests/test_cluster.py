@@ -352,6 +352,7 @@ def test_bad_storage_gets_a_clear_error_that_holds_no_key(bucket, tmp_path):
     assert "s3://missing/x: it doesn't exist" in said
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_is_named(tmp_path):
     address = f"tcp://127.0.0.1:{free_ports(1)[0]}"
     said = cli(tmp_path, "run", DATA, "--suite", "cluster", "--scheduler", address, status=2).stderr

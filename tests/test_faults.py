@@ -84,6 +84,7 @@ if len(list(pids.iterdir())) > 1:
 @linux_only
 @pytest.mark.parametrize("launcher", LAUNCHERS.values(), ids=LAUNCHERS)
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+@pytest.mark.slow
 def test_a_run_has_the_workspace_to_itself_and_if_stopped_loses_nothing_and_resumes(
     tmp_path, start_with_a_run, stuck_run, stop, launcher
 ):
@@ -243,6 +244,7 @@ def test_a_damaged_result_is_not_overwritten(tmp_path, start_with_a_run):
     assert sidecar.read_text() == "{"
 
 
+@pytest.mark.slow
 def test_a_busy_machine_is_named(tmp_path):
     env = faulty_polars(tmp_path, "time.sleep(1.05)")  # the load of less than a second isn't judged
     with busy_machine():

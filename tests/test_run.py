@@ -84,6 +84,7 @@ def test_asv_holds_the_same_values_with_their_samples(tmp_path):
         assert row.low < row.value < row.high
 
 
+@pytest.mark.slow
 def test_runs_that_differ_never_overwrite_each_other(tmp_path, start_with_a_run):
     start_with_a_run()
     (full,) = exported(tmp_path)
