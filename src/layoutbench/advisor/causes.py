@@ -6,8 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow.parquet as pq
-
 from ..data.intake.listing import File
 from ..data.intake.table import partition_values
 from ..data.kinds import is_inside
@@ -20,7 +18,6 @@ from ..units import format_bytes
 from ..workload.scans import Condition, TableScan
 from .trials import Trial
 
-MOST_FOOTERS = 1_000
 NOTABLE = 1.3
 NOTABLE_SHARE = 0.02  # of the file
 
@@ -93,19 +90,13 @@ def _typical_share(trial: Trial, scans: list[tuple[int, TableScan]]) -> float | 
     return math.prod(share ** (runs / total) for runs, share in known) if known else None
 
 
-def _footers(trial: Trial) -> list[pq.FileMetaData]:
-    """Empty for other formats, and for more files than are quick to read."""
-    readable = trial.stored.format == "parquet" and len(trial.paths) <= MOST_FOOTERS
-    return list(map(pq.read_metadata, trial.paths)) if readable else []
-
-
 def _column_bytes(trial: Trial) -> Counter[str]:
-    return sum(map(Counter, map(column_bytes, _footers(trial))), Counter())
+    return sum(map(Counter, map(column_bytes, trial.footers)), Counter())
 
 
 def _int96(trial: Trial) -> set[str]:
     return {
-        leaf.path for f in _footers(trial)[:1] for leaf in f.schema if leaf.physical_type == "INT96"
+        leaf.path for f in trial.footers[:1] for leaf in f.schema if leaf.physical_type == "INT96"
     }
 
 
@@ -113,7 +104,7 @@ def _left(trial: Trial, scan: TableScan) -> Left | None:
     def all_of(conditions: tuple[Condition, ...]) -> Clause:
         return tuple(parse_filter(condition.sql) for condition in conditions)
 
-    if not (footers := _footers(trial)):
+    if not (footers := trial.footers):
         return None
     files = [File(Path(name), "parquet", Path(name).parent) for name in trial.stored.files]
     kept: Sequence[Sequence[int]] = [range(footer.num_row_groups) for footer in footers]

@@ -8,7 +8,10 @@ import uuid
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+
+import pyarrow.parquet as pq
 
 from ..data.dataset import Dataset
 from ..layouts.layout import Stored
@@ -22,6 +25,7 @@ from .column_encodings import Clock, size_with
 from .inputs import Folder
 from .timer import Pair, Timer, Times
 
+MOST_FOOTERS = 1_000
 TRIAL_WRITE_ROWS = 32_768
 
 
@@ -45,6 +49,12 @@ class Trial:
     def paths(self) -> list[Path]:
         root = self.stored.location.path
         return [root / name for name in self.stored.files] or [root]
+
+    @cached_property
+    def footers(self) -> list[pq.FileMetaData]:
+        """Empty for other formats, and for more files than are quick to read."""
+        readable = self.stored.format == "parquet" and len(self.paths) <= MOST_FOOTERS
+        return list(map(pq.read_metadata, self.paths)) if readable else []
 
     @property
     def times(self) -> Times:

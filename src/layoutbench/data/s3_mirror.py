@@ -18,7 +18,7 @@ from ..storage.files import atomic, remove, require_space, write_text
 from ..storage.s3 import OWN_FOLDER, explained, open_url
 from ..storage.workspace import Workspace
 from .intake.listing import MAX_FILES
-from .intake.table_logs import READABLE, find_table, require_no_log
+from .intake.table_logs import require_no_log, table_format
 
 
 def download(url: str, workspace: Workspace, progress: Progress) -> Path:
@@ -35,9 +35,7 @@ def download(url: str, workspace: Workspace, progress: Progress) -> Path:
     base = path.rpartition("/")[0] if top.is_file else path
     above = [PurePosixPath(base), *PurePosixPath(base).parents[:-1]]
     names_in = partial(_names_in, filesystem)
-    whole = not top.is_file and (find_table(above[:1], names_in) or "").endswith(
-        tuple(READABLE.values())
-    )
+    whole = not top.is_file and table_format(above[0], names_in)
     require_no_log(url, above[1:] if whole else above, names_in)
     # A partition's copy keeps its folder's name, which tells `rewrite` what is constant in it.
     folder = workspace.downloads / mirror / (above[0].name if "=" in above[0].name else "")

@@ -20,7 +20,7 @@ from ..storage.location import Location
 from .layout import Layout, Stored
 from .order import Order, SortedBy
 from .parquet import Parquet
-from .sorting import ordered
+from .sorting import ordered, runs
 from .text import Csv
 
 LEAST_FILE_ROWS = 10  # or rounding would give far fewer files
@@ -93,8 +93,7 @@ class ByMonth(Split):
 
         def pieces(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
             months = pc.add(pc.multiply(pc.year(batch[self.time]), 12), pc.month(batch[self.time]))
-            ends = pc.run_end_encode(months).run_ends.to_pylist()
-            return (batch[start:end] for start, end in itertools.pairwise([0, *ends]))
+            return runs(batch, [months])
 
         def name(piece: pa.RecordBatch) -> str:
             return f"{MONTH}={_month(piece[self.time][0].as_py())}/part"

@@ -6,7 +6,6 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..data.batches import Rows
 from ..data.dataset import Dataset, write_table
@@ -16,7 +15,7 @@ from ..data.intake.metadata import described
 from ..data.kinds import is_text, value_type, without_views
 from ..errors import UserError
 from .order import SortedBy
-from .sorting import ordered
+from .sorting import ordered, runs
 
 PART = "part-0.parquet"
 
@@ -37,12 +36,7 @@ def split(
     def pieces(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
         values = pa.table({key: raw(batch[key]) for key in keys})
         columns = values.cast(without_views(values.schema)).columns
-        ends = {
-            end
-            for c in columns
-            for end in pc.run_end_encode(c.combine_chunks()).run_ends.to_pylist()
-        }
-        return (batch[start:end] for start, end in itertools.pairwise([0, *sorted(ends)]))
+        return runs(batch, (column.combine_chunks() for column in columns))
 
     def folder(piece: pa.RecordBatch) -> Path:
         return Path(*(f"{quote(key, ' ')}={_in_a_name(piece[key][0].as_py())}" for key in keys))

@@ -3,6 +3,7 @@
 DuckDB sorts only the keys. Arrow moves the rows, so that no type or value can change.
 """
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -89,6 +90,12 @@ def sort_indices(
 
 def sample_in_order(sample: pa.Table, order: Order, table_rows: int) -> pa.Table:
     return sample.take(sort_indices(sample, order, sql.shared(), table_rows)) if order else sample
+
+
+def runs(batch: pa.RecordBatch, keys: Iterable[pa.Array]) -> Iterator[pa.RecordBatch]:
+    """The batch, cut wherever one of the keys changes its value."""
+    ends = {end for key in keys for end in pc.run_end_encode(key).run_ends.to_pylist()}
+    return (batch[start:end] for start, end in itertools.pairwise([0, *sorted(ends)]))
 
 
 def is_sorted(rows: Rows, keys: Sequence[SortKey]) -> bool:

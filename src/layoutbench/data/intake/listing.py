@@ -60,7 +60,7 @@ class File:
 
 def list_files(path: Path) -> list[File]:
     try:
-        if kind := table_format(path):
+        if kind := table_format(path, names_on_disk):
             return [File(path, kind)]
         return _in_folder(path) if path.is_dir() else [_named_file(path)]
     except OSError as error:

@@ -39,9 +39,11 @@ def find_table[P: PurePath](
     return None
 
 
-def table_format(folder: Path) -> TableFormat | None:
+def table_format[P: PurePath](
+    folder: P, names_in: Callable[[P], list[str] | None]
+) -> TableFormat | None:
     """For the root of a table that a library reads for us."""
-    found = find_table([folder], names_on_disk) or ""
+    found = find_table([folder], names_in) or ""
     return next((name for name, kind in READABLE.items() if found.endswith(kind)), None)
 
 
