@@ -239,7 +239,8 @@ def advise(
     asked = read_log(queries, workload)
     engines = list(dict.fromkeys(map(str.lower, engines))) or ["duckdb", "polars"]
     # So that advice on another question replaces no earlier plan or page.
-    question = asked, table, dialect, sorted(engines), goal, readers, keep_order
+    tables = sorted((name, found.id) for name, found in joined.items())
+    question = asked, table, tables, dialect, sorted(engines), goal, readers, keep_order
     stem = f"{source.id}-{short_hash(*question)}"
     request = Request(
         [str(data), *(word for setting in csv for word in ("--csv", setting))],

@@ -84,9 +84,12 @@ def spread(client: Any, work: Callable[[Any], Any], tasks: list[Any]) -> Iterato
 @cache
 def _connect(scheduler: str | None, local_workers: int) -> Any:
     require_installed("dask", UserError)
+    import dask
     from distributed import Client, LocalCluster
 
     if not scheduler:
+        # The profiler would read source files beside the table's, and count among its bytes.
+        dask.config.set({"distributed.worker.profile.enabled": False})
         cluster = LocalCluster(
             host="127.0.0.1",
             n_workers=local_workers,

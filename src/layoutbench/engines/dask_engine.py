@@ -25,6 +25,8 @@ from ..storage.location import Location
 from .operation import Operation, Target, cannot
 from .queries import Count, Query
 
+# A worker also reads source files, for late imports and for Dask's profiler. That only ever adds.
+COUNTED_CALLS = 3
 _handed: list[tuple[int, int]] = []  # on a worker: the rows and columns of each partition
 
 
@@ -65,15 +67,18 @@ def operation(query: Query, target: Target) -> Operation:
             require_same_cluster()
             raise
 
-    def evidence() -> tuple[dict[str, int], int | None]:
-        """From one more call, off the clock."""
-        require_same_cluster()
+    def noted_call() -> tuple[int, list[tuple[int, int]]]:
         before = client.run(_take_notes)
         checked_call()
         after = client.run(_take_notes)
         require_same_cluster()
         read = sum(after[worker][0] - before[worker][0] for worker in workers)
-        handed = [found for worker in chosen for found in after[worker][1]]
+        return read, [found for worker in chosen for found in after[worker][1]]
+
+    def evidence() -> tuple[dict[str, int], int | None]:
+        """From more calls, off the clock."""
+        require_same_cluster()
+        read, handed = min(noted_call() for _ in range(1 if setup.storage else COUNTED_CALLS))
         details = {"workers": len(chosen)}
         if query.reads != "automatic":
             details |= _require_label(query, target, handed)
