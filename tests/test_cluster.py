@@ -378,12 +378,12 @@ def test_a_lost_worker_or_a_false_label_gives_no_time(dataset, tmp_path, monkeyp
                 lambda query, *rest: honest(replace(query, reads="columns"), *rest),
             )
             with pytest.raises(WrongAnswer, match="isn't what the label says"):
-                operation.elsewhere()
-        assert operation.elsewhere()[0]["workers"] == 2
+                operation.evidence()
+        assert operation.evidence()[0]["workers"] == 2
         workers[0].kill()
         case.check(operation, operation.call())  # Dask carries on, more slowly
         with pytest.raises(Failed, match="lost or gained a worker"):
-            operation.elsewhere()
+            operation.evidence()
         with pytest.raises(Failed, match="lost or gained a worker"):
             stack.enter_context(case.open(2, tmp_path))
 

@@ -86,7 +86,9 @@ def run(
     resume: bool = False,
     timeout: float | None = None,
     scheduler: str | None = None,
+    master: str | None = None,
     storage: str | None = None,
+    link: str | None = None,
     workspace: Folder = ".",
     progress: Progress = silent,
 ) -> RunResult:
@@ -96,7 +98,7 @@ def run(
 
     threads = usable_cores() if threads is None else threads
     place = Workspace.at(workspace)
-    cluster = Setup(scheduler, storage)
+    cluster = Setup(scheduler, storage, master=master, link=link)
     source = find_source(data, Options(rows, roles or {}, csv), place, progress)
     request = Request(
         source, place, threads, quick, isolate, resume, progress, cluster, precision, name

@@ -1,5 +1,7 @@
 """The registry: each library whose work is measured, and what it reads. It imports none of them."""
 
+import os
+import shutil
 import sqlite3
 import sys
 from dataclasses import dataclass
@@ -24,17 +26,25 @@ class Engine:
 
 
 ENGINES = {
-    "duckdb": Engine("DuckDB", "csv jsonl parquet duckdb", sql=True, style=("#e6b000", "D")),
-    "polars": Engine("Polars", "csv jsonl avro feather parquet", sql=True, style=("#d55e00", "s")),
-    "pyarrow": Engine("pyarrow", "csv jsonl orc feather parquet", sql=True, style=("#2f8fd0", "o")),
+    "duckdb": Engine(
+        "DuckDB", "csv jsonl parquet duckdb", sql=True, remote=True, style=("#e6b000", "D")
+    ),
+    "polars": Engine(
+        "Polars", "csv jsonl avro feather parquet", sql=True, remote=True, style=("#d55e00", "s")
+    ),
+    "pyarrow": Engine(
+        "pyarrow", "csv jsonl orc feather parquet", sql=True, remote=True, style=("#2f8fd0", "o")
+    ),
     "pandas": Engine("pandas", "csv jsonl orc feather parquet", style=("#009e73", "^")),
     "datafusion": Engine(
         "DataFusion",
         "csv jsonl avro feather parquet",
         "datafusion",
         sql=True,
+        remote=True,
         style=("#0072b2", "P"),
     ),
+    "spark": Engine("Spark", "csv parquet", "spark", "pyspark", sql=True),
     "sqlite": Engine("SQLite", "sqlite", style=("#cc79a7", "v")),
     "deltalake": Engine("deltalake", "delta", "table-formats"),
     "pyiceberg": Engine("pyiceberg", "iceberg", "table-formats"),
@@ -87,6 +97,10 @@ def distribution_of(name: str) -> str:
 def require_installed(name: str, error: type[Exception] = Unsupported) -> str:
     """Its version."""
     if version := library_version(name):
+        if name == "spark" and not (os.environ.get("JAVA_HOME") or shutil.which("java")):
+            raise error(
+                "Spark needs Java 17 or later, which isn't installed. Install it, or set JAVA_HOME"
+            )
         return version
     extra = ENGINES[name].extra
     raise error(

@@ -1,4 +1,4 @@
-"""The cores and the memory that we may use, and the bytes that we have read."""
+"""The cores, memory and scratch folder that we may use, and the bytes that we have read."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -9,6 +9,7 @@ from .errors import UserError
 
 MAX_THREADS = 1024
 BUSY_SHARE = 0.15  # a machine is busy when other programs take this much of its cores
+WORKER_FOLDER = "LAYOUTBENCH_WORKER_FOLDER"
 IO_COUNTERS = Path("/proc/self/io")
 CGROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
@@ -39,6 +40,11 @@ def bytes_read_so_far() -> tuple[int, int]:
         return 0, 0
     text = IO_COUNTERS.read_bytes()
     return int(text.split()[1]), len(text)
+
+
+def worker_folder() -> Path:
+    """Scratch space that outlasts a case. Whoever started the process deletes it."""
+    return Path(os.environ.get(WORKER_FOLDER) or Path.cwd())
 
 
 def require_threads(threads: int) -> None:

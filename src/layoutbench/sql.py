@@ -78,6 +78,13 @@ def shared() -> DuckDBPyConnection:
 
 
 @cache
+def has_extension(extension: str) -> bool:
+    listed = "FROM duckdb_extensions() WHERE installed AND extension_name = ?"
+    with shared().cursor() as connection:
+        return bool(connection.execute(listed, [extension]).fetchall())
+
+
+@cache
 def sealed() -> DuckDBPyConnection:
     """Like `shared`, for users' SQL. It reads no file, and its one thread keeps rows in order."""
     return connect(enable_external_access=False, threads=1)

@@ -94,6 +94,7 @@ RowsLeft = tolerant(facts.RowsLeft)
 
 BY_FILTERS = case.BY_FILTERS
 COLD = case.Conditions(cold=True, quick=False)
+REMOTE = case.Conditions(remote=True)
 NOT_QUICK = case.Conditions(quick=False)
 ONE_THREAD = case.Conditions(one_thread=True)
 THREADS = {"all": case.Conditions(), "1": ONE_THREAD}

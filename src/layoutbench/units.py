@@ -29,6 +29,8 @@ def format_value(value: float, unit: str) -> str:
         return _scaled(value, SCALES[unit])
     if unit == "×":
         return format_ratio(value)
+    if unit == "$":
+        return f"${value:,.{0 if value >= 100 else 2}f}"
     number = f"{value:,.0f}" if value == round(value) else format_number(value)
     return f"{number} {unit.removesuffix('s') if value == 1 and '/' not in unit else unit}"
 

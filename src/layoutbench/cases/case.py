@@ -10,7 +10,7 @@ from pathlib import Path
 from ..data.dataset import Dataset
 from ..data.kinds import is_text
 from ..data.variants import Variant
-from ..engines import open_session, require_reader
+from ..engines import open_session, require_reader, require_s3_client
 from ..engines.answers import Reference
 from ..engines.operation import Operation, Target
 from ..engines.queries import Edit, Query, ReadGuessing, Scan, Sql, Write
@@ -20,11 +20,16 @@ from ..layouts.layout import Layout, Stored
 from ..layouts.order import SortedBy
 from ..layouts.parquet import Parquet
 from ..layouts.sorting import can_sort
+from ..layouts.uploads import own_folder, upload
 from ..libraries import display
 from ..measure import page_cache
 from ..measure.outcomes import Details
+from ..measure.remote import open_remotely
+from ..measure.sampling import settle
 from ..storage.files import files_in, remove, sync
+from ..storage.link import Link
 from ..storage.location import Location
+from ..storage.s3 import require_writable
 from .facts import Fact
 
 BY_FILTERS = SortedBy()  # stands for the columns that the case's SQL filters
@@ -35,11 +40,15 @@ class Conditions:
     one_thread: bool = False
     cold: bool = False  # the file leaves the page cache before each call
     quick: bool = True  # whether a quick run has it
+    remote: bool = False  # the engine reads with its S3 client
 
     @classmethod
     def all_of(cls, each: list[Conditions]) -> Conditions:
         return cls(
-            any(c.one_thread for c in each), any(c.cold for c in each), all(c.quick for c in each)
+            any(c.one_thread for c in each),
+            any(c.cold for c in each),
+            all(c.quick for c in each),
+            any(c.remote for c in each),
         )
 
 
@@ -53,6 +62,12 @@ class Case:
 
     def threads(self, available: int) -> int:
         return 1 if self.conditions.one_thread else available
+
+    def require_engine(self, anywhere: Path) -> None:
+        if self.engine:
+            require_reader(self.engine, self.layout.at(Location.of(anywhere)))
+        if self.engine and self.conditions.remote:
+            require_s3_client(self.engine)
 
     def on(self, dataset: Dataset) -> BoundCase:
         for variant in self.variants:
@@ -97,6 +112,16 @@ class BoundCase:
             return self.layout.at(Location.of(self.prepared))
         return self.layout.store(self.dataset)
 
+    @cached_property
+    def way(self) -> Link | Location | None:
+        """How the engine gets at the file, if not from the disk."""
+        if not self.case.conditions.remote:
+            return None
+        setup = self.dataset.cluster
+        return (
+            Location(own_folder(self.dataset, setup.storage)) if setup.storage else setup.simulated
+        )
+
     @property
     def details(self) -> Details:
         """Which table the case really ran on, and with which SQL."""
@@ -105,6 +130,8 @@ class BoundCase:
             details["generated"] = self.dataset.generated
         if isinstance(self.query, Sql):
             details["sql"] = self.query.masked
+        if isinstance(self.way, Link):
+            details["link"] = str(self.way)
         return details
 
     def needs(self, threads: int) -> Iterator[Need]:
@@ -112,6 +139,8 @@ class BoundCase:
         if self.reads_a_file:
             who = f"Writing {display(layout.format)}, {layout.library}"
             yield Need(self.path, who, lambda case: case.stored)
+        if isinstance(self.way, Location):
+            yield Need((self.path, self.way), "Uploading", BoundCase._upload)
         if not isinstance(self.query, Fact):
             key = table, self.reference(threads).name
             yield Need(key, "The reference answer", lambda case: case.reference(threads).summary())
@@ -119,7 +148,7 @@ class BoundCase:
     @contextmanager
     def open(self, threads: int, scratch: Path) -> Iterator[Operation]:
         assert self.case.engine
-        require_reader(self.case.engine, self.layout.at(Location.of(scratch)))
+        self.case.require_engine(scratch)
         query, stored = self.query, self._own_copy(scratch) or self.stored
         if isinstance(query, Scan):
             query = type(query)(
@@ -127,7 +156,8 @@ class BoundCase:
             )
         stored = replace(stored, typed=not isinstance(query, ReadGuessing))
         target = Target(self.dataset, stored, self.case.threads(threads), self.layout)
-        with open_session(self.case.engine, query, target) as operation:
+        asked = self.case.engine, query, target
+        with open_remotely(*asked, self.way) if self.way else open_session(*asked) as operation:
             cold = replace(operation, reset=lambda: page_cache.evict(stored.location.path))
             yield cold if self.case.conditions.cold else operation
 
@@ -140,6 +170,7 @@ class BoundCase:
             operation.reset()
         if not isinstance(self.query, ReadGuessing):
             self.check(operation, operation.call())
+            settle(operation)
         elif (guess := self.try_guess(operation)) != "right":
             raise Unsupported(f"The engine's guess of the types {guess}, so there is no time")
 
@@ -163,6 +194,11 @@ class BoundCase:
     def reference(self, threads: int = 1) -> Reference:
         in_database = isinstance(self.layout, Database)
         return Reference(self.query, self.dataset, in_database, self.case.engine, threads)
+
+    def _upload(self) -> None:
+        assert isinstance(self.way, Location)
+        require_writable(self.way.url)
+        upload(self.stored, self.way)
 
     def _own_copy(self, scratch: Path) -> Stored | None:
         if not isinstance(self.query, Write | Edit):

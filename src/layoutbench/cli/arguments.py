@@ -25,6 +25,19 @@ Threads = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option(metavar="tcp://HOST:PORT", help="An existing Dask cluster.")
 ]
+Master = Annotated[
+    str | None, typer.Option(metavar="spark://HOST:PORT", help="An existing Spark cluster.")
+]
+Storage = Annotated[
+    str | None,
+    typer.Option(metavar="s3://BUCKET/PREFIX", help="Upload the files there, and time them there."),
+]
+Link = Annotated[
+    str | None,
+    typer.Option(
+        metavar="s3|30ms,80MB/s", help="Simulate object storage with this delay and rate."
+    ),
+]
 Rows = Annotated[int | None, typer.Option(metavar="N", help="Take only the first N rows.")]
 Time = Annotated[str | None, typer.Option(metavar="COLUMN", help="For range filters and sorting.")]
 Measure = Annotated[str | None, typer.Option(metavar="COLUMN", help="The numbers to average.")]

@@ -34,7 +34,7 @@ def print_summary(result: RunResult) -> None:
     if choosing := [answered for answered in answers if answered.finding.chooses]:
         print(*_choices(choosing, width), sep="\n")
     for answered in [] if choosing else answers:
-        text = f"- {answered.answer.text} {answered.sliced}"
+        text = f"- {answered.answer.text} {answered.caveat}"
         print(textwrap.fill(text, width, subsequent_indent="  "))
 
     if not answers:  # as with --only
@@ -59,7 +59,7 @@ def _choices(answers: list[Answered], width: int) -> Iterator[str]:
             why = f"{choice.words[0].upper()}{choice.words[1:]} ({choice.sureness}). {choice.aside}"
         indent = " " * 6
         yield textwrap.fill(
-            f"{why} {answered.sliced}", width, initial_indent=indent, subsequent_indent=indent
+            f"{why} {answered.caveat}", width, initial_indent=indent, subsequent_indent=indent
         )
 
 

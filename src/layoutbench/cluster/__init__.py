@@ -1,1 +1,1 @@
-"""Dask clusters."""
+"""Dask and Spark clusters."""

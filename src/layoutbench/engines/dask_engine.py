@@ -22,7 +22,7 @@ from ..layouts.text import csv_reader
 from ..parquet.pruning import rows_left
 from ..resources import bytes_read_so_far
 from ..storage.location import Location
-from .operation import Operation, Target, cannot
+from .operation import Evidence, Operation, Target, cannot
 from .queries import Count, Query
 
 # A worker also reads source files, for late imports and for Dask's profiler. That only ever adds.
@@ -75,7 +75,7 @@ def operation(query: Query, target: Target) -> Operation:
         read = sum(after[worker][0] - before[worker][0] for worker in workers)
         return read, [found for worker in chosen for found in after[worker][1]]
 
-    def evidence() -> tuple[dict[str, int], int | None]:
+    def evidence() -> Evidence:
         """From more calls, off the clock."""
         require_same_cluster()
         read, handed = min(noted_call() for _ in range(1 if setup.storage else COUNTED_CALLS))
@@ -86,7 +86,7 @@ def operation(query: Query, target: Target) -> Operation:
         return details, None if setup.storage else read or None
 
     require_same_cluster()
-    return Operation(checked_call, elsewhere=evidence)
+    return Operation(checked_call, evidence=evidence, elsewhere=True)
 
 
 def _frame(query: Count, files: pyarrow.fs.FileSystem, target: Target) -> Any:
@@ -100,8 +100,8 @@ def _frame(query: Count, files: pyarrow.fs.FileSystem, target: Target) -> Any:
     return dd.read_parquet(
         names,
         filesystem=ArrowFSWrapper(files),
-        columns=query.inputs if query.reads in ("columns", "both") else None,
-        filters=list(map(tuple, query.where)) if query.reads in ("pushdown", "both") else None,
+        columns=query.inputs if query.skips_columns else None,
+        filters=list(map(tuple, query.where)) if query.skips_rows else None,
         split_row_groups=False,
         index=False,
         dtype_backend="pyarrow",
@@ -109,10 +109,10 @@ def _frame(query: Count, files: pyarrow.fs.FileSystem, target: Target) -> Any:
 
 
 def _require_label(query: Count, target: Target, handed: list[tuple[int, int]]) -> dict[str, int]:
-    dataset, pushed = target.dataset, query.reads in ("pushdown", "both")
+    dataset = target.dataset
     rows, widths = sum(rows for rows, _ in handed), {columns for _, columns in handed}
-    columns = len(query.inputs) if query.reads in ("columns", "both") else len(dataset.schema)
-    if pushed:
+    columns = len(query.inputs if query.skips_columns else dataset.schema)
+    if query.skips_rows:
         possible = sum(
             bool(rows_left(query.where, Location(url).open_parquet()))
             for url in target.stored.sources

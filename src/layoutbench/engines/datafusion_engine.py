@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pyarrow as pa
 from datafusion import DataFrame, Expr, SessionConfig, SessionContext, SQLOptions, col, functions
+from datafusion.object_store import AmazonS3
 from datafusion.options import CsvReadOptions
 
 from .. import sql
@@ -20,9 +21,10 @@ from ..errors import Unsupported
 from ..layouts.layout import split_codec
 from ..layouts.parquet import Parquet
 from ..layouts.text import Csv, has_line_breaks
-from ..storage.files import files_in
+from ..storage.location import Location
+from ..storage.s3 import split_url
 from .operation import Operation, Target, cannot, writing
-from .queries import Mean, MeanBy, Query, Read, Scan, Sql, Write
+from .queries import CountRows, Mean, MeanBy, Query, Read, Scan, Sql, Write
 
 SETTINGS = {
     "execution.listing_table_ignore_subdirectory": False,
@@ -38,6 +40,11 @@ SKIPPING = (
     "execution.parquet.pruning",
     "execution.parquet.pushdown_filters",
 )
+# Its defaults, which are meant for S3. Filtering as it reads would add requests that wait in turn.
+REMOTE_SETTINGS = {
+    "execution.parquet.metadata_size_hint": 1 << 19,
+    "execution.parquet.pushdown_filters": False,
+}
 CODECS = {"none": "uncompressed", "lz4": "lz4_raw"}
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 
@@ -74,6 +81,9 @@ def operation(query: Query, target: Target) -> Operation:
         case Read(), _:
             scan, columns = _scanner(query, target), list(map(_column, query.columns))
             return Operation(lambda: scan().select(*columns).to_arrow_table())
+        case CountRows(), Parquet():
+            context = _opener(target, [])
+            return Operation(lambda: context().table("t").count())
         case Write(), (Csv() | Parquet()) as layout:
             return _writing(target, layout)
     raise cannot(query, target)
@@ -96,6 +106,7 @@ def _scanner(query: Scan, target: Target) -> Callable[[], DataFrame]:
 
 def _config(target: Target, *, statistics: bool = True) -> SessionConfig:
     settings = SETTINGS | dict.fromkeys(SKIPPING, statistics)
+    settings |= REMOTE_SETTINGS if target.stored.location.is_remote else {}
     settings["execution.target_partitions"] = target.threads
     return SessionConfig({f"datafusion.{k}": str(v).lower() for k, v in settings.items()})
 
@@ -105,12 +116,22 @@ def _opener(
 ) -> Callable[[], SessionContext]:
     config = _config(target, statistics=statistics)
     register = _registration(target, inputs, statistics=statistics)
+    location = target.stored.location
+    client = _s3_client(location) if location.is_remote else None
 
     def opened() -> SessionContext:
-        register(context := SessionContext(config))
+        context = SessionContext(config)
+        if client:
+            context.register_object_store("s3://", client)
+        register(context)
         return context
 
     return opened
+
+
+def _s3_client(location: Location) -> object:
+    endpoint, *keys = location.access()
+    return AmazonS3(split_url(location.url)[0], *keys, endpoint=endpoint, allow_http=True)
 
 
 def _registration(
@@ -120,7 +141,8 @@ def _registration(
     types = {field.name: value_type(field.type) for field in dataset.schema}
     keys = [(key, types.pop(key, pa.string())) for key in stored.partitioning]
     # It takes a path for a pattern, and a URL as it is.
-    url = _listed(target).as_uri() + "/" * stored.is_folder
+    url = stored.location.url if stored.location.is_remote else _listed(target).as_uri()
+    url += "/" * stored.is_folder
     compression = COMPRESSIONS.get(Path(stored.files[0] if stored.files else url).suffix)
     match stored.format:
         case "parquet":
@@ -151,7 +173,7 @@ def _registration(
 def _listed(target: Target) -> Path:
     """It finds partitions only by listing a folder, so the folder must hold nothing else."""
     root, names = target.stored.location.path.absolute(), target.stored.files
-    if not names or {root / name for name in names} == set(files_in(root)):
+    if target.stored.fills_its_folder:
         return root
     links = Path(target.closing.enter_context(tempfile.TemporaryDirectory()))
     for name in names:

@@ -15,7 +15,8 @@ from ..layouts.folders import Folder
 from ..layouts.layout import Stored, split_codec
 from ..layouts.parquet import Parquet
 from ..layouts.text import Csv
-from ..storage.files import files_in, partial_in, remove
+from ..storage.files import partial_in, remove
+from ..storage.s3 import Access
 from . import queries as q
 from .database_edits import edit
 from .operation import Operation, Target, cannot, looking_up, writing
@@ -78,14 +79,14 @@ def sql_operation(
     """The connection reads no other file, whatever got past the parser."""
     if not query.statistics:
         connection.execute("SET disabled_optimizers = 'filter_pushdown,statistics_propagation'")
-    root = target.stored.location.path
-    paths = [root / name for name in target.stored.files] or files_in(root)
+    stored = target.stored
+    paths = [] if stored.location.is_remote else stored.paths
+    if stored.location.is_remote and stored.is_folder:
+        connection.execute("SET allowed_directories = ?", [[stored.location.url]])
     for name, path in query.others:
         connection.execute(f"CREATE VIEW {sql.name(name)} AS FROM {sql.read_parquet(Path(path))}")
         paths.append(Path(path))
-    connection.execute(
-        f"SET allowed_paths = {_patterns(target.stored)} || ?", [list(map(str, paths))]
-    )
+    connection.execute(f"SET allowed_paths = {_patterns(stored)} || ?", [list(map(str, paths))])
     connection.execute("SET enable_external_access = false; SET lock_configuration = true")
 
     as_tuples = False
@@ -148,6 +149,8 @@ def _source(connection: duckdb.DuckDBPyConnection, target: Target) -> str:
     stored = target.stored
     if stored.format == "duckdb":
         return "t"
+    if stored.location.is_remote:
+        connection.execute(f"LOAD httpfs; CREATE SECRET ({_secret(stored.location.access())})")
     options = f"{_patterns(stored)}, hive_partitioning={bool(stored.partitioning)}"
     if stored.format != "parquet" and stored.typed:
         described = connection.sql(f"DESCRIBE FROM {sql.read_parquet(target.dataset.path)}")
@@ -160,7 +163,23 @@ def _source(connection: duckdb.DuckDBPyConnection, target: Target) -> str:
     return f"read_{stored.format.replace('jsonl', 'ndjson')}({options})"
 
 
+def _secret(access: Access) -> str:
+    settings: dict[str, object] = {
+        "TYPE": "s3",
+        "REGION": access.region,
+        "KEY_ID": access.key,
+        "SECRET": access.secret,
+        "SESSION_TOKEN": access.token or "",
+    }
+    if access.endpoint:
+        scheme, _, host = access.endpoint.rstrip("/").rpartition("://")
+        settings |= {"ENDPOINT": host, "USE_SSL": scheme != "http", "URL_STYLE": "path"}
+    return ", ".join(f"{name} {sql.literal(value)}" for name, value in settings.items())
+
+
 def _patterns(stored: Stored) -> str:
+    if stored.location.is_remote:
+        return f"[{sql.literal(stored.location.url + '/**' * stored.is_folder)}]"
     root = stored.location.path
     below = "/*" * (1 + len(stored.partitioning)) if stored.is_folder else ""
     return f"[{', '.join(sql.file(root / name) for name in stored.files) or sql.file(root, below)}]"

@@ -20,6 +20,7 @@ from ..storage.files import remove
 from .queries import Lookup, Query
 
 type Answer = pa.Table | float | tuple[int, float | None] | None
+type Evidence = tuple[dict[str, int], int | None]  # details, and the bytes that a call reads
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,10 @@ class Operation:
     call: Callable[[], Any]
     answer: Callable[[Any], Answer] = lambda result: result  # from what `call` returned
     reset: Callable[[], object] | None = None  # before each call
-    # Where other processes do the work: checks that they did it as asked, and gives the details
-    # and the bytes that they read.
-    elsewhere: Callable[[], tuple[dict[str, int], int | None]] | None = None
+    # Where this process's counters don't tell what a call does. It checks that, too.
+    evidence: Callable[[], Evidence] | None = None
+    elsewhere: bool = False  # whether processes that aren't ours may do the work
+    compiles: bool = False  # whether calls get faster for a while, as on the JVM
 
 
 def cannot(query: Query, target: Target) -> Unsupported:

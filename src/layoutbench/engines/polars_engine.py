@@ -10,6 +10,7 @@ from ..layouts.databases import ROW_NUMBER
 from ..layouts.layout import split_codec
 from ..layouts.parquet import Parquet
 from ..layouts.text import Csv
+from ..storage.s3 import Access
 from .operation import Operation, Target, cannot, writing
 from .queries import CountRows, Mean, MeanBy, Query, Read, ReadGuessing, Scan, Sql, Take, Write
 
@@ -81,20 +82,25 @@ def _source(
 ) -> Callable[[], pl.LazyFrame]:
     stored, path = target.stored, target.stored.sources
     schema = pl.scan_parquet(target.dataset.path, glob=False).collect_schema()
+    options: dict[str, Any] = {"glob": False}
+    if stored.location.is_remote:
+        path = stored.location.url + "/" * stored.is_folder
+        options |= {"storage_options": _storage_options(stored.location.access())}
+        options |= {"credential_provider": None}
     match stored.format:
         case "parquet":
             hive = bool(stored.partitioning)
             return lambda: pl.scan_parquet(
-                path, glob=False, hive_partitioning=hive, use_statistics=statistics
+                path, hive_partitioning=hive, use_statistics=statistics, **options
             )
         case "csv" if not stored.typed:
-            return lambda: pl.scan_csv(path, try_parse_dates=True, glob=False)
+            return lambda: pl.scan_csv(path, try_parse_dates=True, **options)
         case "csv":
             times = [name for name, kind in schema.items() if kind == pl.Datetime("us")]
             types = dict(schema) | dict.fromkeys(times, pl.String)
             # By position: Polars doesn't unescape the quotes in a header.
             return lambda: pl.scan_csv(
-                path, schema=types, has_header=False, skip_rows=1, glob=False
+                path, schema=types, has_header=False, skip_rows=1, **options
             ).with_columns(pl.col(times).str.to_datetime(TIME_FORMAT, time_unit="us", cache=False))
         case "jsonl":
             needed = {name: schema[name] for name in inputs}
@@ -104,6 +110,12 @@ def _source(
         case "avro":
             return lambda: pl.read_avro(stored.path, columns=inputs).lazy()
     return lambda: pl.scan_ipc(path, glob=False, hive_partitioning=False)
+
+
+def _storage_options(access: Access) -> dict[str, str]:
+    names = "endpoint_url", "region", "access_key_id", "secret_access_key", "session_token"
+    options = {f"aws_{name}": value for name, value in zip(names, access, strict=True) if value}
+    return options | {"aws_allow_http": "true"}
 
 
 def _decimals_as_text(kind: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,12 +13,15 @@ import pyarrow.orc
 import pyarrow.parquet as pq
 
 from ..layouts.folders import Folder
+from ..layouts.layout import Stored
 from ..layouts.parquet import Parquet
 from ..layouts.text import Csv, csv_reader
 from . import file_edits
 from . import queries as q
 from .epochs import epoch
 from .operation import Operation, Target, cannot, writing
+
+REQUEST_BYTES = 16 << 20  # of text on S3. Unbuffered, each megabyte would be a request
 
 
 def operation(query: q.Query, target: Target) -> Operation:
@@ -40,7 +44,8 @@ def operation(query: q.Query, target: Target) -> Operation:
         case q.Epoch(), Csv() | Parquet():
             return epoch(query, target)
         case q.CountRows(), Parquet():
-            return Operation(lambda: pq.read_metadata(target.path).num_rows)
+            path, files = _opened(target.stored)
+            return Operation(lambda: pq.read_metadata(path, filesystem=files).num_rows)
         case q.Write(), (Csv() | Parquet()) as layout:
             table = target.dataset.table()
             return writing(target, lambda: file_edits.write(target.path, layout, table))
@@ -58,15 +63,22 @@ def _through_duckdb(query: q.Sql, target: Target) -> Operation:
     from .duckdb_engine import connect, sql_operation
 
     stored, connection = target.stored, connect(target)
-    hive = "hive" if stored.partitioning else None
+    hive, (sources, files) = "hive" if stored.partitioning else None, _opened(stored)
 
     def statement() -> str:
-        connection.register(
-            "t", pyarrow.dataset.dataset(stored.sources, format=stored.format, partitioning=hive)
-        )
+        table = pyarrow.dataset.dataset(sources, None, stored.format, files, hive)
+        connection.register("t", table)
         return query.text
 
     return sql_operation(query, target, connection, statement)
+
+
+def _opened(stored: Stored) -> tuple[str | list[str], Any]:
+    """What to read, and the client for it if it is on S3."""
+    if not stored.location.is_remote:
+        return stored.sources, None
+    client, path = stored.location.resolve()
+    return path, client
 
 
 def _taking(target: Target, group_rows: int) -> Operation:
@@ -100,19 +112,26 @@ def _unrounded(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
 def _scanner(query: q.Scan, target: Target) -> Callable[[], pa.Table]:
     stored, schema, inputs = target.stored, target.dataset.schema, query.inputs
     columns, filters = list(query.columns), list(query.where) or None
+    sources, files = _opened(stored)
     if stored.format == "parquet":
-        hive, sources = "hive" if stored.partitioning else None, stored.sources
-        return lambda: pq.read_table(sources, columns=columns, filters=filters, partitioning=hive)
-    path = stored.path
+        hive = "hive" if stored.partitioning else None
+        return lambda: pq.read_table(
+            sources, columns=columns, filters=filters, partitioning=hive, filesystem=files
+        )
     json_options = pyarrow.json.ParseOptions(
         pa.schema(map(schema.field, inputs)), unexpected_field_behavior="ignore"
     )
-    read: Callable[[], pa.Table] = {
-        "csv": partial(csv_reader(target.dataset, inputs), path),
-        "jsonl": partial(pyarrow.json.read_json, path, parse_options=json_options),
-        "orc": partial(pyarrow.orc.read_table, path, inputs),
-        "feather": partial(pyarrow.feather.read_table, path, inputs, memory_map=False),
+    reader: Callable[[Any], pa.Table] = {
+        "csv": csv_reader(target.dataset, inputs),
+        "jsonl": partial(pyarrow.json.read_json, parse_options=json_options),
+        "orc": partial(pyarrow.orc.read_table, columns=inputs),
+        "feather": partial(pyarrow.feather.read_table, columns=inputs, memory_map=False),
     }[stored.format]
+    read: Callable[[], pa.Table] = (
+        (lambda: reader(files.open_input_stream(sources, buffer_size=REQUEST_BYTES)))
+        if files
+        else partial(reader, stored.path)
+    )
     if filters:
         return lambda: read().filter(pq.filters_to_expression(filters)).select(columns)
     return lambda: read().select(columns)

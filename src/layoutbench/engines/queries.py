@@ -117,7 +117,7 @@ class Count(Query):
     distinct: str | None = None
     where: Filter = ()
     # What is left out as the files are read: nothing, other columns, other rows, both, or
-    # whatever Dask's optimiser decides.
+    # whatever the engine's optimiser decides.
     reads: Literal["everything", "columns", "pushdown", "both", "automatic"] = "everything"
     workers: int | None = None  # by default all
 
@@ -128,6 +128,14 @@ class Count(Query):
     @property
     def inputs(self) -> list[str]:
         return [self.distinct or self.where[0].column]
+
+    @property
+    def skips_columns(self) -> bool:
+        return self.reads not in ("everything", "pushdown")
+
+    @property
+    def skips_rows(self) -> bool:
+        return self.reads not in ("everything", "columns")
 
 
 class Write(Query):

@@ -153,7 +153,7 @@ class TrackedCases(Cases, TrackBenchmark):
 
 
 def _described(outcome: Outcome, case: BoundCase, operation: Operation) -> Outcome:
-    if not operation.elsewhere and not _is_believable(outcome.bytes_read or 0, case):
+    if not operation.evidence and not _is_believable(outcome.bytes_read or 0, case):
         outcome.bytes_read = None
     return replace(outcome, details=case.details | outcome.details)
 

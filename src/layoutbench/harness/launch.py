@@ -25,10 +25,8 @@ def launch(
     machine: str | None,
     timeout: float | None,
 ) -> Results:
-    # Starting a cluster would take much of a quick run.
-    with_cluster = not request.quick or bool(request.cluster.kind)
     suites = chosen_suites(
-        request.workspace, names, with_cluster=with_cluster, with_queries=bool(queries)
+        request.workspace, names, request.cluster, brief=request.quick, with_queries=bool(queries)
     )
     pattern = pattern_for(suites, only)
     attribute = {"timeout": timeout} if timeout else None

@@ -58,7 +58,7 @@ def run_paired(
 ) -> PairedRuns:
     workspace, described = request.workspace, describe_machine(machine)
     sides = [Side.parse(text, workspace) for text in (a, b)]
-    suites = chosen_suites(workspace, names, with_cluster=False, with_queries=False)
+    suites = chosen_suites(workspace, names, request.cluster, brief=True, with_queries=False)
     with workspace.exclusive(), gathered(suites, {}) as folder, workspace.temporary() as scratch:
         here = Launcher([sys.executable, "-P"], folder, request)
         cases = _timed_cases(here, pattern_for(suites, only))

@@ -18,13 +18,13 @@ from ..cases.facts import Fact
 from ..cases.needs import memory_needed, memory_to_write
 from ..cases.oddities import allowing_for_oddities
 from ..cluster.client import connect, shape_of
+from ..cluster.spark import require_master
 from ..data.dataset import TELLING_ROWS, Dataset
 from ..data.fetch import fetch_dataset
 from ..data.profile import has_days
 from ..data.roles import Role
 from ..data.sources import Source, Synthetic, UserTable, parse_source
 from ..data.variants import Head, WithoutViews
-from ..engines import require_reader
 from ..engines.queries import ReadGuessing, Sql
 from ..errors import Unsupported, UserError
 from ..layouts.partitioned import Partitioned, require_reach
@@ -34,7 +34,6 @@ from ..measure.worker import Caller
 from ..progress import Progress
 from ..resources import available_memory
 from ..results.records import DatasetRecord
-from ..storage.location import Location
 from ..storage.workspace import Workspace
 from ..units import format_bytes
 from .benchmark_types import QUICK_ROWS, TimedCases, TrackedCases
@@ -53,6 +52,7 @@ def prepare(request: Prepare, caller: Caller) -> Prepared:
     threads, cluster, progress = request.threads, request.cluster, caller.progress
     if cluster.scheduler:  # before the data, which may take long
         connect(cluster)
+    require_master(cluster.master)
     dataset = replace(fetch_dataset(source, workspace, progress), cluster=cluster)
     dataset.require_rows_to_measure()
     if not request.done and (isinstance(source.origin, UserTable) or source.options.roles):
@@ -73,8 +73,7 @@ def prepare(request: Prepare, caller: Caller) -> Prepared:
         if request.quick and (alone or not case.conditions.quick):
             raise Unsupported("A quick run leaves out peak memory, cold caches and some slow cases")
         require_installed(case.layout.library)
-        if case.engine:
-            require_reader(case.engine, case.layout.at(Location.of(workspace.derived)))
+        case.require_engine(workspace.derived)
         with allowing_for_oddities(dataset, "Choosing the rows", case.on):
             found = case.on(dataset)
         if (needed := memory_needed(found)) > memory:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..cluster.setup import Setup
 from ..errors import UserError
 from ..libraries import require_installed
 from ..storage.workspace import Workspace
@@ -31,9 +32,10 @@ def find_suites(workspace: Workspace) -> dict[str, Path]:
 
 
 def chosen_suites(
-    workspace: Workspace, names: Sequence[str], *, with_cluster: bool, with_queries: bool
+    workspace: Workspace, names: Sequence[str], setup: Setup, *, brief: bool, with_queries: bool
 ) -> dict[str, Path]:
-    """Those that are named, or else the usual ones."""
+    """Those that are named, or else the usual ones. Starting a cluster would take much of a
+    `brief` job, and a simulated link is for those who ask."""
     known = find_suites(workspace)
     for name in names:
         if name not in known:
@@ -47,8 +49,15 @@ def chosen_suites(
         )
     if "cluster" in names:  # or all its cases would be skipped
         require_installed("dask", UserError)
+    if "spark" in names or setup.master:
+        require_installed("spark", UserError)
     asked = [*names, QUERIES] if with_queries else names
-    usual = [name for name in known if with_cluster or name != "cluster"]
+    wanted = {
+        "cluster": not brief or setup.scheduler or setup.storage,
+        "spark": not brief or setup.master,
+        "remote": setup.link or setup.storage,
+    }
+    usual = [name for name in known if wanted.get(name, True)]
     return {name: known[name] for name in asked or usual}
 
 

@@ -1,7 +1,7 @@
 """A layout is a frozen value that says how a dataset is stored. Each format has a subclass."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -10,6 +10,7 @@ from ..errors import Unsupported
 from ..libraries import display, require_installed
 from ..naming import short_hash
 from ..parquet.predicates import Filter
+from ..storage.files import files_in
 from ..storage.location import Location
 
 # Raise it when a change to this package would write other bytes for the same layout.
@@ -33,6 +34,26 @@ class Stored:
     def sources(self) -> str | list[str]:
         """As most readers take it."""
         return [(self.location / name).url for name in self.files] or self.location.url
+
+    @property
+    def paths(self) -> list[Path]:
+        root = self.location.path
+        return [root / name for name in self.files] or files_in(root)
+
+    @property
+    def fills_its_folder(self) -> bool:
+        """Whether a reader that lists the folder finds nothing else."""
+        return set(self.paths) == set(files_in(self.location.path))
+
+    @property
+    def objects(self) -> dict[str, Path]:
+        """Its files on disk, by their keys below a folder in a bucket."""
+        above = self.location.path.parent
+        return {path.relative_to(above).as_posix(): path for path in self.paths}
+
+    def copied_to(self, folder: Location) -> Stored:
+        """Where those keys are. A reader lists them, which also tells it their sizes."""
+        return replace(self, location=folder / self.location.path.name, files=())
 
     @property
     def path(self) -> Path:

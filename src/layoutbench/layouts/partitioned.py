@@ -1,13 +1,11 @@
 """A table as files that a cluster's workers write: in the workspace, or in object storage."""
 
 import itertools
-import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import pyarrow as pa
-import pyarrow.fs
 
 from ..cluster.client import all_see, connect, spread
 from ..data.batches import Stream
@@ -20,6 +18,7 @@ from ..storage.location import Location
 from .layout import Layout, Stored
 from .parquet import Parquet
 from .text import Csv
+from .uploads import own_folder, upload
 
 
 @dataclass(frozen=True)
@@ -64,24 +63,14 @@ class Partitioned(Layout):
         list(spread(client, partial(_write_run, self.part, source), list(tasks)))
 
     def _remote(self, dataset: Dataset) -> Stored | None:
-        if not dataset.cluster.storage:
+        if not (storage := dataset.cluster.storage):
             return None
-        return self.at(Location(own_folder(dataset)) / self.file_name(dataset))
-
-
-def own_folder(dataset: Dataset) -> str:
-    """All that we write goes below it. It is noted first, so that `clean` always finds it."""
-    storage = dataset.cluster.storage
-    assert storage
-    return dataset.remember(
-        f"storage-{short_hash(storage)}",
-        lambda: f"{storage.rstrip('/')}/layoutbench-{uuid.uuid4().hex}",
-    )
+        return self.at(Location(own_folder(dataset, storage)) / self.file_name(dataset))
 
 
 def require_reach(dataset: Dataset) -> None:
-    if dataset.cluster.storage:
-        s3.require_writable(own_folder(dataset))
+    if storage := dataset.cluster.storage:
+        s3.require_writable(own_folder(dataset, storage))
     elif not all_see(connect(dataset.cluster), dataset.path):
         raise UserError(
             "The workers can't see this workspace. Put it on a shared file system, or give --storage s3://BUCKET/PREFIX."
@@ -90,11 +79,10 @@ def require_reach(dataset: Dataset) -> None:
 
 def _uploaded(dataset: Dataset) -> Location:
     """The prepared table, compressed and once, for workers that can't see it here."""
-    copy = Location(own_folder(dataset)) / dataset.path.name
-    filesystem, path = copy.resolve()
-    if filesystem.get_file_info(path).size != dataset.path.stat().st_size:
-        pyarrow.fs.copy_files(str(dataset.path), path, destination_filesystem=filesystem)
-    return copy
+    assert dataset.cluster.storage
+    folder = Location(own_folder(dataset, dataset.cluster.storage))
+    upload(table := Stored("parquet", Location.of(dataset.path)), folder)
+    return table.copied_to(folder).location
 
 
 def _write_run(

@@ -36,10 +36,15 @@ class Details(TypedDict, total=False):
     asked: list[float]
     # From a cluster
     workers: int
+    executors: int  # of Spark, if they are processes of their own
     partitions: int
     columns: int
     rows_read: int
     answer: int
+    # From object storage
+    link: str  # if that was simulated
+    requests: int
+    listings: int
 
 
 @dataclass(frozen=True)

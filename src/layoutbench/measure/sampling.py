@@ -18,6 +18,8 @@ from ..resources import bytes_read_so_far, usable_cores, visible_cores
 from .outcomes import Load, Outcome
 
 SAMPLE_SECONDS = 0.001  # quicker calls are timed in a loop
+# Times have settled when so many calls in a row gain no more than so much on the best before them.
+STEADY_CALLS, STEADY_GAIN, MOST_SETTLING_SECONDS = 3, 1.05, 30
 
 
 class Stopwatch:
@@ -87,13 +89,15 @@ class Sampler:
 
     def outcome(self) -> Outcome:
         outcome, stopwatch = Outcome(samples=self._samples, number=self._number), self._stopwatch
-        if self._operation.elsewhere:  # whose load is no other program's
-            details, outcome.bytes_read = self._operation.elsewhere()
+        if not self._operation.elsewhere:  # whose load is no other program's
+            # Under a container's quota, only our share of the machine's load is counted.
+            share = usable_cores() / len(visible_cores())
+            others = (self._busy_seconds - self._children_seconds) * share
+            outcome.load = Load(self._seconds, others)
+        if self._operation.evidence:
+            details, outcome.bytes_read = self._operation.evidence()
             outcome.details.update(details)  # type: ignore[typeddict-item]
             return outcome
-        # Under a container's quota, only our share of the machine's load is counted.
-        share = usable_cores() / len(visible_cores())
-        outcome.load = Load(self._seconds, (self._busy_seconds - self._children_seconds) * share)
         outcome.cpu_seconds = (stopwatch.cpu_seconds + self._children_seconds) / stopwatch.calls
         outcome.bytes_read = round(stopwatch.bytes_read / stopwatch.calls)
         return outcome
@@ -105,6 +109,16 @@ class Sampler:
         self._seconds += time.perf_counter() - started
         self._busy_seconds += _busy_seconds() - busy
         self._children_seconds += _cpu_seconds(self._children) - children
+
+
+def settle(operation: Operation) -> None:
+    """Call it until its times stop falling, if it is of the kind whose times do."""
+    times: list[float] = []
+    while operation.compiles and sum(times) < MOST_SETTLING_SECONDS:
+        times.append(timeit.timeit(operation.call, number=1))
+        earlier, latest = times[:-STEADY_CALLS], times[-STEADY_CALLS:]
+        if earlier and min(earlier) <= STEADY_GAIN * min(latest):
+            return
 
 
 def _busy_seconds() -> float:

@@ -20,6 +20,7 @@ from typing import Any, ClassVar, TextIO
 
 from ..errors import UserError, explained_disk_errors
 from ..progress import Progress, silent
+from ..resources import WORKER_FOLDER
 from ..typed_json import decode, encode
 
 PR_SET_PDEATHSIG = 1
@@ -100,7 +101,7 @@ class Worker:
             text=True,
             errors="replace",
             cwd=self._folder,
-            env={**os.environ, **self._variables},
+            env={**os.environ, **self._variables, WORKER_FOLDER: str(self._folder.absolute())},
             start_new_session=True,  # Ctrl-C is ours to handle
         )
 

@@ -40,10 +40,12 @@ class Change(NamedCase):
     high: float | None = None
     note: str | None = None
     rows: int | None = None  # if the case didn't run on the whole table
+    simulated: str | None = None  # the link that it was timed over
 
     @property
     def title(self) -> str:
-        return super().title + (f" on {self.rows:,} rows" if self.rows else "")
+        rows = f" on {self.rows:,} rows" if self.rows else ""
+        return super().title + rows + (", simulated" if self.simulated else "")
 
     @property
     def size(self) -> float:

@@ -34,6 +34,8 @@ class Row:
     dirty: bool
     finished: str
     libraries: dict[str, str]
+    requests: int | None
+    simulated: str | None  # the link that the case was timed over
 
 
 def rows_of(run: Run) -> Iterator[Row]:
@@ -64,6 +66,8 @@ def rows_of(run: Run) -> Iterator[Row]:
             dirty=bool(run.changes),
             finished=run.finished,
             libraries=run.libraries,
+            requests=case.details.get("requests"),
+            simulated=case.simulated,
         )
 
 

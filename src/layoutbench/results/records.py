@@ -90,8 +90,13 @@ class CaseRecord(NamedCase):
         return typical(self.rounds) * self.pairing_factor if self.status == "ok" else None
 
     def same_rows(self, other: CaseRecord) -> bool:
-        """One of them may have run on a slice."""
-        return len({case.details["rows"] for case in (self, other) if "rows" in case.details}) < 2
+        """One of them may have run on a slice, or over another link."""
+        ran = (case.details for case in (self, other) if "rows" in case.details)
+        return len({(details["rows"], details.get("link")) for details in ran}) < 2
+
+    @property
+    def simulated(self) -> str | None:
+        return self.details.get("link")
 
     @property
     def shown(self) -> str:

@@ -1,15 +1,27 @@
-"""Object storage, through pyarrow. Credentials stay with AWS's own library."""
+"""Object storage. AWS's own libraries find the credentials."""
 
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import UserError
 
 OWN_FOLDER = r"layoutbench-[0-9a-f]{32}"
+DEFAULT_REGION = "us-east-1"
+LOOPBACK_KEYS = DEFAULT_REGION, "none", "none"  # so that requests are signed, as they would be
+
+
+class Access(NamedTuple):
+    """What an engine's S3 client needs."""
+
+    endpoint: str | None
+    region: str
+    key: str
+    secret: str
+    token: str | None = None
 
 
 def split_url(url: str) -> tuple[str, str]:
@@ -23,19 +35,47 @@ def split_url(url: str) -> tuple[str, str]:
     return found[1], (found[2] or "").strip("/")
 
 
-def open_url(url: str) -> tuple[Any, str]:
-    """pyarrow's file system, and the path in it."""
+def open_url(url: str, loopback: str | None = None) -> tuple[Any, str]:
+    """pyarrow's file system, and the path in it. `loopback` is the endpoint of our own server."""
     bucket, prefix = split_url(url)
-    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-    return _connect(endpoint, _region(endpoint, bucket)), f"{bucket}/{prefix}".rstrip("/")
+    filesystem = (
+        _connect(loopback, *LOOPBACK_KEYS)
+        if loopback
+        else _connect(_endpoint(), _region(_endpoint(), bucket))
+    )
+    return filesystem, f"{bucket}/{prefix}".rstrip("/")
 
 
-def _connect(endpoint: str | None, region: str | None) -> Any:
+def access_to(url: str) -> Access:
+    """Found once for all engines, since not each knows profiles, roles and single sign-on."""
+    import botocore.session
+
+    session, bucket = botocore.session.get_session(), split_url(url)[0]
+    with explained(url):
+        if not (found := session.get_credentials()):
+            raise UserError(
+                f"Can't use {url}: there are no credentials. Set AWS_ACCESS_KEY_ID and "
+                "AWS_SECRET_ACCESS_KEY, or AWS_PROFILE."
+            )
+        keys = found.get_frozen_credentials()
+    region = _region(_endpoint(), bucket) or open_url(url)[0].region or DEFAULT_REGION
+    return Access(_endpoint(), region, keys.access_key, keys.secret_key, keys.token)
+
+
+def _endpoint() -> str | None:
+    return os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+
+
+def _connect(
+    endpoint: str | None, region: str | None, key: str | None = None, secret: str | None = None
+) -> Any:
     import pyarrow.fs  # late: asv's plugin uses this module without it
 
     return pyarrow.fs.S3FileSystem(
         endpoint_override=endpoint,
         region=region,
+        access_key=key,
+        secret_key=secret,
         connect_timeout=3,
         request_timeout=10,  # without a byte
         retry_strategy=pyarrow.fs.AwsStandardS3RetryStrategy(max_attempts=2),
@@ -56,20 +96,34 @@ def _region(endpoint: str | None, bucket: str) -> str | None:
 @contextmanager
 def explained(url: str) -> Iterator[None]:
     """In our own words: a server's reply may repeat a key."""
+    from botocore import exceptions
+
     try:
         yield
+    except exceptions.ClientError as error:
+        raise _refusal(url, error.response["Error"].get("Code")) from None
+    except exceptions.ConnectionError, exceptions.HTTPClientError:
+        raise _refusal(url, "NETWORK_CONNECTION") from None
+    except exceptions.BotoCoreError as error:
+        raise _refusal(url, type(error).__name__) from None
     except OSError as error:
         if error.filename:  # a local file's
             raise
         code = re.search(r"AWS Error ([A-Z_]+)", str(error))
-        match code and code[1]:
-            case "NETWORK_CONNECTION" | "REQUEST_TIMEOUT":
-                cause = "the server doesn't answer. Check the network and AWS_ENDPOINT_URL"
-            case "NO_SUCH_BUCKET" | "RESOURCE_NOT_FOUND" | None:
-                cause = "it doesn't exist. Check the name"
-            case other:
-                cause = f"the server refused ({other}). Check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and their permissions"
-        raise UserError(f"Can't use {url}: {cause}.") from None
+        raise _refusal(url, code and code[1]) from None
+
+
+def _refusal(url: str, code: str | None) -> UserError:
+    match code:
+        case "NETWORK_CONNECTION" | "REQUEST_TIMEOUT":
+            cause = "the server doesn't answer. Check the network and AWS_ENDPOINT_URL"
+        case "NO_SUCH_BUCKET" | "NoSuchBucket" | "RESOURCE_NOT_FOUND" | "404" | None:
+            cause = "it doesn't exist. Check the name"
+        case "PreconditionFailed" | "ConditionalRequestConflict":
+            cause = "another job has just written there. Choose another name"
+        case _:
+            cause = f"the server refused ({code}). Check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and their permissions"
+    return UserError(f"Can't use {url}: {cause}.")
 
 
 def require_writable(url: str) -> None:
@@ -79,9 +133,7 @@ def require_writable(url: str) -> None:
         if filesystem.get_file_info(path.partition("/")[0]).type.name == "NotFound":
             raise FileNotFoundError
         with filesystem.open_output_stream(f"{path}/README") as file:
-            file.write(
-                b"Files for layoutbench's cluster suite. `layoutbench clean` deletes them.\n"
-            )
+            file.write(b"Files that layoutbench times. `layoutbench clean` deletes them.\n")
 
 
 def delete_own_folder(url: str) -> None:

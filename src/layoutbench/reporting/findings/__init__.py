@@ -18,9 +18,11 @@ from . import (
     nested,
     pages,
     queries,
+    remote,
     row_groups,
     small_files,
     sorting,
+    spark,
     table_formats,
     type_inference,
     updates,
@@ -31,7 +33,7 @@ from .finding import Answer, Finding
 
 MODULES = (
     *(queries, formats, codecs, sorting, row_groups, small_files, databases, encodings, pages),
-    *(writers, type_inference, nested, updates, table_formats, loader, cluster),
+    *(writers, type_inference, nested, updates, table_formats, loader, cluster, spark, remote),
 )
 FINDINGS = [f for module in MODULES for f in vars(module).values() if isinstance(f, Finding)]
 SOURCES = {
@@ -54,13 +56,18 @@ class Answered:
     numbers: dict[str, Grid]
 
     @property
-    def sliced(self) -> str:
-        """Says so if its cases ran on a slice of the table."""
+    def link(self) -> str | None:
+        return next(filter(None, (grid.table.get("link") for grid in self.numbers.values())), None)
+
+    @property
+    def caveat(self) -> str:
+        """Says so if its cases ran on a slice of the table, or over a simulated link."""
         tables = [grid.table for grid in self.numbers.values() if "generated" not in grid.table]
         whole = self.run.dataset.rows
         rows = {table.get("rows", whole) for table in tables}
         slices = " or ".join(f"{count:,}" for count in sorted(rows - {whole}))
-        return slices and f"{'Partly on' if whole in rows else 'On'} the first {slices} rows."
+        sliced = slices and f"{'Partly on' if whole in rows else 'On'} the first {slices} rows."
+        return f"{sliced} Simulated: {self.link}.".strip() if self.link else sliced
 
     @property
     def command(self) -> str:
@@ -73,6 +80,10 @@ class Answered:
         if self.finding.suite == "cluster":
             options += " --scheduler ADDRESS" * (run.cluster.get("kind") == "existing")
             options += " --storage URL" * (run.cluster.get("storage") == "S3")
+        if self.finding.suite == "remote":
+            options += f" --link {self.link}" if self.link else " --storage URL"
+        if any("executors" in grid.table for grid in self.numbers.values()):
+            options += " --master ADDRESS"
         return f"layoutbench run {run.dataset.data} --suite {self.finding.suite}{options}"
 
 
