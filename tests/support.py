@@ -23,6 +23,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from layoutbench.advisor.cost_model import Work
+from layoutbench.advisor.recipes import for_pyarrow
+from layoutbench.advisor.recipes.script import Wanted
 from layoutbench.advisor.timer import Timer
 from layoutbench.cli import main
 from layoutbench.harness.installed import suites_folder
@@ -296,6 +298,10 @@ class FooterTimer(Timer):
                 )
                 rows += sum(file.metadata.row_group(n).num_rows for n in left)
         return 0.001 + 1e-6 * rows
+
+
+def pyarrow_code(layout, schema):
+    return for_pyarrow.script(Wanted(layout, schema)).code
 
 
 def gone(process):

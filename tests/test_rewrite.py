@@ -15,11 +15,10 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import LAYOUTBENCH, command, sales, wait_for
+from support import LAYOUTBENCH, command, pyarrow_code, sales, wait_for
 
 import layoutbench
 from layoutbench import UserError
-from layoutbench.advisor.code import pyarrow_code
 from layoutbench.data.batches import Stream
 from layoutbench.data.kinds import mapped
 from layoutbench.layouts import sorting

@@ -6,9 +6,9 @@ import shutil
 import duckdb
 import pyarrow.parquet as pq
 import pytest
+from support import pyarrow_code
 
 import layoutbench
-from layoutbench.advisor.code import pyarrow_code
 from layoutbench.layouts.order import SortedBy
 from layoutbench.layouts.parquet import Parquet
 

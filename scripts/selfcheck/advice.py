@@ -31,6 +31,10 @@ import workloads
 
 import layoutbench
 from layoutbench.data.kinds import without_views
+from layoutbench.measure import link_server
+from layoutbench.measure.worker import Worker
+from layoutbench.storage.files import remove
+from layoutbench.storage.link import Link
 
 FOLDER, PATTERN = Path(sys.argv[1]).resolve(), (sys.argv[2:] or [""])[0]
 ADVISED_VALUES, PROCESSES = 3, 3  # each process has two new values of each kind
@@ -53,6 +57,32 @@ def seconds(query, file):
     return min(timeit.repeat(lambda: run(query, file), number=1, repeat=3)[1:])
 print(json.dumps([[seconds(query, file) for file in files] for query in queries]))
 """
+OVER_A_LINK = """
+import json, sys, timeit
+engine, queries, (endpoint, bucket, keys) = json.loads(sys.argv[1])
+if engine == "polars":
+    import polars as pl
+    options = dict(aws_endpoint_url=endpoint, aws_access_key_id="a", aws_secret_access_key="b", aws_region="us-east-1")
+    def run(query, key):
+        return pl.SQLContext(t=pl.scan_parquet(f"s3://{bucket}/{key}", storage_options=options)).execute(query).collect()
+elif engine == "pyarrow":
+    import duckdb, pyarrow.dataset, pyarrow.fs
+    files = pyarrow.fs.S3FileSystem(endpoint_override=endpoint, access_key="a", secret_key="b", region="us-east-1")
+    def run(query, key):
+        duckdb.register("t", pyarrow.dataset.dataset(f"{bucket}/{key}", filesystem=files))
+        return duckdb.execute(query).fetchall()
+else:
+    import datafusion, datafusion.object_store
+    store = datafusion.object_store.AmazonS3(bucket, "us-east-1", "a", "b", endpoint=endpoint, allow_http=True)
+    def run(query, key):
+        context = datafusion.SessionContext()
+        context.register_object_store("s3://", store)
+        context.register_parquet("t", f"s3://{bucket}/{key}")
+        return context.sql(query).collect()
+run(queries[0], keys[0])
+print(json.dumps([[timeit.timeit(lambda: run(query, key), number=1) for key in keys] for query in queries]))
+"""
+LINK, LINK_ENGINES = "30ms,80MB/s", ("polars", "pyarrow", "datafusion")
 Kinds = Callable[[Random], list[str]]
 
 
@@ -61,6 +91,7 @@ class Case(NamedTuple):
     kinds: Kinds | None
     z_order: Sequence[str] = ()
     options: Sequence[str] = ()
+    recipes: bool = False
 
 
 def given(name: str) -> Callable[[], Path]:
@@ -81,16 +112,21 @@ GREEN, BASKET = (
 )
 CASES = {
     "lineitem": Case(
-        given("lineitem"), workloads.lineitem, ["l_shipdate", "l_shipmode", "l_partkey"]
+        given("lineitem"),
+        workloads.lineitem,
+        ["l_shipdate", "l_shipmode", "l_partkey"],
+        recipes=True,
     ),
-    "groceries": Case(given("transactions"), workloads.groceries, BASKET),
+    "groceries": Case(given("transactions"), workloads.groceries, BASKET, recipes=True),
     "groceries, speed": Case(given("transactions"), workloads.groceries, BASKET, ["--goal=speed"]),
     "wide": Case(generated(tables.survey, 3_000_000), workloads.survey, ["postcode", "income"]),
     "text": Case(generated(tables.tickets, 3_000_000), workloads.tickets, ["company", "agent"]),
     "orders": Case(
         generated(tables.orders, 10_000_000), workloads.orders, ["customer_id", "product"]
     ),
-    "trips": Case(trips("synthetic:6000000"), workloads.trips, ["PULocationID", "DOLocationID"]),
+    "trips": Case(
+        trips("synthetic:6000000"), workloads.trips, ["PULocationID", "DOLocationID"], recipes=True
+    ),
     "green, size": Case(GREEN, None, options=["--goal=size"]),
     "green, size, latest": Case(GREEN, None, options=["--goal=size", "--readers=latest"]),
 }
@@ -176,13 +212,17 @@ def measure(name: str, case: Case) -> None:
         f"{means[label] / means['advised']:.2f}× {label}" for label in ("input", best, "Z-order")
     )
     least = min(times["input"][pair] / after for pair, after in times["advised"].items())
-    misses = [abs(math.log(c["predicted"] / c["seconds"])) for c in advice["candidates"]]
+    misses = [
+        abs(math.log(c["predicted"] / c["seconds"])) for c in advice["candidates"] if c["predicted"]
+    ]
     print(
         f"  Bare: {', '.join(gains)} ({others['Z-order'].stat().st_size / 1e6:.0f} MB); the kind that gains least, {least:.2f}×.",
         f"Promised {advice['speedup']['value']:.2f}×. The model missed by",
         *(f"{math.expm1(miss):.0%}" for miss in misses),
         flush=True,
     )
+    if case.recipes:
+        recipes(table, case.kinds, advice, out)
 
 
 def logs() -> None:
@@ -249,9 +289,72 @@ def lakes() -> None:
         )
 
 
+def link() -> None:
+    """The bare script leaves every engine's settings as they are."""
+    table, out = FOLDER / "lineitem.parquet", FOLDER / "advised.parquet"
+    options = f"--link={LINK}", *(f"--engine={engine}" for engine in LINK_ENGINES)
+    advice, seconds = advise(table, drawn(workloads.lineitem, 1, ADVISED_VALUES), *options)
+    print(
+        f"link: {seconds:.0f} s. {advice['verdict']}",
+        advice["layout"],
+        *advice["notes"],
+        sep="\n  ",
+    )
+    print(
+        *(
+            f"  {c['label']}: {c['seconds']:.3f} s, predicted {c['predicted']}"
+            for c in advice["candidates"]
+        ),
+        sep="\n",
+    )
+    layoutbench.rewrite(table, out, plan=advice["plan_path"], force=True)
+    files = {"advised": out} | rivals(table, CASES["lineitem"].z_order)
+    server = Worker([sys.executable], link_server.__name__, FOLDER)
+    mounted = server.ask(link_server.Mount({path.name: str(path) for path in files.values()}))
+    server.ask(link_server.Meter(mounted.bucket, Link.parse(LINK)))
+    place, means = [mounted.endpoint, mounted.bucket, [path.name for path in files.values()]], {}
+    for engine in LINK_ENGINES:
+        asked = json.dumps([engine, drawn(workloads.lineitem, 99, 2), place])
+        rows = json.loads(subprocess.check_output([sys.executable, "-c", OVER_A_LINK, asked]))
+        means[engine] = list(map(statistics.geometric_mean, zip(*rows, strict=True)))
+    server.stop()
+    means["all"] = list(map(statistics.geometric_mean, zip(*means.values(), strict=True)))
+    for engine, times in means.items():
+        print(
+            f"  {engine}:",
+            *(f"{n} {t * 1e3:.0f} ms" for n, t in zip(files, times, strict=True)),
+            flush=True,
+        )
+
+
+def recipes(table: Path, kinds: Kinds, advice: dict[str, Any], advised: Path) -> None:
+    files, scripts = (
+        {"advised": advised},
+        [r for r in advice["recipes"] if r["path"].endswith(".py")],
+    )
+    for recipe in scripts:
+        remove(out := FOLDER / f"recipe-{recipe['name']}")
+        local = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"}
+        subprocess.run(
+            [sys.executable, recipe["path"], table, out], check=True, env=local, capture_output=True
+        )
+        (written,) = out.glob("*.parquet") if out.is_dir() else [out]
+        files[recipe["name"]] = written.replace(out.with_suffix(".parquet"))
+    os.sync()
+    means = {n: statistics.geometric_mean(t.values()) for n, t in bare_times(kinds, files).items()}
+    for recipe in scripts:
+        name = recipe["name"]
+        size = files[name].stat().st_size / advised.stat().st_size
+        print(
+            f"  {name}'s recipe: {means[name] / means['advised']:.2f}× the time, {size:.2f}× the size.",
+            *recipe["loses"],
+            flush=True,
+        )
+
+
 for name, case in CASES.items():
     if re.search(PATTERN, name):
         measure(name, case)
-for check in (logs, lakes):
+for check in (logs, lakes, link):
     if re.search(PATTERN, check.__name__):
         check()

@@ -18,6 +18,7 @@ from .measure.verdicts import ROUGHLY
 from .naming import require_name, short_hash
 from .progress import Progress, silent
 from .resources import usable_cores
+from .storage.s3 import is_url, require_apart
 from .storage.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -209,6 +210,9 @@ def advise(
     with_: Mapping[str, str | Path] | None = None,
     dialect: str | None = None,
     engines: Sequence[str] = (),
+    link: str | None = None,
+    storage: str | None = None,
+    master: str | None = None,
     goal: str = "balanced",
     readers: str = "common",
     keep_order: bool = False,
@@ -226,28 +230,31 @@ def advise(
     """Find the best layout for a workload by timing, and save it as a plan and as a page."""
     started = time.monotonic()
     from .advisor.advise import advise
-    from .advisor.request import Request, require_replaceable
+    from .advisor.request import NO_LINK, Request, require_replaceable, usual_engines
     from .data.fetch import fetch_dataset
     from .reporting.advice_page import write_page
     from .workload.kinds import default_workload, read_kinds, require_dialect, require_names
     from .workload.logs import read_log
 
     place = Workspace.at(workspace)
+    link = link or ("s3" if is_url(data) and not storage else None)
+    setup = Setup(storage=storage, master=master, link=None if link == NO_LINK else link)
     source = find_source(data, Options(rows, roles or {}, csv), place, progress)
     require_name(name)
     require_dialect(dialect := dialect and dialect.lower())
     require_names(with_ := with_ or {})
     joined = {name: find_source(path, Options(), place, progress) for name, path in with_.items()}
     asked = read_log(queries, workload)
-    engines = list(dict.fromkeys(map(str.lower, engines))) or ["duckdb", "polars"]
+    engines = list(dict.fromkeys(map(str.lower, engines))) or usual_engines(setup)
     # So that advice on another question replaces no earlier plan or page.
     tables = sorted((name, found.id) for name, found in joined.items())
-    question = asked, table, tables, dialect, sorted(engines), goal, readers, keep_order
+    question = asked, table, tables, dialect, sorted(engines), setup, goal, readers, keep_order
     stem = f"{source.id}-{short_hash(*question)}"
     request = Request(
         [str(data), *(word for setting in csv for word in ("--csv", setting))],
         not asked,
         engines,
+        setup,
         goal,
         readers,
         keep_order,
@@ -290,22 +297,30 @@ def rewrite(
     from .rewriting.rewrite import rewrite
 
     layout, cluster = load_plan(Path(plan)) if plan else None, Setup(scheduler)
-    if re.match(r"\w{2,}:/", str(out)):
-        raise UserError("OUT must be a path. Rewrite to a folder, and upload that.")
+    place, to = Workspace.at(workspace), str(out) if is_url(out) else Path(out)
+    if isinstance(to, Path) and re.match(r"\w{2,}:/", str(out)):
+        raise UserError("OUT must be a path, or s3://BUCKET/KEY as text.")
+    if isinstance(to, str) and is_url(data):
+        require_apart(str(data), to)
     # Files that are here already need no workspace.
-    remote = str(data).startswith("s3://")
-    source = (
-        find_source(data, Options(), Workspace.at(workspace), progress)
-        if remote
-        else parse_source(data)
-    )
-    source.require_outside(Path(out), "Choose another name")
+    source = find_source(data, Options(), place, progress) if is_url(data) else parse_source(data)
+    if isinstance(to, Path):
+        source.require_outside(to, "Choose another name")
+    else:
+        source.require_outside(place.root, "Choose a --workspace outside it")
     table = source.origin
     if not isinstance(table, UserTable):
         table = UserTable(fetch(data, workspace=workspace, progress=progress).path)
     with explained_disk_errors():
         return rewrite(
-            table, Path(out), layout, CsvOptions.parse(csv), cluster, force=force, progress=progress
+            table,
+            to,
+            layout,
+            CsvOptions.parse(csv),
+            cluster,
+            force=force,
+            workspace=place,
+            progress=progress,
         )
 
 

@@ -22,6 +22,10 @@ def name(identifier: str) -> str:
     return '"' + identifier.replace('"', '""') + '"'
 
 
+def spark_name(identifier: str) -> str:
+    return "`" + identifier.replace("`", "``") + "`"
+
+
 def literal(value: object) -> str:
     if isinstance(value, datetime):
         return f"{'TIMESTAMPTZ' if value.tzinfo else 'TIMESTAMP'} '{value}'"

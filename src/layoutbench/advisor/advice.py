@@ -79,6 +79,17 @@ class Alternative:
 
 
 @dataclass(frozen=True)
+class Recipe:
+    """The layout as another writer can make it."""
+
+    name: str
+    label: str
+    code: str
+    loses: list[str]  # what it can't express
+    path: Path
+
+
+@dataclass(frozen=True)
 class Advice:
     keep: bool  # whether nothing beat the input beyond the noise
     verdict: str
@@ -89,6 +100,8 @@ class Advice:
     goal: str
     readers: str
     threads: int
+    link: str | None  # if every time is from a simulated one
+    in_bucket: bool  # whether it is from the user's
     rounds: int
     libraries: dict[str, str]
     workload: list[str]  # an example of each kind
@@ -109,7 +122,8 @@ class Advice:
     latest_saving: float | None  # the share of the bytes that newer encodings saved on a sample
     candidates: list[Candidate]
     plan: dict[str, Any]
-    code: str
+    recipes: list[Recipe]
+    code: str  # the first recipe's
     code_path: Path
     plan_path: Path
     page: Path

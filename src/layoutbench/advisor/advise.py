@@ -2,24 +2,31 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..cluster.setup import Setup
 from ..data.dataset import Dataset, write_table
 from ..data.intake.pandas_index import labels_to_store, with_stored_index
 from ..data.sources import Source
-from ..errors import UserError
+from ..engines import require_s3_client
+from ..errors import Unsupported, UserError
 from ..layouts.parquet import Parquet, WriterDefaults
 from ..layouts.sorting import in_memory_bytes
+from ..layouts.uploads import own_folder
 from ..libraries import display
 from ..measure.outcomes import Outcome, outcome_of
 from ..measure.verdicts import ROUGHLY, SAME_WITHIN
 from ..progress import Progress
 from ..resources import available_memory
 from ..storage.files import require_space, size_of
-from ..workload.kinds import Kind, Unusable, Workload, nothing_usable
+from ..storage.s3 import delete_own_folder, require_writable
+from ..workload.kinds import Unusable, Workload, nothing_usable
+from ..workload.statement import Statement
 from .advice import AS_PLAIN_PARQUET, WRITERS, Advice, Candidate
 from .column_encodings import READERS, Clock, EncodingChooser
 from .conclusion import conclude
@@ -56,6 +63,52 @@ def advise(
     clock: Clock = time.monotonic,
 ) -> Advice:
     dataset.require_rows_to_measure()
+    engines, sitting_out = _with_a_client(request)
+    request = replace(request, engines=engines)
+    with _with_own_folder(request.setup, dataset) as setup:
+        new_timer = partial(timer_type, setup=setup)
+        advice = _search(source, dataset, workload, request, scratch, progress, new_timer, clock)
+    return replace(advice, notes=[*sitting_out, *advice.notes])
+
+
+def _with_a_client(request: Request) -> tuple[list[str], list[str]]:
+    """The engines that can read where the files will be, and why the others can't."""
+    engines, reasons = [], []
+    for engine in request.engines:
+        try:
+            if request.link:
+                require_s3_client(engine)
+            engines.append(engine)
+        except Unsupported as error:
+            reasons.append(f"{error}.")
+    if not engines:
+        raise UserError(f"{' '.join(reasons)} Choose another --engine, or give --link none.")
+    return engines, [f"An engine sat out. {reason}" for reason in reasons]
+
+
+@contextmanager
+def _with_own_folder(setup: Setup, dataset: Dataset) -> Iterator[Setup]:
+    """In the user's bucket, for as long as the search lasts."""
+    if not setup.storage:
+        yield setup
+        return
+    require_writable(folder := own_folder(dataset, setup.storage, "advice"))
+    try:
+        yield replace(setup, storage=folder)
+    finally:
+        delete_own_folder(folder)
+
+
+def _search(
+    source: Source,
+    dataset: Dataset,
+    workload: Workload,
+    request: Request,
+    scratch: Path,
+    progress: Progress,
+    new_timer: partial[Timer],
+    clock: Clock,
+) -> Advice:
     budget = request.budget_for(dataset, len(workload.kinds))
     deadline = request.started + budget - CLOSING_SECONDS
     builders = _builders(dataset, request, scratch)
@@ -65,7 +118,7 @@ def advise(
     sample = random_rows(dataset, folder)
     workload = prepared(workload, dataset, sample, sorting=not request.keep_order)
     timeout = max(QUERY_SHARE * budget, LEAST_TIMEOUT)
-    timer = timer_type(dataset, request.engines, request.threads, scratch, timeout)
+    timer = new_timer(dataset, request.engines, request.threads, scratch, timeout)
     workload = _answered(workload, timer, ANSWERS_SHARE * budget)
     kinds = workload.kinds
     trials = Trials(
@@ -79,7 +132,9 @@ def advise(
 
     progress("Writing and timing each library's defaults", 0)
     defaults, untried = _defaults(trials, clock() + DEFAULTS_SHARE * budget)
-    before = _timed_input(own_files, trials, kinds, defaults if request.goal != "size" else [])
+    before = _timed_input(
+        own_files, trials, searched(kinds, request), defaults if request.goal != "size" else []
+    )
     scans = (scan for kind in kinds if kind.runs for scan in kind.examples[0].scans(dataset.schema))
     queried = {c for scan in scans for c in scan.columns if request.goal != "size"}
     chooser = EncodingChooser(READERS[request.readers], queried, request.threads, clock)
@@ -181,13 +236,10 @@ def _defaults(trials: Trials, deadline: float) -> tuple[list[Trial], list[str]]:
 
 
 def _timed_input(
-    own: OwnFiles | None, trials: Trials, kinds: list[Kind], beside: list[Trial]
+    own: OwnFiles | None, trials: Trials, rounds: dict[int, list[Statement]], beside: list[Trial]
 ) -> Trial:
     """These first timings calibrate the model."""
-    before, rounds = (
-        own and Trial(own.label, own.stored, own.bytes, partitions=trials.folder.keys),
-        searched(kinds),
-    )
+    before = own and Trial(own.label, own.stored, own.bytes, partitions=trials.folder.keys)
     if files := [before, *beside] if before else beside:
         trials.time(files, rounds)
     if not (before and before.rounds):

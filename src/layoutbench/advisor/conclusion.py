@@ -8,7 +8,7 @@ from ..layouts.parquet import Parquet
 from ..layouts.plan import as_json, save_plan
 from ..libraries import display, library_versions
 from ..measure.verdicts import ROUGHLY, direction
-from ..storage.files import write_text
+from ..storage.files import size_of, write_text
 from ..units import format_ratio
 from ..workload.kinds import Workload
 from . import wording
@@ -23,13 +23,15 @@ from .advice import (
     Contender,
     KindOfQuery,
     Measured,
+    Recipe,
     Timing,
 )
 from .causes import cause, reasons
-from .code import default_code, pyarrow_code
 from .column_encodings import READERS
 from .proof import Proof
-from .request import ALTERNATIVES
+from .recipes import ENDINGS, default_script, scripts_for
+from .recipes.script import Wanted
+from .request import ALTERNATIVES, Request
 from .search import Search
 from .trials import Trial
 
@@ -68,21 +70,15 @@ def conclude(
     scans = {
         k.query: search.kinds[k.query - 1].examples[0].scans(search.dataset.schema) for k in kinds
     }
-    source_format, in_folders = _format(source), bool(search.trials.folder.keys)
-    out, plan = (
-        OUT_FOLDER if in_folders or search.trials.folder.has_log else OUT,
-        _as_plan(proof, planned),
-    )
+    read = {name for found in scans.values() for scan in found for name in scan.columns}
+    recipes = _saved_recipes(source, search, planned.layout, after.writer, read)
+    out, plan = OUT_FOLDER if search.trials.folder.exists else OUT, _as_plan(proof, planned)
+    data, *options = request.arguments
     if after.writer:
-        code = default_code(after.writer, source_format, in_folders)
-        command = ["python", str(request.code_path), request.arguments[0], out]
+        command = ["python", str(recipes[0].path), data, out]
     else:
-        delivered = replace(planned.layout, int96=search.trials.int96)
-        code = pyarrow_code(delivered, search.unit().schema, source_format)
-        data, *options = request.arguments
         command = ["layoutbench", "rewrite", data, out, "--plan", str(request.plan_path), *options]
     save_plan(plan, request.plan_path)
-    write_text(request.code_path, code)
     hints = (
         f"Query {n}: {hint}" for n in sorted(scans) for scan in scans[n] for hint in scan.hints
     )
@@ -96,6 +92,8 @@ def conclude(
         goal=request.goal,
         readers=request.readers,
         threads=request.threads,
+        link=_link(request),
+        in_bucket=bool(request.setup.storage),
         rounds=len(after.rounds),
         libraries={
             n: v for n, v in library_versions().items() if n in (*WRITERS, *request.engines)
@@ -122,11 +120,36 @@ def conclude(
         latest_saving=_latest_saving(search, planned) if request.readers == "common" else None,
         candidates=candidates,
         plan=as_json(plan),
-        code=code,
-        code_path=request.code_path,
+        recipes=recipes,
+        code=recipes[0].code,
+        code_path=recipes[0].path,
         plan_path=request.plan_path,
         page=request.page,
     )
+
+
+def _link(request: Request) -> str | None:
+    return request.setup.link and str(request.link)
+
+
+def _saved_recipes(
+    source: Source, search: Search, layout: Parquet, default: str | None, read: set[str]
+) -> list[Recipe]:
+    folder, path_of = search.trials.folder, search.request.recipe_path
+    layout = replace(
+        layout, int96=search.trials.int96, partitions=() if folder.parts else layout.partitions
+    )
+    row_bytes = size_of(search.dataset.path) / search.dataset.rows
+    wanted = Wanted(layout, search.unit().schema, _format(source), folder.exists, read, row_bytes)
+    scripts = {"pyarrow": default_script(default, wanted)} if default else scripts_for(wanted)
+    for name in ENDINGS:
+        path_of(name).unlink(missing_ok=True)  # an earlier one would pass for this advice's
+    for name, script in scripts.items():
+        write_text(path_of(name), script.code)
+    return [
+        Recipe(default or name, display(default or name), *script, path_of(name))
+        for name, script in scripts.items()
+    ]
 
 
 def _as_plan(proof: Proof, trial: Trial) -> Parquet:
@@ -173,11 +196,13 @@ def _wins(goal: str, speedup: Measured, shrinking: float) -> bool:
 def _verdict(proof: Proof, after: Trial, keep: bool, timings: list[Timing]) -> str:
     before, worst = proof.search.before, min(timings, key=lambda timing: timing.speedup.value)
     stand_in = before.label == AS_PLAIN_PARQUET
-    figures = f"Queries: {wording.change(proof.speedup(after))}. File: {wording.resized(before.bytes, after.bytes)}."
+    request = proof.search.request
+    where = wording.where(_link(request), bool(request.setup.storage))
+    figures = f"Queries{where}: {wording.change(proof.speedup(after))}. File: {wording.resized(before.bytes, after.bytes)}."
     if keep:
         if not proof.fits(after):
             why = "every layout that was tried is larger"
-        elif _wins(proof.search.request.goal, proof.speedup(after), 1 - after.bytes / before.bytes):
+        elif _wins(request.goal, proof.speedup(after), 1 - after.bytes / before.bytes):
             slows = "slows" if worst.speedup.high < 1 else "may slow"
             why = f"the best layout that was tried {slows} query {worst.query} in {display(worst.engine)}"
         else:
@@ -269,6 +294,13 @@ def _latest_saving(search: Search, after: Trial) -> float:
     return 1 - latest / common
 
 
+def _filtered_without_zone(search: Search) -> list[str]:
+    schema = search.dataset.schema
+    scans = (scan for kind in search.kinds if kind.runs for scan in kind.examples[0].scans(schema))
+    filtered = {condition.column for scan in scans for condition in scan.conditions}
+    return [f.name for f in schema if f.name in filtered and not getattr(f.type, "tz", True)]
+
+
 def _notes(source: Source, workload: Workload, proof: Proof, overrun: float) -> Iterator[str]:
     search, timer = proof.search, proof.search.trials.timer
     if proof.busy_share:
@@ -298,6 +330,8 @@ def _notes(source: Source, workload: Workload, proof: Proof, overrun: float) -> 
         )
     if search.trials.folder.has_log:
         yield "The table’s files were timed without its log, by which its own readers skip files too."
+    if "spark" in timer.engines and (times := _filtered_without_zone(search)):
+        yield f"Spark skips no rows by times without a zone, as in {', '.join(times)}. Write them with one."
     if search.trials.int96:
         yield "The table’s times stay INT96, which has no statistics. Write them as INT64 if you filter on them."
     if search.trials.score(search.before) < MOSTLY_FIXED_SECONDS:

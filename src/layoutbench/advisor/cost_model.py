@@ -9,7 +9,9 @@ import numpy as np
 from scipy.optimize import nnls
 
 from ..data.kinds import is_inside
+from ..storage.link import Link
 from ..workload.scans import TableScan
+from .s3_clients import CLIENTS, Client, Requests
 from .sketch import ColumnSketch, Sketch
 from .skipping import Skipping
 from .tilings import Arrangement
@@ -40,6 +42,10 @@ class Work(NamedTuple):
     fetched_indices: Amount  # of the other columns, near a match
     fetched_bytes: Amount
     fetched_texts: Amount
+    # Over a link: requests that wait for one another, and bytes that come one after the other.
+    opening_trips: Amount = 0
+    reading_trips: Amount = 0
+    link_bytes: Amount = 0
 
 
 class Habits(NamedTuple):
@@ -49,6 +55,7 @@ class Habits(NamedTuple):
     bloom_filters: bool
     page_index: bool
     rates: Work  # from one machine. Calibration starts from them
+    client: Client | None = None
 
 
 # Fitted on 2 cores to three tables in twelve layouts each, but for those of files, which are
@@ -78,11 +85,13 @@ RATES = {  # DuckDB, Polars
 DUCKDB_RATES, POLARS_RATES = (
     Work(**{name: pair[n] for name, pair in RATES.items()}) for n in (0, 1)
 )
+SPARK_RATES = Work(*(3 * rate for rate in DUCKDB_RATES))._replace(scans=0.07, opened_files=9e-4)
 HABITS = {
-    "duckdb": Habits(True, True, True, DUCKDB_RATES),
-    "datafusion": Habits(True, True, True, DUCKDB_RATES),
-    "polars": Habits(False, False, False, POLARS_RATES),
-    "pyarrow": Habits(False, False, False, POLARS_RATES),
+    "duckdb": Habits(True, True, True, DUCKDB_RATES, CLIENTS["duckdb"]),
+    "datafusion": Habits(True, True, True, DUCKDB_RATES, CLIENTS["datafusion"]),
+    "polars": Habits(False, False, False, POLARS_RATES, CLIENTS["polars"]),
+    "pyarrow": Habits(False, False, False, POLARS_RATES, CLIENTS["pyarrow"]),
+    "spark": Habits(False, True, True, SPARK_RATES),
 }
 # How far, as a share, a timing may be from the model; a rate from the machine's general speed;
 # and a kind's own fixed cost, such as a join's, from nothing.
@@ -102,10 +111,11 @@ class CostModel:
         paths: Sequence[str],
         engines: Sequence[str],
         threads: int,
+        link: Link | None,
     ) -> None:
         """`shares` says how much each scan counts in each kind's mean."""
         self._skipping, self._shares, self._paths, self._threads = skipping, shares, paths, threads
-        self._habits = [HABITS[engine] for engine in engines]
+        self._habits = [_over(link, HABITS[engine]) for engine in engines]
         self._rates = np.array([habits.rates for habits in self._habits])
         self._fixed = np.zeros((len(engines), len(shares)))
         self._misses: dict[Arrangement | None, np.ndarray] = {}
@@ -113,6 +123,7 @@ class CostModel:
         self._tested = np.array([reads(tuple(skipping.filtered(scan))) for scan in scans])
         self._fetched = np.array([reads(scan.columns) for scan in scans]) & ~self._tested
         self._column_work = cache(_column_work)
+        self._requests = Requests(self._tested | self._fetched, threads)
 
     def predict(self, sketch: Sketch) -> np.ndarray:
         """Where the model missed on a file in the same order, or else on most files, it is
@@ -200,6 +211,14 @@ class CostModel:
             fetched_bytes=spread * fetched.plain * decoded_rows,
             fetched_texts=spread * fetched.texts * decoded_rows,
         )
+        if habits.client:
+            chunks = _ColumnWork(*columns.T).stored * group_rows
+            opening, reading, fetched_bytes = self._requests.of(
+                habits.client, sketch, chunks, work.opened_files + 1, described, opened, probed
+            )
+            work = work._replace(
+                opening_trips=opening, reading_trips=reading, link_bytes=fetched_bytes
+            )
         return self._shares @ np.array(np.broadcast_arrays(*work)).T
 
 
@@ -217,6 +236,16 @@ class _ColumnWork(NamedTuple):
 
 
 NO_WORK = (0,) * len(_ColumnWork._fields)
+
+
+def _over(link: Link | None, habits: Habits) -> Habits:
+    if not link:
+        return habits._replace(client=None)
+    return habits._replace(
+        rates=habits.rates._replace(
+            opening_trips=link.delay, reading_trips=link.delay, link_bytes=1 / link.rate
+        )
+    )
 
 
 def _hit(units: np.ndarray, matches: np.ndarray) -> np.ndarray:

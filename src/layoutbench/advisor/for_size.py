@@ -22,6 +22,7 @@ def smallest(search: Search) -> Parquet:
         page_rows=rows,
         page_bytes=chooser.readers.page_bytes,
         dictionary_bytes=LARGE_PAGE_BYTES,
+        file_rows=search.file_rows(),
     )
     orders: list[Order] = [None]
     if not search.request.keep_order:

@@ -19,6 +19,7 @@ BATCHES, BATCH_FILES = 4, 3
 # to see, and a gain that is worth offering against the goal.
 WORTH_WRITING, TOO_CLOSE, WORTH_OFFERING = 0.04, 0.1, math.log(1.3)
 MOST_NEW_PARTITIONS = 100
+FILE_CUTS, LEAST_FILE_BYTES = 4, 8_000_000
 UNSORTED = "best unsorted layout"
 
 
@@ -61,7 +62,26 @@ def fastest(search: Search) -> list[Trial]:
             break
         if not chosen:
             break
+    _try_smaller_files(search, planner, aim)
     return _finalists(search, planner, aim)
+
+
+def _try_smaller_files(search: Search, planner: Planner, aim: Aim) -> None:
+    """Some engines read files side by side and groups in turn, which the model doesn't know."""
+    alike = (trial for trial in search.tried if trial.partitions == aim.partitions)
+    leader = min(alike, key=lambda trial: planner.measured_cost(trial, aim), default=None)
+    if not (leader and leader.layout and search.trials.folder.exists):
+        return
+    unit = search.unit().rows
+    rows = math.ceil(min(leader.layout.file_rows or unit, unit) / FILE_CUTS)
+    rows += -rows % leader.layout.group_rows
+    if rows >= unit or search.unit_bytes() * rows / unit < LEAST_FILE_BYTES:
+        return
+    label = f"{leader.label}, in files of {rows:,} rows"
+    if search.affordable():
+        search.time([search.trials.write(label, replace(leader.layout, file_rows=rows))])
+    else:
+        search.untried.append("smaller files")
 
 
 def _wishes(search: Search, planner: Planner, aim: Aim, *, first: bool) -> Iterator[Wish]:

@@ -21,8 +21,9 @@ NUMBERED = "Iceberg’s partitions"  # stands for a key, since they are transfor
 
 @dataclass(frozen=True)
 class Folder:
-    """How the input is partitioned, if it is."""
+    """Whether the input is a folder, and how it is partitioned."""
 
+    exists: bool = False  # and its candidates are folders too
     keys: tuple[str, ...] = ()
     stored_keys: tuple[str, ...] = ()  # that its files hold too
     parts: dict[Path, Dataset] = field(default_factory=dict)  # if no column tells them
@@ -57,7 +58,7 @@ def survey(source: Source, dataset: Dataset, scratch: Path) -> tuple[Folder, Own
     kind, *others = {file.format for file in files}
     keys = tuple(dict.fromkeys(key for file in files for key in file.partition))
     readable = whole and not others and kind in ("parquet", "csv")
-    return _of_files(files, dataset), _own(
+    return _of_files(files, dataset) if root.is_dir() else Folder(), _own(
         root, [f.path for f in files], kind, keys
     ) if readable else None
 
@@ -83,7 +84,7 @@ def _of_files(files: list[File], dataset: Dataset) -> Folder:
     if len(keys) != depth or not set(keys) < set(dataset.schema.names):
         return Folder()
     own = pq.read_schema(files[0].path).names if keys and files[0].format == "parquet" else []
-    return Folder(keys, tuple(key for key in keys if key in own))
+    return Folder(True, keys, tuple(key for key in keys if key in own))
 
 
 def _of_snapshot(snapshot: Snapshot, scratch: Path, whole: bool) -> Folder:
@@ -93,5 +94,5 @@ def _of_snapshot(snapshot: Snapshot, scratch: Path, whole: bool) -> Folder:
             for n, part in enumerate(snapshot.staged_partitions(scratch))
             if part.rows
         }
-        return Folder((NUMBERED,), parts=parts, has_log=True)
-    return Folder(snapshot.keys if isinstance(snapshot, DeltaSnapshot) else (), has_log=True)
+        return Folder(True, (NUMBERED,), parts=parts, has_log=True)
+    return Folder(True, snapshot.keys if isinstance(snapshot, DeltaSnapshot) else (), has_log=True)

@@ -28,6 +28,7 @@ INDEXED_PAGE_ROWS = 4_096
 HARM_COST = 1.0
 SIZE_COSTS = {"balanced": 0.1, "speed": 0.01}  # at 0.1, a file may be 10% larger to be 1% faster
 STATISTICS_COST = 0.03  # dropping them must gain this much, as other queries may want them
+FILES_COST = 0.04  # so that noise doesn't choose smaller files
 USELESS_SPREAD = 0.9
 # The share of the size limit to aim for, going by a sample alone, and by a file that was written.
 SAMPLED_AIM, WRITTEN_AIM = 0.95, 0.99
@@ -58,7 +59,13 @@ class Planner:
         skipping = Skipping(search.random_rows, search.dataset.rows, scans, others)
         timer, self._types = search.trials.timer, leaf_types(schema)
         self._model = CostModel(
-            skipping, scans, shares, list(self._types), timer.engines, timer.threads
+            skipping,
+            scans,
+            shares,
+            list(self._types),
+            timer.engines,
+            timer.threads,
+            search.request.link,
         )
         self._weights = self._as_array(search.trials.weights, 0)
         self._size_cost = SIZE_COSTS[search.request.goal]
@@ -83,6 +90,7 @@ class Planner:
         read = {name for scan in scans for name in scan.columns}
         self._queried = [p for p in self._types if any(is_inside(p, name) for name in read)]
         self._neighbours = cache(lambda keys: search.sample(search.unit(keys)))
+        self._file_rows = cache(search.file_rows)
         self._options = cache(self._measure_options)
         self._written = cache(self._sketch_of)
 
@@ -104,9 +112,8 @@ class Planner:
     def measured_cost(self, trial: Trial, aim: Aim) -> float:
         if trial.bytes > aim.most_bytes or trial.partitions != aim.partitions:
             return math.inf
-        return self._cost_of(self._as_array(trial.times, 1), aim) + self._size_cost * math.log(
-            trial.bytes
-        )
+        upkeep = self._size_cost * math.log(trial.bytes) + FILES_COST * math.log(len(trial.paths))
+        return self._cost_of(self._as_array(trial.times, 1), aim) + upkeep
 
     def may_harm(self, trial: Trial) -> bool:
         slowdowns = self._as_array(trial.times, 0) / self._before
@@ -202,6 +209,7 @@ class Planner:
             page_rows=page_rows,
             page_index=indexed,
             partitions=arrangement.partitions,
+            file_rows=self._file_rows(arrangement.partitions),
         )
 
     def _measure_options(self, arrangement: Arrangement, trial: Trial | None) -> Options:

@@ -17,7 +17,8 @@ from ..workload.statement import Statement
 from ..workload.values import ValueDrawer
 from .inputs import Folder
 from .proof import ENOUGH_ROUNDS
-from .search import SEARCH_VALUES, sample_rows
+from .request import SEARCH_VALUES
+from .search import sample_rows
 from .skipping import spreads
 
 RANDOM_ROWS, LEAST_RANDOM_ROWS = 40_000, 10_000

@@ -12,6 +12,7 @@ from ..layouts.order import Order
 from ..layouts.parquet import Parquet
 from ..layouts.sorting import sample_in_order
 from ..progress import Progress
+from ..storage.files import size_of
 from ..workload.kinds import Kind
 from ..workload.statement import Statement
 from .column_encodings import EncodingChooser
@@ -22,7 +23,7 @@ SAMPLE_ROWS, SAMPLE_BYTES = 200_000, 32_000_000
 SORTING_COST = 3.0  # of a sorted file, over pyarrow's default one
 LEAST_GROUP_ROWS, MOST_GROUP_ROWS, MAX_GROUP_BYTES = 1 << 12, 1 << 21, 400_000_000
 LARGE_PARTITION = 0.9  # of the rows lie in partitions that are no larger
-SEARCH_VALUES = 2  # of each kind, that a candidate is timed on
+MOST_FILE_BYTES = 512_000_000  # as large as table formats make them
 
 
 @dataclass
@@ -69,7 +70,7 @@ class Search:
             count
             for count in itertools.count(1)
             if math.ceil(count / builders) * self.write_seconds
-            + trials.round_seconds(count + 1, SEARCH_VALUES)
+            + trials.round_seconds(count + 1, self.request.search_values)
             > self.left
         )
         return next(counts) - 1
@@ -78,7 +79,7 @@ class Search:
         """Times from different rounds are put on one scale by a file that both rounds have."""
         anchor = min([self.before, *self.tried], key=self.trials.score)
         again = replace(anchor, rounds={})
-        right = self.trials.time([*trials, again], searched(self.kinds))
+        right = self.trials.time([*trials, again], searched(self.kinds, self.request))
         scale = self.trials.score(anchor) / self.trials.score(again) if again.rounds else 1
         for trial in (trial for trial in right if trial is not again):
             trial.rounds = {
@@ -87,16 +88,28 @@ class Search:
             self.tried.append(trial)
 
     def unit(self, keys: tuple[str, ...] | None = None) -> Dataset:
-        """What one file holds: the table, or a large partition. By default of the input's kind."""
+        """What is sorted as one: the table, or a large partition. By default of the input's kind."""
         parts = self.trials.parts(self.trials.folder.keys if keys is None else keys)
         ranked = sorted(parts.values(), key=lambda part: part.rows)
         below = np.cumsum([part.rows for part in ranked])
         return ranked[np.searchsorted(below, LARGE_PARTITION * below[-1])]
 
     def rows_of(self, trial: Trial) -> Dataset:
-        """The `unit`, in the trial's order."""
-        unit = self.unit(keys := trial.partitions)
-        return replace(unit, path=trial.paths[list(self.trials.parts(keys).values()).index(unit)])
+        """The `unit`, or its first file, in the trial's order."""
+        unit, root = self.unit(trial.partitions), trial.stored.location.path
+        (folder,) = (f for f, part in self.trials.parts(trial.partitions).items() if part is unit)
+        own = (path for path in trial.paths if root / folder in (path, path.parent))
+        return replace(unit, path=next(own))
+
+    def unit_bytes(self, keys: tuple[str, ...] | None = None) -> float:
+        return size_of(self.dataset.path) * self.unit(keys).rows / self.dataset.rows
+
+    def file_rows(self, keys: tuple[str, ...] | None = None) -> int | None:
+        """None unless a partition is too large for one file."""
+        share = MOST_FILE_BYTES / self.unit_bytes(keys)
+        return (
+            int(share * self.unit(keys).rows) if self.trials.folder.exists and share < 1 else None
+        )
 
     def sample(self, rows: Dataset, share: float = 1) -> pa.Table:
         return rows.sample(max(int(sample_rows(self.dataset) * share), LEAST_GROUP_ROWS))
@@ -126,9 +139,9 @@ def sample_rows(dataset: Dataset) -> int:
     return min(SAMPLE_ROWS, SAMPLE_BYTES * dataset.rows // max(dataset.memory_bytes(), 1))
 
 
-def searched(kinds: list[Kind]) -> dict[int, list[Statement]]:
+def searched(kinds: list[Kind], request: Request) -> dict[int, list[Statement]]:
     """The queries that the search times, by round. The proof's rounds count from 0."""
     return {
         -1 - n: [kind.examples[n % len(kind.examples)] for kind in kinds]
-        for n in range(SEARCH_VALUES)
+        for n in range(request.search_values)
     }

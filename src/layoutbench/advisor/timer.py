@@ -6,23 +6,27 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..cluster.setup import Setup
 from ..data.dataset import Dataset
 from ..engines import open_session
 from ..engines.answers import Reference
 from ..engines.operation import Target
 from ..engines.queries import Sql
 from ..layouts.layout import Stored
+from ..layouts.uploads import upload
 from ..libraries import display
 from ..measure.estimates import lower_quartile
 from ..measure.outcomes import Outcome, other_cores, outcome_of
-from ..measure.sampling import Sampler, settle_allocator
+from ..measure.remote import open_remotely
+from ..measure.sampling import Sampler, settle, settle_allocator
 from ..measure.worker import Caller, Died, Message, Worker, serve, watchdog
 from ..resources import usable_cores
+from ..storage.location import Location
 
 if TYPE_CHECKING:  # a worker needs no SQL parser
     from ..workload.statement import Statement
@@ -31,7 +35,7 @@ Pair = tuple[int, str]  # a kind's number, and an engine
 Times = dict[Pair, float]
 TURNS, TURN_SECONDS = 2, 0.004  # for each file, so that a slow moment is no one file's loss
 ONE_TURN_SECONDS = 0.015  # for a query that is slower
-START_SECONDS = 0.6  # of a process, at most
+START_SECONDS, JVM_START_SECONDS = 0.6, 15  # of a process, at most
 LEAST_LOAD_SECONDS = 0.1
 SLOW_FILE = 10  # a file may take so many times as long as the prepared table may
 NO_TIME = "The budget left no time for it"
@@ -49,6 +53,7 @@ class TimeQuery(Message[list[Outcome]]):
     query: Sql
     files: list[Stored]
     timeout: float
+    setup: Setup  # its storage is the folder that the files have been uploaded to
 
 
 @dataclass
@@ -60,19 +65,21 @@ class Timer:
     threads: int
     scratch: Path
     timeout: float  # for one query
+    setup: Setup
     pairs: list[Pair] = field(default_factory=list)  # that can be timed
     problems: dict[Pair, Outcome] = field(default_factory=dict)  # why the others can't
     faults: dict[str, str] = field(default_factory=dict)  # why a file gets no times, by its label
     start_seconds: float = 0.0  # a round's, besides its queries
     others_share: float = 0.0  # of the CPU, that went to other programs in the last round
     _proven: list[Sql] = field(default_factory=list)  # a query of each kind
+    _uploaded: set[str] = field(default_factory=set)
 
     def find_answers(self, queries: Sequence[Statement], seconds: float) -> None:
         """For as many kinds as `seconds` allow, from the first."""
         self._proven = [query.bind(self.dataset) for query in queries]
         started, count = time.monotonic(), len(queries)
         for engine, worker in self._workers():
-            end = time.monotonic() + START_SECONDS + seconds / len(self.engines)
+            end = time.monotonic() + _start_seconds(engine) + seconds / len(self.engines)
             for number, query in enumerate(self._proven):
                 if number and time.monotonic() > end and self.pairs and engine == self.engines[0]:
                     count = min(count, number)
@@ -85,7 +92,7 @@ class Timer:
                     self.problems[number, engine] = outcome
                 else:
                     self.pairs.append((number, engine))
-        self.start_seconds = min(time.monotonic() - started, START_SECONDS * len(self.engines))
+        self.start_seconds = min(time.monotonic() - started, sum(map(_start_seconds, self.engines)))
 
     def time(
         self, files: Mapping[str, Stored], rounds: Sequence[Sequence[Statement]]
@@ -94,6 +101,9 @@ class Timer:
         times: dict[str, list[Times]] = defaultdict(lambda: [{} for _ in rounds])
         bound = [[query.bind(self.dataset) for query in queries] for queries in rounds]
         every = []
+        for label in files.keys() - self._uploaded if self.setup.storage else ():
+            upload(files[label], Location(str(self.setup.storage)))
+            self._uploaded.add(label)
         for engine, worker in self._workers():
             for place, number in (
                 (p, n) for p in range(len(rounds)) for n, e in self.pairs if e == engine
@@ -126,10 +136,13 @@ class Timer:
                 worker.stop()
 
     def _ask(self, worker: Worker, engine: str, query: Sql, files: list[Stored]) -> list[Outcome]:
-        timeout, started = self.timeout * (1 + SLOW_FILE * len(files)), time.monotonic()
+        timeout = self.timeout * (1 + SLOW_FILE * len(files)) + _start_seconds(engine)
+        started = time.monotonic()
         try:
             return worker.ask(
-                TimeQuery(engine, self.threads, str(self.dataset.path), query, files, timeout)
+                TimeQuery(
+                    engine, self.threads, str(self.dataset.path), query, files, timeout, self.setup
+                )
             )
         except Died as death:
             if time.monotonic() > started + timeout:
@@ -144,8 +157,14 @@ class Timer:
             return [Outcome("failed", reason, "".join(output.strip().splitlines()[-1:]))]
 
 
+def _start_seconds(engine: str) -> float:
+    return JVM_START_SECONDS if engine == "spark" else START_SECONDS
+
+
 def _time(request: TimeQuery, caller: Caller) -> list[Outcome]:
-    dataset, query = Dataset(Path(request.table), {}, verify=False), request.query
+    query, setup = request.query, request.setup
+    dataset = Dataset(Path(request.table), {}, verify=False, cluster=setup)
+    way = Location(setup.storage) if setup.storage else setup.link and setup.simulated
     reference = Reference(
         query, dataset, engine=request.engine, threads=request.threads, steady=bool(request.files)
     )
@@ -157,9 +176,13 @@ def _time(request: TimeQuery, caller: Caller) -> list[Outcome]:
 
     def warm_up(place: int) -> Outcome:
         target = Target(dataset, request.files[place], request.threads)
-        operation = sessions.enter_context(open_session(request.engine, query, target))
+        asked = request.engine, query, target
+        operation = sessions.enter_context(
+            open_remotely(*asked, way) if way else open_session(*asked)
+        )
         reference.check(operation.answer(operation.call()))
-        samplers[place] = Sampler(operation)
+        settle(operation)
+        samplers[place] = Sampler(replace(operation, evidence=None))
         return Outcome()
 
     settle_allocator()

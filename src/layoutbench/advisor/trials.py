@@ -16,8 +16,8 @@ import pyarrow.parquet as pq
 from ..data.dataset import Dataset
 from ..layouts.layout import Stored
 from ..layouts.order import Order
-from ..layouts.parquet import Parquet, WriterDefaults
-from ..layouts.partitions import PART, split
+from ..layouts.parquet import PART, Parquet, WriterDefaults
+from ..layouts.partitions import split
 from ..storage.files import size_of, sync
 from ..storage.location import Location
 from ..workload.statement import Statement
@@ -47,8 +47,7 @@ class Trial:
 
     @property
     def paths(self) -> list[Path]:
-        root = self.stored.location.path
-        return [root / name for name in self.stored.files] or [root]
+        return self.stored.paths
 
     @cached_property
     def footers(self) -> list[pq.FileMetaData]:
@@ -119,21 +118,18 @@ class Trials:
         own = layout.partitions if isinstance(layout, Parquet) else None
         parts = self.parts(keys := self.folder.keys if own is None else own)
         to, started = Location.of(self.timer.scratch / f"{uuid.uuid4().hex}.parquet"), self.clock()
-        names = tuple((folder / PART).as_posix() for folder in parts) if keys else ()
-        trial = Trial(
-            label,
-            Stored("parquet", to, bool(keys), names, () if self.folder.parts else keys),
-            0,
-            partitions=keys,
-        )
+        trial = Trial(label, Stored("parquet", to), 0, partitions=keys)
         if isinstance(layout, Parquet):
             trial.layout = replace(layout, partitions=keys)
             layout = replace(layout.declaring_order(), int96=self.int96)
         else:
             trial.writer = layout.writer
-        for path, part in zip(trial.paths, parts.values(), strict=True):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            layout.write(part, Location.of(path))
+        if self.folder.exists:
+            paths = (p for name, part in parts.items() for p in _filled(to / name, part, layout))
+            names = tuple(path.relative_to(to.path).as_posix() for path in paths)
+            trial.stored = Stored("parquet", to, True, names, () if self.folder.parts else keys)
+        else:
+            layout.write(self.dataset, to)
         trial.bytes, trial.write_seconds = size_of(to.path), self.clock() - started
         for path in trial.paths:
             sync(path)  # now, and not in the background while something is timed
@@ -155,3 +151,11 @@ class Trials:
             found = times.get(trial.label)
             trial.rounds = trial.rounds | dict(zip(rounds, found, strict=True)) if found else {}
         return [trial for trial in trials if trial.rounds]
+
+
+def _filled(folder: Location, rows: Dataset, layout: Parquet | WriterDefaults) -> list[Path]:
+    if isinstance(layout, Parquet):
+        return layout.write_folder(rows, folder.path)
+    folder.path.mkdir(parents=True, exist_ok=True)
+    layout.write(rows, folder / PART)
+    return [folder.path / PART]

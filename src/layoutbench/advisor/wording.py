@@ -31,6 +31,10 @@ def share(kind: KindOfQuery, advice: Advice) -> str:
     return f"{kind.runs / total:.0%}" if kind.runs >= total / 100 else "<1%"
 
 
+def where(link: str | None, in_bucket: bool) -> str:
+    return " in your bucket" if in_bucket else f" over a simulated link of {link}" if link else ""
+
+
 def method(advice: Advice) -> str:
     same = [str(kind.query) for kind in advice.kinds if not kind.unseen]
     values = "on values that the search didn’t use"
@@ -45,9 +49,7 @@ def method(advice: Advice) -> str:
         if any(not k.runs for k in advice.kinds)
         else ""
     )
-    return (
-        f"Timed in {advice.rounds} processes an engine, {values}. Every answer was checked.{served}"
-    )
+    return f"Timed in {advice.rounds} processes an engine{where(advice.link, advice.in_bucket)}, {values}. Every answer was checked.{served}"
 
 
 def resized(before: int, after: int) -> str:
@@ -71,6 +73,10 @@ def latest(advice: Advice) -> list[str]:
     return [
         f"--readers latest would {saving}, going by a sample. Older readers fail on its encodings and on brotli."
     ]
+
+
+def lost(settings: list[str]) -> str:
+    return f"(It can’t express {'; '.join(settings)}.)" if settings else ""
 
 
 def with_interval(seconds: Measured) -> str:
@@ -103,8 +109,11 @@ def describe(layout: Parquet) -> str:
         parts.append(
             f"no statistics for {_columns(len(layout.no_statistics))} where they would rule nothing out"
         )
+    if layout.file_rows:
+        parts.append(f"files of at most {layout.file_rows:,} rows")
     if layout.partitions:
-        parts.append(f"a file for each partition, by {', '.join(layout.partitions)}")
+        each = "partitioned" if layout.file_rows else "a file for each partition,"
+        parts.append(f"{each} by {', '.join(layout.partitions)}")
     return "; ".join(parts) + "."
 
 

@@ -49,7 +49,8 @@ def print_text(advice: Advice) -> None:
     ]
     offers = (f"{offer.words} Its plan: {offer.plan_path}" for offer in advice.alternatives)
     lines += _points([*offers, *advice.notes, *wording.latest(advice)])
-    lines += ["", f"Page: {advice.page}", f"Plan: {advice.plan_path}", f"Code: {advice.code_path}"]
+    lines += ["", f"Page: {advice.page}", f"Plan: {advice.plan_path}", "Code for your own job:"]
+    lines += _points(f"{r.label}: {r.path} {wording.lost(r.loses)}" for r in advice.recipes)
     print("\n".join(map(printable, lines)))
 
 

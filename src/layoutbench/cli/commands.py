@@ -290,9 +290,12 @@ def advise(
     engine: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="duckdb, polars, pyarrow or datafusion; may be repeated."
+            metavar="NAME", help="duckdb, polars, pyarrow, datafusion or spark; may be repeated."
         ),
     ] = None,
+    link: Link = None,
+    storage: Storage = None,
+    master: Master = None,
     goal: Annotated[
         str, typer.Option(metavar="balanced|speed|size", help="balanced: faster, and no larger.")
     ] = "balanced",
@@ -331,6 +334,9 @@ def advise(
             with_={name: path for name, _, path in (pair.partition("=") for pair in with_ or ())},
             dialect=dialect,
             engines=engine or (),
+            link=link,
+            storage=storage,
+            master=master,
             goal=goal,
             readers=readers,
             keep_order=keep_order,
@@ -355,7 +361,10 @@ def advise(
 def rewrite(
     data: Data,
     out: Annotated[
-        Path, typer.Argument(metavar="OUT", help="A Parquet file, or a folder for a folder.")
+        str,
+        typer.Argument(
+            metavar="OUT", help="A Parquet file, or a folder for a folder; perhaps s3://BUCKET/KEY."
+        ),
     ],
     plan: Annotated[Path | None, typer.Option(metavar="PLAN.json", help="From `advise`.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace OUT if it exists.")] = False,

@@ -11,7 +11,7 @@ from typing import Any
 from ..errors import UserError
 from .client import CONNECT_SECONDS
 
-SETTINGS = {
+SETTINGS: dict[str, Any] = {
     "spark.ui.enabled": False,
     "spark.ui.showConsoleProgress": False,
     "spark.sql.session.timeZone": "UTC",

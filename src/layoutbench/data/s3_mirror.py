@@ -34,7 +34,7 @@ def download(url: str, workspace: Workspace, progress: Progress) -> Path:
         )
     base = path.rpartition("/")[0] if top.is_file else path
     above = [PurePosixPath(base), *PurePosixPath(base).parents[:-1]]
-    names_in = partial(_names_in, filesystem)
+    names_in = partial(names_in_bucket, filesystem)
     whole = not top.is_file and table_format(above[0], names_in)
     require_no_log(url, above[1:] if whole else above, names_in)
     # A partition's copy keeps its folder's name, which tells `rewrite` what is constant in it.
@@ -80,7 +80,7 @@ def download(url: str, workspace: Workspace, progress: Progress) -> Path:
     return folder / top.base_name if top.is_file else folder
 
 
-def _names_in(filesystem: pyarrow.fs.FileSystem, folder: PurePosixPath) -> list[str] | None:
+def names_in_bucket(filesystem: pyarrow.fs.FileSystem, folder: PurePosixPath) -> list[str] | None:
     with suppress(OSError):  # there is none, or our keys reach only the prefix
         return [f.base_name for f in filesystem.get_file_info(pyarrow.fs.FileSelector(str(folder)))]
     return None

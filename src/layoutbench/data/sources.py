@@ -13,6 +13,7 @@ from ..libraries import library_version
 from ..naming import short_hash
 from ..progress import Progress
 from ..storage.permissions import Permissions
+from ..storage.s3 import is_url
 from ..storage.workspace import Workspace
 from .intake.listing import File, checksum, list_files
 from .intake.table_logs import find_table, names_on_disk
@@ -146,13 +147,13 @@ def find_source(
     data: str | Path, options: Options, workspace: Workspace, progress: Progress
 ) -> Source:
     """A table in object storage is downloaded first, and is then the user's files like any other."""
-    if isinstance(data, str) and data.startswith("s3://"):
+    if is_url(data):
         if not library_version("pyarrow"):
             raise UserError("Reading s3:// needs pyarrow. Install it beside asv.")
         from .s3_mirror import download
 
         with workspace.exclusive():
-            data = download(data, workspace, progress)
+            data = download(str(data), workspace, progress)
     source = parse_source(data, options)
     source.require_outside(workspace.root, "Choose a --workspace outside it")
     return source

@@ -121,12 +121,13 @@ def _scanner(query: q.Scan, target: Target) -> Callable[[], pa.Table]:
     json_options = pyarrow.json.ParseOptions(
         pa.schema(map(schema.field, inputs)), unexpected_field_behavior="ignore"
     )
-    reader: Callable[[Any], pa.Table] = {
+    readers: dict[str, Callable[[Any], pa.Table]] = {
         "csv": csv_reader(target.dataset, inputs),
         "jsonl": partial(pyarrow.json.read_json, parse_options=json_options),
         "orc": partial(pyarrow.orc.read_table, columns=inputs),
         "feather": partial(pyarrow.feather.read_table, columns=inputs, memory_map=False),
-    }[stored.format]
+    }
+    reader = readers[stored.format]
     read: Callable[[], pa.Table] = (
         (lambda: reader(files.open_input_stream(sources, buffer_size=REQUEST_BYTES)))
         if files

@@ -7,6 +7,7 @@ from typing import Any
 import sqlglot
 from pyspark.sql import DataFrame, functions
 
+from .. import sql
 from ..cluster.spark import file_url, reader, require_executors_see, session
 from ..errors import WrongAnswer
 from ..layouts.text import has_line_breaks
@@ -54,7 +55,7 @@ def operation(query: Query, target: Target) -> Operation:
 def _statement(spark: Any, query: Sql, target: Target) -> Callable[[], DataFrame]:
     table, text = _source(spark, target, pushdown=query.statistics), _in_spark(query.text)
     for name, path in query.others:
-        reader(spark).parquet(file_url(Path(path))).createOrReplaceTempView(_quoted(name))
+        reader(spark).parquet(file_url(Path(path))).createOrReplaceTempView(sql.spark_name(name))
 
     def frame() -> DataFrame:
         table().createOrReplaceTempView("t")
@@ -121,8 +122,4 @@ def _in_spark(text: str) -> str:
 
 
 def _column(name: str) -> Any:
-    return functions.col(_quoted(name))
-
-
-def _quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
+    return functions.col(sql.spark_name(name))

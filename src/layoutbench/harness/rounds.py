@@ -50,7 +50,9 @@ class Rounds:
                 if time.monotonic() + self.cost(question) > deadline:
                     continue
                 report(1 - uses.total() / cases)
-                self._watch_machine()
+                # A JVM compiles in the background, which would pass for the machine's drift.
+                if not any(entrant.process.startswith("spark") for entrant in question.entrants):
+                    self._watch_machine()
                 self.journal.add(time_together(question, order))
                 uses.subtract(entrant.worker for entrant in question.entrants)
                 for entrant in question.entrants:

@@ -29,6 +29,7 @@ ENCODINGS = {
     },
     "split": dict.fromkeys(["INT32", "INT64", "FLOAT", "DOUBLE"], "BYTE_STREAM_SPLIT"),
 }
+PART, ANY_PART = "part-0.parquet", r"part-(0|\d{5,})\.parquet"
 BLOOM_FALSE_POSITIVES = 0.01
 PYARROW_GROUP_ROWS = 1 << 20
 
@@ -61,10 +62,15 @@ class Parquet(Layout):
     columns: tuple[ColumnLayout, ...] = ()
     # For a plan: the keys of the folder that `rewrite` makes. None keeps the input's.
     partitions: tuple[str, ...] | None = None
+    file_rows: int | None = None  # at most, in whole groups, where a folder is written
     # What the footer says of the rows. None of it changes them.
     sorting_columns: tuple[SortKey, ...] = ()
     utc_times: bool = False  # times of day
     int96: bool = False  # for all timestamps, which then have no statistics
+
+    @property
+    def whole_file_rows(self) -> int | None:
+        return self.file_rows and max(self.file_rows // self.group_rows, 1) * self.group_rows
 
     def declaring_order(self) -> Parquet:
         """Only an order of the whole file. The format allows one for each row group, but
@@ -85,8 +91,29 @@ class Parquet(Layout):
 
     def write(self, rows: Rows, to: Location) -> None:
         scratch = Path() if to.is_remote else to.path.parent
+        self._write_file(to, rows.schema, prefetch(ordered(rows, self.order, scratch)))
+
+    def write_folder(self, rows: Rows, folder: Path) -> list[Path]:
+        """The files, among which the ordered rows are cut."""
+        if not (file_rows := self.whole_file_rows):
+            self.write(rows, Location.of(folder / PART))
+            return [folder / PART]
+        folder.mkdir(parents=True, exist_ok=True)
+        groups = regrouped(prefetch(ordered(rows, self.order, folder)), self.group_rows)
+        paths: list[Path] = []
+        while (first := next(groups, None)) or not paths:
+            own = [first] if first else []
+            rest = itertools.islice(groups, file_rows // self.group_rows - 1)
+            batches = (b for group in itertools.chain(own, rest) for b in group.to_batches())
+            paths.append(folder / f"part-{len(paths):05}.parquet")
+            self._write_file(Location.of(paths[-1]), rows.schema, batches)
+        return paths
+
+    def _write_file(
+        self, to: Location, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
+    ) -> None:
         with to.create() as sink:
-            self.write_batches(sink, rows.schema, prefetch(ordered(rows, self.order, scratch)))
+            self.write_batches(sink, schema, batches)
         self.require(to)
 
     def write_batches(

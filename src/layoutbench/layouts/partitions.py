@@ -17,8 +17,6 @@ from ..errors import UserError
 from .order import SortedBy
 from .sorting import ordered, runs
 
-PART = "part-0.parquet"
-
 
 def can_partition(kind: pa.DataType) -> bool:
     """Whether a folder's name gives the type back, in every reader."""

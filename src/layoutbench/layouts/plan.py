@@ -10,7 +10,7 @@ from ..storage.files import write_text
 from .order import Bands, Order, SortedBy, ZOrder
 from .parquet import ColumnLayout, Encoding, Parquet
 
-FORMAT = 2  # 1 is the same without `no_statistics` and `partitions`
+FORMAT = 2  # 1 is the same without `no_statistics`, `partitions` and `file_rows`
 MAX_PLAN_BYTES = 10_000_000
 RANGES = {
     "group_rows": (1, 1 << 26),
@@ -33,6 +33,7 @@ def as_json(layout: Parquet) -> dict[str, Any]:
     return {
         "format": FORMAT,
         **({} if layout.partitions is None else {"partitions": layout.partitions}),
+        **({"file_rows": layout.file_rows} if layout.file_rows else {}),
         "order": order,
         **{
             name: getattr(layout, name)
@@ -85,6 +86,8 @@ def _setting(name: str, value: Any) -> Any:
         case "order", _:
             return _order(value)
         case _, int() if name in RANGES and RANGES[name][0] <= value <= RANGES[name][1]:
+            return value
+        case "file_rows", int() if 1 <= value < 1 << 62:
             return value
         case "codec", str() if re.fullmatch(CODECS, value):
             return value

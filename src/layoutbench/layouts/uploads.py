@@ -32,4 +32,4 @@ def upload(stored: Stored, folder: Location) -> None:
             pyarrow.fs.copy_files(str(path), f"{root}/{key}", destination_filesystem=filesystem)
 
     with s3.explained(folder.url), ThreadPoolExecutor(AT_ONCE) as pool:
-        list(pool.map(copy, *zip(*stored.objects.items(), strict=True), strict=True))
+        list(pool.map(copy, objects := stored.objects, objects.values()))

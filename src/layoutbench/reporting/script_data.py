@@ -28,9 +28,10 @@ def run_id(run: Run) -> str:
 def script_data(sections: Sequence[Section]) -> dict[str, Any]:
     runs = [run for section in sections for run in section.view.runs]
     cases = {case.key: case for run in runs for case in run.cases}
+    simulated = {case.key for run in runs for case in run.cases if case.simulated}
     numbers = {key: number for number, key in enumerate(cases)}
     return {
-        "cases": list(map(_case, cases.values())),
+        "cases": [_case(case, key in simulated) for key, case in cases.items()],
         "runs": {run_id(run): _run(run, numbers) for run in runs},
         "views": [_view(section, numbers) for section in sections],
         "reversed": _reversed_rankings([section.view.current for section in sections], numbers),
@@ -51,11 +52,11 @@ def script_data(sections: Sequence[Section]) -> dict[str, Any]:
     }
 
 
-def _case(case: CaseRecord) -> dict[str, Any]:
+def _case(case: CaseRecord, simulated: bool) -> dict[str, Any]:
     return {
         "suite": case.suite,
         "benchmark": case.benchmark,
-        "caption": caption(case.suite, case.benchmark),
+        "caption": caption(case.suite, case.benchmark) + (", simulated" if simulated else ""),
         "labels": list(case.params.values()),
         "names": label_names(case.params),
         "unit": case.unit,
@@ -86,14 +87,16 @@ def _run(run: Run, numbers: dict[CaseKey, int]) -> dict[str, Any]:
 
 
 def _cell(case: CaseRecord, run: Run) -> object:
-    """A status, or the value, its variance and degrees of freedom, and the rows of a slice."""
+    """A status, or the value, its variance and degrees of freedom, the rows of a slice, and a setting."""
     if not (estimate := run.estimates.get(case.key)):
         return case.status
     value = estimate.value if case.exact else float(f"{estimate.value:.5g}")
     variance = estimate.variance and float(f"{estimate.variance:.3g}")
     rows = case.details.get("rows", run.dataset.rows)
     freedom = round(min(estimate.freedom, MOST_FREEDOM))
-    return [value, variance, freedom, *[rows] * (rows != run.dataset.rows)]
+    sliced = None if rows == run.dataset.rows else rows
+    ran_on = [sliced, case.setting] if case.setting else [sliced] if sliced else []
+    return [value, variance, freedom, *ran_on]
 
 
 def _view(section: Section, numbers: dict[CaseKey, int]) -> dict[str, Any]:

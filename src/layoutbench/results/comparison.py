@@ -155,9 +155,11 @@ def compare_runs(a: Run, b: Run, threshold: float = ROUGHLY) -> Comparison:
         for old, new in pairs
     ]
     changes = [
-        change
-        if (rows := new.details.get("rows")) == b.dataset.rows
-        else replace(change, rows=rows)
+        replace(
+            change,
+            rows=None if (rows := new.details.get("rows")) == b.dataset.rows else rows,
+            simulated=new.simulated,
+        )
         for change, (_, new) in zip(changes, pairs, strict=True)
     ]
     means = [

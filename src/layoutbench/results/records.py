@@ -90,9 +90,14 @@ class CaseRecord(NamedCase):
         return typical(self.rounds) * self.pairing_factor if self.status == "ok" else None
 
     def same_rows(self, other: CaseRecord) -> bool:
-        """One of them may have run on a slice, or over another link."""
-        ran = (case.details for case in (self, other) if "rows" in case.details)
-        return len({(details["rows"], details.get("link")) for details in ran}) < 2
+        """One of them may have run on a slice, or in another setting."""
+        ran = (case for case in (self, other) if "rows" in case.details)
+        return len({(case.details["rows"], case.setting) for case in ran}) < 2
+
+    @property
+    def setting(self) -> str | int | None:
+        """The simulated link, or Spark's executors."""
+        return self.simulated or self.details.get("executors")
 
     @property
     def simulated(self) -> str | None:

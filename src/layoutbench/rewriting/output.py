@@ -1,6 +1,7 @@
 """Giving a rewrite's output its name, so that no failure loses the old one or shows half the new."""
 
 import glob
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import filelock
 
 from ..data.intake.listing import File
 from ..errors import UserError
-from ..layouts.partitions import PART
+from ..layouts.parquet import ANY_PART
 from ..storage.files import PARTIAL, files_in, partial_name, remove
 from ..storage.permissions import Permissions
 
@@ -25,6 +26,10 @@ class Output:
     one_file: bool
     force: bool
     repartitions: bool
+
+    @property
+    def location(self) -> str:
+        return self.path.resolve().as_posix()
 
     @contextmanager
     def staged(self, permissions: Permissions) -> Iterator[tuple[Path, Path]]:
@@ -85,7 +90,9 @@ class Output:
             raise UserError(
                 f"{out} is or holds the input, which is only ever read. Choose another name."
             )
-        if out.is_dir() and (self.one_file or any(path.name != PART for path in held)):
+        if out.is_dir() and (
+            self.one_file or not all(re.fullmatch(ANY_PART, p.name) for p in held)
+        ):
             raise UserError(
                 f"{out} is a folder that `rewrite` didn't write, and stays. Choose another name."
             )

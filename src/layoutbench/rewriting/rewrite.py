@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
 
 import duckdb
 import pyarrow as pa
@@ -27,10 +27,12 @@ from ..data.sources import UserTable
 from ..data.unify import turned_to_text
 from ..errors import UserError
 from ..layouts.parquet import Parquet
-from ..layouts.partitions import PART, split
+from ..layouts.partitions import split
 from ..progress import Progress, silent
 from ..storage.files import files_in, partial_in, require_space, size_of, sync
 from ..storage.location import Location
+from ..storage.workspace import Workspace
+from .bucket_output import BucketOutput
 from .declarations import with_geometries
 from .fitting import layout_for, partition_keys
 from .output import Output
@@ -53,7 +55,7 @@ Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 
 @dataclass(frozen=True)
 class Rewritten:
-    path: Path
+    path: Path | str  # a URL on S3
     rows: int
     files: int
     bytes_before: int
@@ -62,19 +64,20 @@ class Rewritten:
 
 def rewrite(
     table: UserTable,
-    out: Path,
+    out: Path | str,
     plan: Parquet | None,
     csv: CsvOptions,
     cluster: Setup,
     *,
     force: bool,
+    workspace: Workspace,
     progress: Progress,
 ) -> Rewritten:
     """A folder becomes one file if `out` is named like one, and else keeps its partitions, unless
-    the plan has its own."""
+    the plan has its own. Text for `out` is a URL on S3."""
     data, files = table.path, table.files
     keys = plan.partitions if plan else None
-    one_file = (data.is_file() and not keys) or out.suffix.lower() in ONE_FILE
+    one_file = (data.is_file() and not keys) or PurePath(out).suffix.lower() in ONE_FILE
     if one_file and keys:
         raise UserError(
             f"The plan has partitions, and {out} is named like one file. Name a folder."
@@ -94,23 +97,32 @@ def rewrite(
             "--scheduler, and the plan's partitions."
         )
     before = sum(map(size_of, snapshot.files if snapshot else (file.path for file in files)))
-    with Output(out, files, one_file, force, keys is not None).staged(table.permissions) as (
-        written,
-        scratch,
-    ):
+    output = (
+        Output(out, files, one_file, force, keys is not None)
+        if isinstance(out, Path)
+        else BucketOutput(out, one_file, force, workspace, progress)
+    )
+    with output.staged(table.permissions) as (written, scratch):
         needed = sum(size_of(file.path) for file in files if file.format == "parquet")
         require_space(scratch, needed, "the output")
-        job = _Job(data, plan, csv, scratch)
+        job = _Job(data, plan, csv, scratch, one_file)
         if one_file:
             progress("Reading the table", 0)
             rows = job.merge(files, written, progress)
         elif snapshot:
-            rows = job.new_table(snapshot, replace(files[0], path=written), out, progress)
+            rows = job.new_table(
+                snapshot, replace(files[0], path=written), output.location, progress
+            )
         elif keys is not None:
             rows = job.repartition(files, keys, written, progress)
         else:
             rows = job.keep_partitions(files, written, progress, _mapper(cluster, files, scratch))
-    return Rewritten(out, rows, len(files_in(out)), before, size_of(out))
+        return Rewritten(out, rows, len(files_in(written)), before, size_of(written))
+
+
+class _Written(NamedTuple):
+    rows: int
+    paths: list[Path]
 
 
 @dataclass(frozen=True)
@@ -121,13 +133,14 @@ class _Job:
     plan: Parquet | None
     csv: CsvOptions
     scratch: Path
+    one_file: bool
 
     @property
-    def sorts(self) -> bool:
-        return bool(self.plan and (self.plan.order or self.plan.partitions))
+    def moves_rows(self) -> bool:
+        return bool(self.plan and (self.plan.order or self.plan.partitions or self.plan.file_rows))
 
     def merge(self, files: list[File], target: Path, progress: Progress) -> int:
-        return self.write(*self.whole(files), target, progress)
+        return self.write(*self.whole(files), target, progress).rows
 
     def repartition(
         self, files: list[File], names: Sequence[str], target: Path, progress: Progress
@@ -136,22 +149,22 @@ class _Job:
         progress("Reading the table", 0)
         rows, sources = self.whole(files)
         if not (keys := partition_keys(names, rows.schema)):
-            return self.write(rows, sources, target / PART, progress)
+            return self.write(rows, sources, target, progress).rows
         parts = dict(split(rows, keys, self.scratch))
         _make_folders(target, list(parts))
+        written = []
         for done, (folder, part) in enumerate(parts.items()):
             progress("Rewriting partitions", done / len(parts))
-            self.write(part, sources, target / folder / PART, silent, frozenset(keys))
+            paths = self.write(part, sources, target / folder, silent, frozenset(keys)).paths
+            written += [File(path, "parquet", folder) for path in paths]
         progress("Verifying", 0)
-        return verify_folder(
-            [File(target / f / PART, "parquet", f) for f in parts], rows, self.data
-        )
+        return verify_folder(written, rows, self.data)
 
-    def new_table(self, old: Snapshot, new: File, final: Path, progress: Progress) -> int:
+    def new_table(self, old: Snapshot, new: File, final: str, progress: Progress) -> int:
         """Each file is verified against its partition, and then the table by its own library."""
 
-        def write(rows: Rows, path: Path, constant: frozenset[str]) -> None:
-            self.write(rows, [], path, silent, constant)
+        def write(rows: Rows, folder: Path, constant: frozenset[str]) -> list[Path]:
+            return self.write(rows, [], folder, silent, constant).paths
 
         progress("Rewriting partitions", 0)
         expected = fingerprint(write_like(old, new.path, final, self.scratch, write))
@@ -163,7 +176,7 @@ class _Job:
 
     def whole(self, files: list[File]) -> tuple[Rows, Sources]:
         parts = self.open(files)
-        if self.sorts or len(files) > 1:
+        if self.moves_rows or len(files) > 1:
             labels = labels_to_store([part.schema for part in parts], list(map(range_rows, parts)))
             parts = list(map(with_stored_index, parts, labels, strict=True))
         schema = joint_schema(files, [part.schema for part in parts], self.csv)
@@ -219,12 +232,13 @@ class _Job:
         files, labels, folder = task
         parts = list(map(with_stored_index, self.open(files), labels, strict=True))
         schema = described(schema, [part.schema for part in parts])
-        # A cluster may run a task twice, so each attempt has a file of its own.
+        # A cluster may run a task twice, so each attempt has a folder of its own.
         with partial_in(self.scratch) as attempt:
-            rows = self.write(
+            rows, paths = self.write(
                 joined(files, parts, schema), _sources(files, parts), attempt, silent, constant
             )
-            attempt.replace(folder / PART)
+            for path in paths:
+                path.replace(folder / path.name)
         return rows
 
     def write(
@@ -234,8 +248,8 @@ class _Job:
         target: Path,
         progress: Progress,
         constant: frozenset[str] = frozenset(),
-    ) -> int:
-        """`constant` columns are in the names of partitions' folders."""
+    ) -> _Written:
+        """`target` is the one file, or a folder. `constant` columns are in the names of folders."""
         footers = [footer for footer, _ in sources]
         try:
             require_one_calendar(rows, footers, self.data)
@@ -246,10 +260,15 @@ class _Job:
             with ThreadPoolExecutor(1) as pool:
                 expected = pool.submit(fingerprint, rows)
                 progress("Sorting and writing" if layout.order else "Writing", 0)
-                layout.write(cast(rows, with_geometries(rows.schema, footers)), Location.of(target))
+                declared = cast(rows, with_geometries(rows.schema, footers))
+                if self.one_file:
+                    layout.write(declared, Location.of(target))
+                paths = [target] if self.one_file else layout.write_folder(declared, target)
             progress("Verifying", 0)
-            verify_rows(target, rows, expected.result(), self.data)
-            verify_footer(target, sources, self.data)
+            verify_rows(paths, rows, expected.result(), self.data)
+            for path in paths:
+                verify_footer(path, sources, self.data)
+                sync(path)
         except (
             pa.ArrowNotImplementedError,
             pa.ArrowInvalid,
@@ -259,8 +278,7 @@ class _Job:
             raise UserError(
                 f"Can't write and verify every column of {self.data} ({error}). Write a copy without that one first."
             ) from error
-        sync(target)
-        return expected.result()["rows"]
+        return _Written(expected.result()["rows"], paths)
 
 
 def _sources(files: list[File], parts: list[Rows]) -> Sources:

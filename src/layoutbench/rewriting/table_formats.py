@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from ..data.batches import Rows, Stream
 from ..data.intake.snapshots import DeltaSnapshot, IcebergSnapshot, Snapshot
 from ..errors import UserError
-from ..layouts.partitions import PART, split
+from ..layouts.partitions import split
 
 # Others may rest on the input's history or protocol, which a new table doesn't share.
 DELTA_PROPERTIES = (
@@ -33,11 +33,12 @@ ICEBERG_OWN = (
 )
 log = logging.getLogger("layoutbench")
 
-Write = Callable[[Rows, Path, frozenset[str]], object]  # with the keys that its folders name
+# Into a folder, with the keys that its name holds. It returns the files.
+Write = Callable[[Rows, Path, frozenset[str]], list[Path]]
 
 
-def write_like(table: Snapshot, target: Path, final: Path, scratch: Path, write: Write) -> Rows:
-    """`target` will be renamed to `final`. Returns the input's rows."""
+def write_like(table: Snapshot, target: Path, final: str, scratch: Path, write: Write) -> Rows:
+    """`target` will be moved to the location `final`. Returns the input's rows."""
     with table.explained():
         if isinstance(table, DeltaSnapshot):
             return _delta(table, target, scratch, write)
@@ -60,7 +61,7 @@ def _delta(old: DeltaSnapshot, target: Path, scratch: Path, write: Write) -> Row
         log.warning(f"The new table doesn't have these properties: {', '.join(lost)}.")
     rows = old.staged(scratch)
     for folder, part in split(rows, old.keys, scratch) if old.keys else [(Path(), rows)]:
-        write(part, target / folder / PART, frozenset(old.keys))
+        write(part, target / folder, frozenset(old.keys))
     keys = deltalake.Schema([next(f for f in schema.fields if f.name == key) for key in old.keys])
     deltalake.convert_to_deltalake(
         target,
@@ -79,7 +80,9 @@ def _delta(old: DeltaSnapshot, target: Path, scratch: Path, write: Write) -> Row
     return rows
 
 
-def _iceberg(old: IcebergSnapshot, target: Path, final: Path, scratch: Path, write: Write) -> Rows:
+def _iceberg(
+    old: IcebergSnapshot, target: Path, location: str, scratch: Path, write: Write
+) -> Rows:
     from pyiceberg.catalog.memory import InMemoryCatalog
     from pyiceberg.io import pyarrow as arrow_io
     from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
@@ -87,7 +90,7 @@ def _iceberg(old: IcebergSnapshot, target: Path, final: Path, scratch: Path, wri
 
     from ..data.intake.iceberg_io import MovedFiles
 
-    source, location = old.table, final.resolve().as_posix()
+    source = old.table
     if any(spec != source.spec().spec_id for spec, _ in old.partitions):
         raise UserError(
             f"{old.root} has files from before its partitions were changed. Rewrite those with the "
@@ -117,19 +120,19 @@ def _iceberg(old: IcebergSnapshot, target: Path, final: Path, scratch: Path, wri
             ):
                 if not part.rows:
                     continue
-                name = Path("data", spec.partition_to_path(partition, schema), PART)
-                write(_with_ids(part, schema.as_arrow()), path := target / name, frozenset())
-                append.append_data_file(
-                    DataFile.from_args(
-                        content=DataFileContent.DATA,
-                        file_path=f"{location}/{name.as_posix()}",
-                        file_format=FileFormat.PARQUET,
-                        partition=partition,
-                        file_size_in_bytes=path.stat().st_size,
-                        spec_id=spec.spec_id,
-                        **statistics(pq.read_metadata(path)).to_serialized_dict(),
+                folder = target / "data" / spec.partition_to_path(partition, schema)
+                for path in write(_with_ids(part, schema.as_arrow()), folder, frozenset()):
+                    append.append_data_file(
+                        DataFile.from_args(
+                            content=DataFileContent.DATA,
+                            file_path=f"{location}/{path.relative_to(target).as_posix()}",
+                            file_format=FileFormat.PARQUET,
+                            partition=partition,
+                            file_size_in_bytes=path.stat().st_size,
+                            spec_id=spec.spec_id,
+                            **statistics(pq.read_metadata(path)).to_serialized_dict(),
+                        )
                     )
-                )
     (target / "metadata/version-hint.text").write_text(Path(table.metadata_location).name)
     return old.staged(scratch)
 

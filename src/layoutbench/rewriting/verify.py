@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..data.batches import Rows, prefetch
+from ..data.batches import Rows, Stream, prefetch
 from ..data.digest import digest
 from ..data.intake.listing import File
 from ..data.intake.metadata import lasting
@@ -82,8 +82,12 @@ def verify_footer(
         raise UserError(f"The rows of {name} came out in the wrong order, so nothing was kept.")
 
 
-def verify_rows(written: Path, rows: Rows, expected: dict[str, int], name: Path) -> None:
-    found = read_parquet(written)
+def verify_rows(written: list[Path], rows: Rows, expected: dict[str, int], name: Path) -> None:
+    """The files were written with one schema."""
+    found = Stream(
+        read_parquet(written[0]).schema,
+        lambda columns: (b for path in written for b in read_parquet(path).batches(columns)),
+    )
     for before, after in zip(rows.schema, found.schema, strict=True):
         if after.type != before.type and after.type != mapped(before.type, _as_in_parquet):
             raise _lost(

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow.fs
 import pyarrow.parquet as pq
 
-from .s3 import LOOPBACK_KEYS, Access, access_to, open_url
+from .s3 import LOOPBACK_KEYS, Access, access_to, is_url, open_url
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Location:
 
     @property
     def is_remote(self) -> bool:
-        return self.url.startswith("s3://")
+        return is_url(self.url)
 
     @property
     def path(self) -> Path:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from ..errors import UserError
@@ -22,6 +23,16 @@ class Access(NamedTuple):
     key: str
     secret: str
     token: str | None = None
+
+
+def is_url(place: object) -> bool:
+    return isinstance(place, str) and place.startswith("s3://")
+
+
+def require_apart(data: str, out: str) -> None:
+    first, second = (PurePosixPath(*split_url(url)) for url in (data, out))
+    if first.is_relative_to(second) or second.is_relative_to(first):
+        raise UserError(f"{out} would change {data}, which is only ever read. Choose another name.")
 
 
 def split_url(url: str) -> tuple[str, str]:
@@ -60,6 +71,22 @@ def access_to(url: str) -> Access:
         keys = found.get_frozen_credentials()
     region = _region(_endpoint(), bucket) or open_url(url)[0].region or DEFAULT_REGION
     return Access(_endpoint(), region, keys.access_key, keys.secret_key, keys.token)
+
+
+def client_for(url: str) -> Any:
+    """botocore's, for what pyarrow can't do: an upload that is finished later, and on a condition."""
+    import botocore.config
+    import botocore.session
+
+    access = access_to(url)
+    settings = botocore.config.Config(
+        connect_timeout=3,
+        retries={"mode": "standard"},
+        request_checksum_calculation="when_required",  # not every server knows the newer kinds
+    )
+    return botocore.session.get_session().create_client(
+        "s3", access.region, endpoint_url=access.endpoint, config=settings
+    )
 
 
 def _endpoint() -> str | None:

@@ -67,7 +67,7 @@ function remarks(base, other) {
   return [
     differing.length ? `${other.name} has ${differing.map((key) => `${key} ${b[key]}, not ${a[key]}`).join("; ")}.` : "Their hardware and versions are the same.",
     ...[[base, other], [other, base]].filter((pair) => only(...pair).length).map((pair) => `Only ${pair[0].name} ran ${listed(only(...pair))}.`),
-    other.otherRows ? `${plural(other.otherRows, "case")} ran on different rows, and ${other.otherRows > 1 ? "are" : "is"} left out.` : "",
+    other.otherRows ? `${plural(other.otherRows, "case")} ran on different rows or in another setting, and ${other.otherRows > 1 ? "are" : "is"} left out.` : "",
   ].join(" ");
 }
 

@@ -10,13 +10,15 @@ function showHistory(section, view) {
   const number = found[select.selectedIndex];
   if (number === undefined) return refill(one(".one-case", section), "No case matches.");
 
-  const slice = runs.map(({ cells }) => cells[number]).findLast(valued)?.[3];
+  const latest = runs.map(({ cells }) => cells[number]).findLast(valued);
+  const slice = latest?.[3];
+  const differs = (cell) => valued(cell) && ranOn(cell) !== ranOn(latest);
   const point = ({ cells: { [number]: cell }, revision }) => valued(cell) && { value: cell[0], ...interval(cell[0], [cell.slice(1, 3)]), revision };
-  const points = runs.filter(({ cells }) => cells[number][3] === slice).map(point).filter(Boolean);
+  const points = runs.filter(({ cells }) => !differs(cells[number])).map(point).filter(Boolean);
   const rows = runs.toReversed().map((run) => {
     const cell = run.cells[number];
     const range = formatRange(point(run), (value) => formatValue(value, data.cases[number].unit));
-    const rows = valued(cell) && cell[3] !== slice ? " on other rows" : "";
+    const rows = differs(cell) ? " on other rows, or in another setting" : "";
     return [element("td", {}, run.revision), numeric(formatCell(cell, number), " ", element("small", {}, range + rows)), numeric(run.finished)];
   });
   const note = `${view.datasetName}${slice ? ` (this case: ${plural(slice, "row")})` : ""}, on ${view.machine}`;

@@ -3,6 +3,7 @@
 const { rule } = data;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const valued = Array.isArray; // other cells are a status, or 0 for a case that didn't run
+const ranOn = (cell) => cell.slice(3).join(); // the slice and the setting, if any
 
 function median(values) {
   const ranked = values.toSorted((a, b) => a - b);
@@ -33,7 +34,7 @@ function verdictOf({ low, high }) {
 function compareRuns(a, b) {
   const both = [...data.cases.keys()].filter((n) => a.cells[n] && b.cells[n]);
   const timed = (n) => valued(a.cells[n]) && valued(b.cells[n]);
-  const numbers = both.filter((n) => !timed(n) || a.cells[n][3] === b.cells[n][3]);
+  const numbers = both.filter((n) => !timed(n) || ranOn(a.cells[n]) === ranOn(b.cells[n]));
   const byEngine = Map.groupBy(numbers.filter((n) => timed(n) && data.cases[n].engine), (n) => data.cases[n].engine);
 
   const quotient = (n) => (a.cells[n][0] === b.cells[n][0] ? 1 : b.cells[n][0] / a.cells[n][0]);

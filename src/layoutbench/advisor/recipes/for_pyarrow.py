@@ -1,55 +1,16 @@
-"""A layout as a script that needs no layoutbench."""
+"""A layout as pyarrow writes it, with every setting."""
 
 import textwrap
 from typing import Any
 
 import pyarrow as pa
 
-from ..data.intake.metadata import PANDAS, SPARK
-from ..data.intake.table_logs import READABLE
-from ..data.kinds import flat_fields, value_type, without_views
-from ..layouts.order import Z_BITS, Bands, SortedBy, ZOrder
-from ..layouts.parquet import Parquet
+from ...data.intake.metadata import PANDAS, SPARK
+from ...data.kinds import flat_fields, value_type, without_views
+from ...layouts.order import Z_BITS, Bands, SortedBy, ZOrder
+from ...layouts.parquet import Parquet
+from .script import Script, Wanted, framed, reading_with_pyarrow
 
-CODE_TITLE = '"""The layout that layoutbench advised.'
-SCRIPT = (
-    CODE_TITLE
-    + """ Run it with two paths: the table, and where to write it.\"\"\"
-
-import os
-import sys
-{imports}
-
-
-def write(table, path):
-{body}
-
-
-if __name__ == "__main__":
-    import pyarrow.dataset
-
-    source, out = sys.argv[1:]
-    if os.path.lexists(out):
-        sys.exit(f"{{out}} exists. Choose another name.")
-{main}
-"""
-)
-ONE_FILE = """\
-    write(pyarrow.dataset.dataset(source, format={0!r}, partitioning="hive").to_table(), out)"""
-EACH_PARTITION = """\
-    files = pyarrow.dataset.dataset(source, format={0!r}).files
-    for folder in sorted(set(map(os.path.dirname, files))):
-        own = [path for path in files if os.path.dirname(path) == folder]
-        os.makedirs(to := os.path.join(out, os.path.relpath(folder, source)))
-        table = pyarrow.dataset.dataset(own, format={0!r}).to_table()
-        write(table, os.path.join(to, "part-0.parquet"))"""
-WITH_A_LOG = """\
-    sys.exit("The table has a log. Call write() for each of its partitions in your own job.")"""
-DEFAULTS = {
-    "pyarrow": ("import pyarrow.parquet as pq", "pq.write_table(table, path)"),
-    "polars": ("import polars as pl", "pl.from_arrow(table).rechunk().write_parquet(path)"),
-    "duckdb": ("import duckdb", "duckdb.from_arrow(table).write_parquet(str(path))"),
-}
 STORE_INDEX = """\
 match table.schema.pandas_metadata:  # a RangeIndex is only metadata, and wouldn't move with its rows
     case {"index_columns": [{"start": start, "stop": stop, "step": step, "name": name}]} as pandas if (
@@ -78,16 +39,15 @@ table = table.cast(pa.schema(fields)).take(order(keys)).cast(table.schema)
 """.splitlines()
 
 
-def default_code(writer: str, source_format: str, in_folders: bool) -> str:
-    imports, line = DEFAULTS[writer]
-    main = (EACH_PARTITION if in_folders else ONE_FILE).format(source_format)
-    return SCRIPT.format(imports=f"\n{imports}", body=f"    {line}", main=main)
-
-
-def pyarrow_code(layout: Parquet, schema: pa.Schema, source_format: str = "parquet") -> str:
-    """It defines `write(table, path)`. Names go through `repr`, so they stay text."""
+def script(wanted: Wanted) -> Script:
+    """Names go through `repr`, so they stay text."""
+    layout, schema = wanted.layout, wanted.schema
     options = {"row_group_size": layout.group_rows, **layout.pyarrow_options(schema)}
-    upkeep = STORE_INDEX if layout.order and PANDAS in (schema.metadata or {}) else []
+    upkeep = (
+        STORE_INDEX
+        if (layout.order or layout.file_rows) and PANDAS in (schema.metadata or {})
+        else []
+    )
     if SPARK in (
         schema.metadata or {}
     ):  # pyarrow reads Spark's times as nanoseconds, which it can't
@@ -96,21 +56,24 @@ def pyarrow_code(layout: Parquet, schema: pa.Schema, source_format: str = "parqu
     arguments = [_argument(name, value) for name, value in options.items() if value is not None]
     if keys := [(key.column, "ascending") for key in layout.declaring_order().sorting_columns]:
         arguments += [f"    sorting_columns=pq.SortingColumn.from_ordering(table.schema, {keys}),"]
-    body = [
-        *upkeep,
-        *_sorting(layout, schema),
-        "pq.write_table(",
-        "    table,",
-        "    path,",
-        *arguments,
-        ")",
-    ]
-    imports = ["import pyarrow as pa", "import pyarrow.compute as pc"] if layout.order else []
+    writing = ["pq.write_table(", "    table,", "    path,", *arguments, ")"]
+    if rows := layout.whole_file_rows:
+        writing[1:3] = [
+            f"    table.slice(start, {rows}),",
+            f'    os.path.join(path, f"part-{{start // {rows}:05}}.parquet"),',
+        ]
+        writing = [
+            f"for start in range(0, len(table), {rows}):",
+            *(textwrap.indent(line, "    ") for line in writing),
+        ]
+    imports = (
+        ["import pyarrow as pa", "import pyarrow.compute as pc"]
+        if layout.order or layout.file_rows
+        else []
+    )
     imports = [*(["import json"] if upkeep else []), "", *imports, "import pyarrow.parquet as pq"]
-    lines = textwrap.indent("\n".join(body), "    ")
-    main = (EACH_PARTITION if layout.partitions else ONE_FILE).format(source_format)
-    main = WITH_A_LOG if source_format in READABLE else main
-    return SCRIPT.format(imports="\n".join(imports), body=lines, main=main)
+    main = reading_with_pyarrow(wanted, to_folder=bool(rows))
+    return Script(framed(imports, [*upkeep, *_sorting(layout, schema), *writing], main), [])
 
 
 def _sorting(layout: Parquet, schema: pa.Schema) -> list[str]:
