@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from servers import seaweed
 from support import DATA, ONE_CASE, ROOT, FooterTimer, cli, command, git, save_run
 
 import layoutbench
@@ -19,7 +20,7 @@ from layoutbench.advisor.cost_model import HABITS
 from layoutbench.results.saved import read_results
 
 # Tests that share one of these go to one process, so that it is built once and none waits for it.
-COSTLY_FIXTURES = ("measured", "site", "broken_run")
+COSTLY_FIXTURES = ("measured", "site", "broken_run", "spark")
 # The files with the longest tests come first, so that the processes end together.
 LONG_FILES = (
     "test_own_tables.py",
@@ -39,7 +40,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         for name in set(COSTLY_FIXTURES) & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(name))
-        if {"measured", "browser"} & set(item.fixturenames) or "isolate" in item.name:
+        if {"measured", "browser", "s3_server", "spark"} & set(
+            item.fixturenames
+        ) or "isolate" in item.name:
             item.add_marker(pytest.mark.slow)
     places = {name: place for place, name in enumerate(LONG_FILES)}
     items.sort(key=lambda item: places.get(item.path.name, len(places)))
@@ -67,6 +70,29 @@ def no_real_host(tmp_path_factory):
         patch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:9")
         patch.delenv("AWS_ENDPOINT_URL_S3", raising=False)
         yield
+
+
+@pytest.fixture(scope="module")
+def s3_server(tmp_path_factory):
+    with seaweed(tmp_path_factory.mktemp("s3")) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def bucket(s3_server):
+    return s3_server[0]
+
+
+@pytest.fixture(scope="session")
+def spark():
+    sql = pytest.importorskip("pyspark.sql", reason="pyspark isn't installed")
+    if not shutil.which("java"):
+        pytest.skip("Spark needs Java")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        builder = sql.SparkSession.builder.master("local[1]").config("spark.ui.enabled", False)
+        with builder.config("spark.sql.shuffle.partitions", 1).getOrCreate() as session:
+            yield session
 
 
 @pytest.fixture

@@ -29,6 +29,20 @@ from layoutbench.workload.statement import Statement
 ONE_CUSTOMER = "SELECT count(*), sum(amount) FROM t WHERE customer_id = 4321 AND region <> 'secret'"
 
 
+def test_advice_with_another_joined_table_keeps_the_earlier_plan(tmp_path, replay):
+    pq.write_table(sales(500), tmp_path / "t.parquet")
+    replay()
+    for shops in (5, 9):
+        pq.write_table(pa.table({"id": range(shops)}), other := tmp_path / f"{shops}.parquet")
+        layoutbench.advise(
+            tmp_path / "t.parquet",
+            queries=["SELECT count(*) FROM t JOIN shops ON shop = id"],
+            with_={"shops": other},
+            workspace=tmp_path,
+        )
+    assert len(list(tmp_path.glob("reports/advice-*.html"))) == 2
+
+
 @pytest.mark.slow
 def test_advice_is_proved_saved_and_can_be_applied(tmp_path):
     pq.write_table(sales(1_000_000), tmp_path / "t.parquet")

@@ -1,20 +1,15 @@
-"""A real Dask scheduler, workers and S3 server, each a process of its own on 127.0.0.1."""
+"""A real Dask scheduler and workers, each a process of its own on 127.0.0.1."""
 
-import json
-import shutil
-import socket
 import subprocess
 import sys
-import threading
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import deltalake
 import psutil
 import pyarrow.fs
 import pyarrow.parquet as pq
 import pytest
+from servers import KEY, SECRET, free_ports, keys, running
 from support import (
     DATA,
     LAYOUTBENCH,
@@ -40,67 +35,6 @@ from layoutbench.layouts.parquet import Parquet
 from layoutbench.results.saved import read_results
 
 pytestmark = pytest.mark.xdist_group("cluster")
-KEY, SECRET = "dummy-key-id", "dummy-secret-key"
-
-
-def free_ports(count):
-    with ExitStack() as stack:
-        return [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-            for _ in range(count)
-        ]
-
-
-@contextmanager
-def running(*command, cwd):
-    with subprocess.Popen(
-        list(map(str, command)), cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-@pytest.fixture(scope="module")
-def bucket(tmp_path_factory):
-    if not shutil.which("weed"):
-        pytest.skip("SeaweedFS isn't installed: micromamba create -p DIR -c conda-forge seaweedfs")
-    folder = tmp_path_factory.mktemp("s3")
-    identity = {
-        "name": "test",
-        "credentials": [{"accessKey": KEY, "secretKey": SECRET}],
-        "actions": ["Admin"],
-    }
-    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    names = [
-        f"-{part}.port{kind}"
-        for part in ("s3", "master", "volume", "filer")
-        for kind in ("", ".grpc")
-    ]
-    ports = dict(zip(names, free_ports(len(names)), strict=True))
-    options = "-s3 -s3.config=s3.json -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -s3.ip.bind=127.0.0.1 -s3.port.iceberg=0 -master.telemetry=false -master.volumeSizeLimitMB=64 -volume.max=30 -volume.minFreeSpace=0"
-    with (
-        running(
-            "weed", "server", *options.split(), *(f"{n}={p}" for n, p in ports.items()), cwd=folder
-        ),
-        pytest.MonkeyPatch.context() as patch,
-    ):
-        patch.setenv("AWS_ENDPOINT_URL", endpoint := f"http://127.0.0.1:{ports['-s3.port']}")
-        patch.setenv("AWS_ACCESS_KEY_ID", KEY)
-        patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
-        patch.setenv("AWS_REGION", "us-east-1")
-        files = pyarrow.fs.S3FileSystem(endpoint_override=endpoint, allow_bucket_creation=True)
-
-        def ready():
-            with suppress(OSError):
-                files.create_dir("data")
-                with files.open_output_stream("data/bench/theirs") as file:
-                    file.write(b"not ours" * 1_000)
-                return True
-
-        wait_for(ready)
-        yield pyarrow.fs.SubTreeFileSystem("data", files)
 
 
 @contextmanager
@@ -136,20 +70,12 @@ def cluster(folder):
             clients._connect.cache_clear()
 
 
-def keys(bucket):
-    return sorted(
-        f.path
-        for f in bucket.get_file_info(pyarrow.fs.FileSelector("", recursive=True))
-        if f.is_file
-    )
-
-
 @pytest.fixture(scope="module")
 def every_suite(tmp_path_factory):
-    """A workspace with a quick run on synthetic trips, the local cluster's suite included."""
+    """A workspace with a quick run on synthetic trips, those that must be named included."""
     folder = tmp_path_factory.mktemp("every suite") / "measured [1]"
     folder.mkdir()
-    for suites in ([], ["--suite", "cluster"]):
+    for suites in ([], ["--suite", "cluster"], ["--suite", "spark"], ["--suite", "remote"]):
         cli(folder, "run", DATA, "--quick", "--machine", "first", *suites)
     return folder
 
@@ -244,112 +170,6 @@ def test_workers_that_cannot_see_the_workspace_read_the_table_from_storage(
     assert pq.read_table(names, filesystem=files) == dataset.table()
     assert any(key.endswith("/trips.parquet") for key in keys(bucket))
     layoutbench.clean(workspace=tmp_path)
-
-
-@pytest.mark.slow
-def test_s3_works_as_data_and_follows_changes(bucket, tmp_path):
-    pq.write_table(sales(30), "in/day=1/a.parquet", filesystem=bucket)
-    pq.write_table(sales(20), "in/day=2/b.parquet", filesystem=bucket)
-    assert (
-        layoutbench.fetch("s3://data/in", workspace=tmp_path).table()["day"].to_pylist()
-        == [1] * 30 + [2] * 20
-    )
-    bucket.delete_file("in/day=1/a.parquet")
-    assert layoutbench.fetch("s3://data/in/", workspace=tmp_path).rows == 20
-    cli(tmp_path, "rewrite", "s3://data/in/day=2/b.parquet", "b.parquet")
-    assert pq.read_table(tmp_path / "b.parquet") == sales(20)
-
-
-@pytest.mark.slow
-def test_no_object_is_taken_for_our_own_leftover(bucket, tmp_path):
-    for name in ("2024-02.parquet", "2024-03.partial.parquet"):
-        pq.write_table(sales(30), f"months/{name}", filesystem=bucket)
-    assert layoutbench.fetch("s3://data/months", workspace=tmp_path).rows == 60
-
-
-@pytest.mark.slow
-def test_a_delta_table_on_s3_gives_its_live_rows(bucket, tmp_path):
-    deltalake.write_deltalake(local := tmp_path / "local", sales(300), partition_by=["region"])
-    deltalake.DeltaTable(local).delete("shop < 5")
-    pyarrow.fs.copy_files(str(local), "live", destination_filesystem=bucket)
-    rows = layoutbench.fetch("s3://data/live", workspace=tmp_path / "workspace").table()
-    assert sorted(rows["shop"].to_pylist()) == sorted(
-        n for n in sales(300)["shop"].to_pylist() if n >= 5
-    )
-
-
-@pytest.mark.slow
-def test_a_part_of_a_delta_table_on_s3_is_refused(bucket, tmp_path):
-    pq.write_table(sales(30), "delta/month=1/a.parquet", filesystem=bucket)
-    bucket.open_output_stream("delta/_delta_log/00000000000000000000.json").close()
-    for data in ("delta/month=1", "delta/month=1/a.parquet"):
-        with pytest.raises(layoutbench.UserError, match="data/delta, a Delta Lake table"):
-            layoutbench.fetch(f"s3://data/{data}", workspace=tmp_path)
-
-
-@pytest.mark.slow
-def test_one_partition_on_s3_takes_a_plan_that_sorts_by_its_key(bucket, tmp_path):
-    pq.write_table(sales(30), "lake/month=4/a.parquet", filesystem=bucket)
-    (tmp_path / "plan.json").write_text('{"format": 1, "order": ["month", "amount"]}')
-    cli(tmp_path, "rewrite", "s3://data/lake/month=4", "fast/month=4", "--plan", "plan.json")
-    assert pq.read_table(tmp_path / "fast").drop_columns("month") == sales(30).sort_by("amount")
-
-
-@pytest.mark.slow
-def test_keys_that_differ_by_case_are_both_read_or_refused(bucket, tmp_path):
-    for country in ("us", "US"):
-        pq.write_table(sales(30), f"cased/country={country}/a.parquet", filesystem=bucket)
-    (tmp_path / "datasets/downloads").mkdir(parents=True)
-    (tmp_path / "datasets/downloads/.GITIGNORE").touch()  # as a laptop's disk would answer
-    with pytest.raises(layoutbench.UserError, match="both country=US and country=us"):
-        layoutbench.fetch("s3://data/cased", workspace=tmp_path)
-    if sys.platform == "linux":
-        assert layoutbench.fetch("s3://data/cased", workspace=tmp_path / "other").rows == 60
-
-
-def test_a_bucket_in_another_region_is_found(tmp_path):
-    pq.write_table(sales(30), sink := pyarrow.BufferOutputStream())
-    content = sink.getvalue().to_pybytes()
-
-    class Elsewhere(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            right = "/eu-west-1/s3/" in self.headers["Authorization"]
-            self.send_response(301 if not right else 404 if "?" in self.path else 200)
-            self.send_header("x-amz-bucket-region", "eu-west-1")
-            self.send_header("Last-Modified", "Mon, 01 Jan 2024 00:00:00 GMT")
-            body = content if right and self.path == "/far/t.parquet" else b""
-            self.send_header("Content-Length", len(body))
-            self.end_headers()
-            self.wfile.write(body if self.command == "GET" else b"")
-
-        do_GET = do_HEAD
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Elsewhere) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        env = {"AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": SECRET, "AWS_REGION": "us-east-1"}
-        env["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{server.server_port}"
-        cli(tmp_path, "rewrite", "s3://far/t.parquet", "t.parquet", env=env)
-        server.shutdown()
-    assert pq.read_table(tmp_path / "t.parquet") == sales(30)
-
-
-@pytest.mark.slow
-def test_bad_storage_gets_a_clear_error_that_holds_no_key(bucket, tmp_path):
-    (closed,) = free_ports(1)
-    for data, env, cause in [
-        ("s3://data/in", {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{closed}"}, "doesn't answer"),
-        ("s3://missing/in", {}, "doesn't exist"),
-        ("s3://data/missing", {}, "doesn't exist"),
-        ("s3://data/in", {"AWS_SECRET_ACCESS_KEY": "wrong"}, "refused"),
-        (f"s3://{KEY}:{SECRET}@data/in", {}, "go in the environment"),
-    ]:
-        said = cli(tmp_path, "fetch", data, status=2, env=env).stderr
-        assert cause in said
-        assert not [word for word in (KEY, SECRET) if word in said]
-    said = cli(
-        tmp_path, "run", DATA, "--suite", "cluster", "--storage", "s3://missing/x", status=2
-    ).stderr
-    assert "s3://missing/x: it doesn't exist" in said
 
 
 @pytest.mark.slow

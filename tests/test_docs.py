@@ -50,5 +50,5 @@ def test_the_examples_open_whole_and_answer_every_question():
             # The examples have no SQL of a user's, and neither Vortex nor Lance.
             f
             for f in FINDINGS
-            if f.suite != "queries" and f.name != "formats-new-formats"
+            if f.suite not in ("queries", "spark", "remote") and f.name != "formats-new-formats"
         ]

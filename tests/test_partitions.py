@@ -122,6 +122,56 @@ def test_advice_on_a_folder_times_the_folder_that_its_command_and_its_script_wri
         assert size_of(out) == pytest.approx(advice.after.bytes, rel=0.02)
 
 
+@pytest.mark.parametrize("keys", [None, [], ["shop"]])
+def test_a_plan_cuts_each_partitions_ordered_rows_into_files(tmp_path, keys):
+    data = lake(tmp_path, sales(1_000), ["region"])
+    settings = {"format": 2, "order": ["amount"], "group_rows": 15, "file_rows": 35}
+    (plan := tmp_path / "plan.json").write_text(
+        json.dumps(settings | ({} if keys is None else {"partitions": keys}))
+    )
+    layoutbench.rewrite(data, out := tmp_path / "out", plan=plan)
+    assert rows_in(out) == rows_in(data)
+    for folder in folders_in(out):
+        *full, last = (
+            pq.ParquetFile(path).read()["amount"].to_pylist() for path in files_in(out / folder)
+        )
+        assert {*map(len, full)} <= {30} and len(last) <= 30
+        assert (amounts := [amount for file in (*full, last) for amount in file]) == sorted(amounts)
+    assert layoutbench.rewrite(data, out, plan=plan, force=True).files >= 1_000 / 30
+
+
+class ReadsFilesSideBySide(FooterTimer):
+    def seconds(self, query, stored):
+        return super().seconds(query, stored) / min(len(stored.files), 4)
+
+
+@pytest.mark.parametrize(("timer", "is_cut"), [(ReadsFilesSideBySide, True), (SlowToOpen, False)])
+def test_smaller_files_are_advised_where_they_are_faster(
+    tmp_path, replay, monkeypatch, timer, is_cut
+):
+    data = lake(tmp_path, sales(70_000), None)
+    monkeypatch.setattr("layoutbench.advisor.for_speed.LEAST_FILE_BYTES", 1)
+    replay(timer)
+    advice = layoutbench.advise(
+        data,
+        queries=[ONE_CUSTOMER],
+        goal="speed",
+        engines=["duckdb"],
+        budget=60,
+        workspace=tmp_path,
+    )
+    assert ("file_rows" in advice.plan, "in files of" in advice.candidates[-1].label) == (
+        is_cut,
+        True,
+    )
+    command(tmp_path, *advice.command[1:])
+    subprocess.run([sys.executable, advice.code_path, data, tmp_path / "scripted"], check=True)
+    applied, scripted = (
+        list(map(pq.read_table, files_in(tmp_path / out))) for out in ("OUT", "scripted")
+    )
+    assert (applied, len(applied) > 1) == (scripted, is_cut)
+
+
 def test_other_partitions_are_offered_and_never_advised(tmp_path, replay):
     data = lake(tmp_path, sales(40_000), ["shop"], rows_a_file=500)
     replay(SlowToOpen)

@@ -28,7 +28,12 @@ from layoutbench.reporting.findings import answer_all
 from layoutbench.results.records import Run
 from layoutbench.results.saved import read_results
 
-ASKED_FOR = {"cluster", "queries"}  # the suites that a plain quick run leaves out
+ASKED_FOR = {
+    "cluster",
+    "queries",
+    "spark",
+    "remote",
+}  # the suites that a plain quick run leaves out
 
 
 def test_every_suite_runs(measured):

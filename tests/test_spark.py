@@ -1,7 +1,6 @@
 """Real Spark writes a table, and reads what `rewrite` makes of it."""
 
 import json
-import shutil
 
 import duckdb
 import pyarrow.parquet as pq
@@ -12,7 +11,6 @@ import layoutbench
 from layoutbench.layouts.order import SortedBy
 from layoutbench.layouts.parquet import Parquet
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("spark")]
 ROWS = """
 SELECT id * 7 % 40 AS id,
     timestamp_micros(1710037800000005 + id * 3600000000) AS at,
@@ -25,18 +23,6 @@ SELECT id * 7 % 40 AS id,
     map('k', id) AS counts, make_dt_interval(1, CAST(id AS INT)) AS wait,
     CAST(id % 2 AS INT) AS month, DATE '2024-01-01' AS day, if(id < 30, 'a b', NULL) AS shop
 FROM range(0, 40, 1, 2)"""
-
-
-@pytest.fixture(scope="module")
-def spark():
-    sql = pytest.importorskip("pyspark.sql", reason="pyspark isn't installed")
-    if not shutil.which("java"):
-        pytest.skip("Spark needs Java")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        builder = sql.SparkSession.builder.master("local[1]").config("spark.ui.enabled", False)
-        with builder.config("spark.sql.shuffle.partitions", 1).getOrCreate() as session:
-            yield session
 
 
 @pytest.fixture(scope="module")

@@ -4,12 +4,14 @@ import base64
 import json
 import shutil
 import struct
+from pathlib import Path
 
 import deltalake
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
+from pyiceberg import manifest
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.table import StaticTable
 from pyroaring import BitMap64
@@ -112,6 +114,48 @@ def test_the_new_table_has_the_partitions_properties_and_statistics(tmp_path):
     assert [
         len(list(new.scan(where).plan_files())) for where in ("region = 'west'", "shop > 24")
     ] == [1, 0]
+
+
+def test_a_new_table_lists_every_file_of_a_partition(table, tmp_path):
+    (plan := tmp_path / "plan.json").write_text(
+        '{"format": 2, "group_rows": 500, "file_rows": 1000}'
+    )
+    layoutbench.rewrite(table, out := tmp_path / "out", plan=plan)
+    assert (len(list(out.rglob("*.parquet"))), by_its_library(out)) == (8, LIVE)
+
+
+def test_icebergs_delete_files_are_applied(tmp_path):
+    """pyiceberg writes none itself, so this commits one as the specification has it."""
+    rows = ROWS[:20].select(["sold", "shop"])
+    with SqlCatalog("local", uri="sqlite:///:memory:", warehouse=str(tmp_path)) as catalogue:
+        catalogue.create_namespace("default")
+        table = catalogue.create_table("default.t", rows.schema, str(path := tmp_path / "table"))
+        table.append(rows)
+    snapshot, ((data,),) = table.current_snapshot(), [table.scan().plan_files()]
+    gone = pa.table({"file_path": [data.file.file_path] * 3, "pos": [3, 4, 7]})
+    pq.write_table(gone, deletes := path / "data/deletes.parquet")
+    described = manifest.DataFile.from_args(
+        content=manifest.DataFileContent.POSITION_DELETES,
+        file_path=str(deletes),
+        file_format=manifest.FileFormat.PARQUET,
+        partition=data.file.partition,
+        record_count=3,
+        file_size_in_bytes=deletes.stat().st_size,
+    )
+    output, number = table.io.new_output(str(path / "metadata/deletes.avro")), snapshot.snapshot_id
+    with manifest.write_manifest(2, table.spec(), table.schema(), output, number, "null") as writer:
+        writer.content = lambda: manifest.ManifestContent.DELETES
+        writer.add(
+            manifest.ManifestEntry.from_args(status=1, snapshot_id=number, data_file=described)
+        )
+    listed = [*snapshot.manifests(table.io), writer.to_manifest_file()]
+    Path(snapshot.manifest_list).unlink()
+    output = table.io.new_output(snapshot.manifest_list)
+    with manifest.write_manifest_list(2, output, number, None, 1, "null") as writer:
+        writer.add_manifests(listed)
+    layoutbench.rewrite(path, tmp_path / "out")
+    live = rows.take([n for n in range(20) if n not in (3, 4, 7)]).to_pylist()
+    assert StaticTable.from_metadata(str(tmp_path / "out")).scan().to_arrow().to_pylist() == live
 
 
 def test_a_copied_table_is_read_from_its_own_folder(table, tmp_path):

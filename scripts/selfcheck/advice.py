@@ -69,7 +69,10 @@ elif engine == "pyarrow":
     import duckdb, pyarrow.dataset, pyarrow.fs
     files = pyarrow.fs.S3FileSystem(endpoint_override=endpoint, access_key="a", secret_key="b", region="us-east-1")
     def run(query, key):
-        duckdb.register("t", pyarrow.dataset.dataset(f"{bucket}/{key}", filesystem=files))
+        table = pyarrow.dataset.dataset(f"{bucket}/{key}", filesystem=files)
+        plain = (f.with_type(pyarrow.string()) if f.type == "string_view" else f for f in table.schema)
+        parts = list(table.get_fragments())  # without views, by which it can't filter
+        duckdb.register("t", pyarrow.dataset.FileSystemDataset(parts, pyarrow.schema(plain), table.format, files))
         return duckdb.execute(query).fetchall()
 else:
     import datafusion, datafusion.object_store

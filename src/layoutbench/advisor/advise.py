@@ -35,7 +35,7 @@ from .for_speed import UNSORTED, fastest
 from .inputs import OwnFiles, has_lasting_int96, survey
 from .preparation import prepared, random_rows
 from .proof import LEAST_ROUNDS, PLANNED_ROUNDS, Proof
-from .request import Request
+from .request import SEARCH_VALUES, Request
 from .search import Search, searched
 from .timer import Timer
 from .trials import Trial, Trials
@@ -133,7 +133,10 @@ def _search(
     progress("Writing and timing each library's defaults", 0)
     defaults, untried = _defaults(trials, clock() + DEFAULTS_SHARE * budget)
     before = _timed_input(
-        own_files, trials, searched(kinds, request), defaults if request.goal != "size" else []
+        own_files,
+        trials,
+        searched(kinds, SEARCH_VALUES),
+        defaults if request.goal != "size" else [],
     )
     scans = (scan for kind in kinds if kind.runs for scan in kind.examples[0].scans(dataset.schema))
     queried = {c for scan in scans for c in scan.columns if request.goal != "size"}

@@ -73,6 +73,7 @@ class Request:
 
     @property
     def search_values(self) -> int:
+        """For the search's own files. Slow queries get fewer."""
         return 1 if self.link or "spark" in self.engines else SEARCH_VALUES
 
     def recipe_path(self, name: str) -> Path:

@@ -59,7 +59,9 @@ class Requests:
         file_waves = 1 + (files - 1) / lanes
         opening = client.opening_trips + FILE_TRIPS * (file_waves - 1)
         opening += file_waves * (footer > client.tail_bytes)
-        waves = np.maximum(opened * (requests if client.at_once else 1) / lanes, 1)
+        # Each thread has a stretch of the table, and the few groups that a filter leaves lie together.
+        busy = 1 + (lanes - 1) * np.minimum(opened / described, 1)
+        waves = np.maximum(opened * requests / lanes if client.at_once else opened / busy, 1)
         in_turn = waves * group_bytes / requests + file_waves * np.maximum(
             footer, client.tail_bytes
         )

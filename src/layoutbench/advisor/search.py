@@ -79,7 +79,7 @@ class Search:
         """Times from different rounds are put on one scale by a file that both rounds have."""
         anchor = min([self.before, *self.tried], key=self.trials.score)
         again = replace(anchor, rounds={})
-        right = self.trials.time([*trials, again], searched(self.kinds, self.request))
+        right = self.trials.time([*trials, again], searched(self.kinds, self.request.search_values))
         scale = self.trials.score(anchor) / self.trials.score(again) if again.rounds else 1
         for trial in (trial for trial in right if trial is not again):
             trial.rounds = {
@@ -139,9 +139,8 @@ def sample_rows(dataset: Dataset) -> int:
     return min(SAMPLE_ROWS, SAMPLE_BYTES * dataset.rows // max(dataset.memory_bytes(), 1))
 
 
-def searched(kinds: list[Kind], request: Request) -> dict[int, list[Statement]]:
+def searched(kinds: list[Kind], values: int) -> dict[int, list[Statement]]:
     """The queries that the search times, by round. The proof's rounds count from 0."""
     return {
-        -1 - n: [kind.examples[n % len(kind.examples)] for kind in kinds]
-        for n in range(request.search_values)
+        -1 - n: [kind.examples[n % len(kind.examples)] for kind in kinds] for n in range(values)
     }

@@ -143,7 +143,9 @@ class Trials:
         """Each round has a query of each kind. Returns the trials whose answers are right."""
         started = self.clock()
         times = self.timer.time(
-            {trial.label: trial.stored for trial in trials}, list(rounds.values())
+            {trial.label: trial.stored for trial in trials},
+            list(rounds.values()),
+            rough=min(rounds) < 0,
         )
         spent = self.clock() - started - self.timer.start_seconds
         self.file_seconds = max(spent, 0) / len(trials) / len(rounds)

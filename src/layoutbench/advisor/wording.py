@@ -76,7 +76,7 @@ def latest(advice: Advice) -> list[str]:
 
 
 def lost(settings: list[str]) -> str:
-    return f"(It can’t express {'; '.join(settings)}.)" if settings else ""
+    return f", which can’t express {'; '.join(settings)}" if settings else ""
 
 
 def with_interval(seconds: Measured) -> str:

@@ -49,8 +49,11 @@ def print_text(advice: Advice) -> None:
     ]
     offers = (f"{offer.words} Its plan: {offer.plan_path}" for offer in advice.alternatives)
     lines += _points([*offers, *advice.notes, *wording.latest(advice)])
-    lines += ["", f"Page: {advice.page}", f"Plan: {advice.plan_path}", "Code for your own job:"]
-    lines += _points(f"{r.label}: {r.path} {wording.lost(r.loses)}" for r in advice.recipes)
+    lines += ["", f"Page: {advice.page}", f"Plan: {advice.plan_path}", f"Code: {advice.code_path}"]
+    lines += _points(
+        f"For {recipe.label}: {recipe.path.name}{wording.lost(recipe.loses)}"
+        for recipe in advice.recipes[1:]
+    )
     print("\n".join(map(printable, lines)))
 
 

@@ -12,6 +12,7 @@ import pyarrow.json
 import pyarrow.orc
 import pyarrow.parquet as pq
 
+from ..data.kinds import without_views
 from ..layouts.folders import Folder
 from ..layouts.layout import Stored
 from ..layouts.parquet import Parquet
@@ -64,9 +65,14 @@ def _through_duckdb(query: q.Sql, target: Target) -> Operation:
 
     stored, connection = target.stored, connect(target)
     hive, (sources, files) = "hive" if stored.partitioning else None, _opened(stored)
+    has_views = target.dataset.schema != without_views(target.dataset.schema)
 
     def statement() -> str:
         table = pyarrow.dataset.dataset(sources, None, stored.format, files, hive)
+        # With a view of text in the schema, DuckDB would hand it no filter at all.
+        if has_views:
+            parts, schema = list(table.get_fragments()), without_views(table.schema)
+            table = pyarrow.dataset.FileSystemDataset(parts, schema, table.format, table.filesystem)
         connection.register("t", table)
         return query.text
 

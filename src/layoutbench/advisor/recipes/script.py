@@ -96,7 +96,10 @@ class Wanted:
     def _settings(self) -> Iterator[tuple[str, str]]:
         layout, codec = self.layout, self.one_codec
         if others := sum(column.codec != codec for column in layout.columns):
-            yield "codecs", f"the codecs of {others} columns, which get {codec}"
+            yield (
+                "codecs",
+                f"each column’s codec ({others} of {len(layout.columns)} change to {codec})",
+            )
         encodings = {column.encoding for column in layout.columns}
         if encodings - {"dictionary"}:
             yield "encodings", "each column’s encoding"
