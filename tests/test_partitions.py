@@ -142,7 +142,7 @@ def test_a_plan_cuts_each_partitions_ordered_rows_into_files(tmp_path, keys):
 
 class ReadsFilesSideBySide(FooterTimer):
     def seconds(self, query, stored):
-        return super().seconds(query, stored) / min(len(stored.files), 4)
+        return super().seconds(query, stored) / min(len(stored.paths), 4)
 
 
 @pytest.mark.parametrize(("timer", "is_cut"), [(ReadsFilesSideBySide, True), (SlowToOpen, False)])

@@ -14,7 +14,7 @@ spark = SparkSession.builder.getOrCreate()
 # Or month=01 would become month=1.
 spark.conf.set("spark.sql.sources.partitionColumnTypeInference.enabled", {merged})
 write(spark.read.load(source, {format!r}{options}), out)"""
-MOST_GROUP_BYTES = 1 << 30  # so that the number of rows decides
+MOST_GROUP_BYTES = 1 << 29  # so that the number of rows decides
 
 
 def script(wanted: Wanted) -> Script:
@@ -63,9 +63,10 @@ def _options(wanted: Wanted) -> Iterator[tuple[str, object]]:
     yield "parquet.dictionary.page.size", layout.dictionary_bytes
     if layout.file_rows:
         yield "maxRecordsPerFile", layout.whole_file_rows
-    for column in layout.columns:
-        if column.encoding != "dictionary":
-            yield f"parquet.enable.dictionary#{column.path}", False
+    # Spark writes no Bloom filter beside a dictionary.
+    plain = [column.path for column in layout.columns if column.encoding != "dictionary"]
+    for path in dict.fromkeys([*plain, *layout.bloom_filters]):
+        yield f"parquet.enable.dictionary#{path}", False
     for path in layout.bloom_filters:
         yield f"parquet.bloom.filter.enabled#{path}", True
         yield f"parquet.bloom.filter.expected.ndv#{path}", layout.group_rows
