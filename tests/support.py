@@ -272,7 +272,7 @@ class FooterTimer(Timer):
     def find_answers(self, queries, seconds):
         self.pairs = [(n, engine) for n in range(len(queries)) for engine in self.engines]
 
-    def time(self, files, rounds, rough):
+    def time(self, files, rounds):
         self.rounds += 1
         self.clock.now += self.seconds_a_file * len(files) * len(rounds)
         noise = random.Random(self.rounds)

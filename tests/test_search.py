@@ -90,9 +90,9 @@ def test_the_proof_has_values_that_the_search_never_had(advised):
     asked = defaultdict(set)
 
     class Recording(FooterTimer):
-        def time(self, files, rounds, rough):
+        def time(self, files, rounds):
             asked[len(rounds)] |= {queries[0].sql for queries in rounds}
-            return super().time(files, rounds, rough)
+            return super().time(files, rounds)
 
     advised(Recording)
     assert (len(asked[2]), len(asked[1]), asked[1] & asked[2]) == (2, 5, set())
@@ -110,11 +110,11 @@ def test_a_budget_that_runs_out_gives_the_best_so_far_and_says_so(advised):
 
 def test_a_layout_with_a_fault_is_rejected(advised):
     class WrongIfSorted(FooterTimer):
-        def time(self, files, rounds, rough):
+        def time(self, files, rounds):
             for label, stored in files.items():
                 if pq.read_table(stored.path)["sold"] != sales(ROWS)["sold"]:
                     self.faults[label] = "DuckDB gives another answer to query 1"
-            return super().time(files, rounds, rough)
+            return super().time(files, rounds)
 
     advice = advised(WrongIfSorted)
     assert advice.plan["order"] == []
@@ -139,9 +139,9 @@ def disturbed(shares):
     shares = iter(shares)
 
     class Disturbed(FooterTimer):
-        def time(self, files, rounds, rough):
+        def time(self, files, rounds):
             self.others_share = 0 if rounds[1:] else next(shares)
-            return super().time(files, rounds, rough)
+            return super().time(files, rounds)
 
         def seconds(self, query, stored):
             return super().seconds(query, stored) * (1 + 100 * self.others_share)

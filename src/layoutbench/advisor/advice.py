@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from ..measure.estimates import Estimate
+from ..measure.estimates import Estimate, roughly
 from ..workload.kinds import Unusable
 
 WRITERS: tuple[Literal["pyarrow", "polars", "duckdb"], ...] = ("pyarrow", "polars", "duckdb")
@@ -22,7 +22,7 @@ class Measured:
 
     @classmethod
     def of(cls, estimate: Estimate) -> Measured:
-        interval = estimate.interval()
+        interval = roughly(estimate).interval()
         assert interval
         return cls(estimate.value, *interval)
 

@@ -35,7 +35,7 @@ from .for_speed import UNSORTED, fastest
 from .inputs import OwnFiles, has_lasting_int96, survey
 from .preparation import prepared, random_rows
 from .proof import LEAST_ROUNDS, PLANNED_ROUNDS, Proof
-from .request import SEARCH_VALUES, Request
+from .request import Request
 from .search import Search, searched
 from .timer import Timer
 from .trials import Trial, Trials
@@ -135,7 +135,7 @@ def _search(
     before = _timed_input(
         own_files,
         trials,
-        searched(kinds, SEARCH_VALUES),
+        searched(kinds, request.search_values),
         defaults if request.goal != "size" else [],
     )
     scans = (scan for kind in kinds if kind.runs for scan in kind.examples[0].scans(dataset.schema))
@@ -144,7 +144,10 @@ def _search(
     if request.goal == "size":
         proving = LEAST_ROUNDS * trials.round_seconds(2 + len(defaults))
     else:
-        proving = PLANNED_ROUNDS * trials.round_seconds(PROOF_FILES)
+        # A link's waits vary little.
+        proving = (LEAST_ROUNDS if request.link else PLANNED_ROUNDS) * trials.round_seconds(
+            PROOF_FILES
+        )
     ready = deadline - proving - SPARE_SHARE * budget
     search = Search(
         request, kinds, sample, trials, chooser, before, defaults, ready, progress, untried=untried
@@ -176,6 +179,8 @@ def _rivals(search: Search, finalists: list[Trial]) -> list[Trial]:
         return search.defaults
     score, right = search.trials.score, [trial for trial in search.defaults if trial.rounds]
     bar = ROUGHLY * max(map(score, finalists), default=score(search.before))
+    if search.request.link:  # where each further file takes long
+        bar = 0
     return [t for t in right if score(t) <= max(bar, SAME_WITHIN * min(map(score, right)))]
 
 

@@ -214,7 +214,14 @@ class CostModel:
         if habits.client:
             chunks = _ColumnWork(*columns.T).stored * group_rows
             opening, reading, fetched_bytes = self._requests.of(
-                habits.client, sketch, chunks, work.opened_files + 1, described, opened, probed
+                habits.client,
+                sketch,
+                chunks,
+                work.opened_files + 1,
+                described,
+                opened,
+                probed,
+                indexed,
             )
             work = work._replace(
                 opening_trips=opening, reading_trips=reading, link_bytes=fetched_bytes

@@ -25,7 +25,7 @@ BUDGETS = (0, 1.5, 2), (20, 57, 57)  # millions of rows, and their seconds
 BUDGET_GROWTH = 12  # seconds for each million more
 FEW_KINDS, KIND_SECONDS = 10, 2.5  # for each kind more
 # For each kind: in each engine over a link like S3's, and in Spark, which also starts slowly.
-LINK_SECONDS, SPARK_SECONDS, SPARK_START_SECONDS = 8, 25, 120
+LINK_SECONDS, SPARK_SECONDS, SPARK_START_SECONDS = 16, 25, 120
 SEARCH_VALUES = 2  # of each kind, that a candidate is timed on
 NO_LINK = "none"
 ALTERNATIVES = ("larger", "trade", "partitions")
@@ -73,7 +73,7 @@ class Request:
 
     @property
     def search_values(self) -> int:
-        """For the search's own files. Slow queries get fewer."""
+        """Slow queries get fewer."""
         return 1 if self.link or "spark" in self.engines else SEARCH_VALUES
 
     def recipe_path(self, name: str) -> Path:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .sketch import FOOTER_ENTRY_BYTES, Sketch
+from .sketch import FOOTER_ENTRY_BYTES, INDEXED_PAGE_BYTES, Sketch
 
 
 class Client(NamedTuple):
@@ -44,6 +44,7 @@ class Requests:
         described: np.ndarray,
         opened: np.ndarray,
         probed: np.ndarray,
+        indexed: bool,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The trips to open the files, those to read the groups, and the bytes that come in turn.
         `described` groups are in the files' footers, and `probed` counts Bloom filters."""
@@ -56,6 +57,14 @@ class Requests:
 
         lanes = client.at_once or self._threads
         footer = described / files * len(sketch.columns) * FOOTER_ENTRY_BYTES
+        if indexed:  # the page index lies before the footer
+            footer += (
+                sketch.rows
+                / sketch.files
+                / sketch.layout.page_rows
+                * len(sketch.columns)
+                * INDEXED_PAGE_BYTES
+            )
         file_waves = 1 + (files - 1) / lanes
         opening = client.opening_trips + FILE_TRIPS * (file_waves - 1)
         opening += file_waves * (footer > client.tail_bytes)

@@ -1,13 +1,11 @@
 """Timing a workload on several files side by side, with every answer checked."""
 
-import itertools
 import random
 import sys
-import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -36,9 +34,8 @@ if TYPE_CHECKING:  # a worker needs no SQL parser
 Pair = tuple[int, str]  # a kind's number, and an engine
 Times = dict[Pair, float]
 TURNS, TURN_SECONDS = 2, 0.004  # for each file, so that a slow moment is no one file's loss
-ONE_TURN_SECONDS = 0.015  # for a query that is slower
+ONE_TURN_SECONDS, REMOTE_TURN_SECONDS = 0.015, 0.25  # for a query that is slower
 START_SECONDS, JVM_START_SECONDS = 0.6, 15  # of a process, at most
-LANES = 2  # processes for each engine, where queries run at once
 LEAST_LOAD_SECONDS = 0.1
 SLOW_FILE = 10  # a file may take so many times as long as the prepared table may
 NO_TIME = "The budget left no time for it"
@@ -81,90 +78,62 @@ class Timer:
         """For as many kinds as `seconds` allow, from the first."""
         self._proven = [query.bind(self.dataset) for query in queries]
         started, count = time.monotonic(), len(queries)
-        for engine in self.engines:
+        for engine, worker in self._workers():
             end = time.monotonic() + _start_seconds(engine) + seconds / len(self.engines)
-            with self._worker() as worker:
-                for number, query in enumerate(self._proven):
-                    if (
-                        number
-                        and time.monotonic() > end
-                        and self.pairs
-                        and engine == self.engines[0]
-                    ):
-                        count = min(count, number)
-                    outcome = (
-                        self._ask(worker, engine, query, [])[0]
-                        if number < count
-                        else Outcome("skipped", NO_TIME)
-                    )
-                    if outcome.reason:
-                        self.problems[number, engine] = outcome
-                    else:
-                        self.pairs.append((number, engine))
+            for number, query in enumerate(self._proven):
+                if number and time.monotonic() > end and self.pairs and engine == self.engines[0]:
+                    count = min(count, number)
+                outcome = (
+                    self._ask(worker, engine, query, [])[0]
+                    if number < count
+                    else Outcome("skipped", NO_TIME)
+                )
+                if outcome.reason:
+                    self.problems[number, engine] = outcome
+                else:
+                    self.pairs.append((number, engine))
         self.start_seconds = min(time.monotonic() - started, sum(map(_start_seconds, self.engines)))
 
     def time(
-        self,
-        files: Mapping[str, Stored],
-        rounds: Sequence[Sequence[Statement]],
-        rough: bool = False,
+        self, files: Mapping[str, Stored], rounds: Sequence[Sequence[Statement]]
     ) -> dict[str, list[Times]]:
-        """A new process for each engine. A file with a wrong answer gets no times. Over a simulated
-        link a query mostly waits, so for `rough` times several run at once."""
-        times: dict[str, list[Times]] = {label: [{} for _ in rounds] for label in files}
+        """A new process for each engine. A file with a wrong answer gets no times."""
+        times: dict[str, list[Times]] = defaultdict(lambda: [{} for _ in rounds])
         bound = [[query.bind(self.dataset) for query in queries] for queries in rounds]
-        every, ended = list[Outcome](), threading.Event()
+        every = []
         for label in files.keys() - self._uploaded if self.setup.storage else ():
             upload(files[label], Location(str(self.setup.storage)))
             self._uploaded.add(label)
-
-        def time_kinds(engine: str, numbers: list[int]) -> None:
-            with self._worker() as worker:
-                for place, number in itertools.product(range(len(rounds)), numbers):
-                    if ended.is_set():
-                        return
-                    usable = {label: files[label] for label in files if label not in self.faults}
-                    timed = self._time_kind(worker, (number, engine), bound[place][number], usable)
-                    for label, outcome in timed.items():
+        for engine, worker in self._workers():
+            for place, number in (
+                (p, n) for p in range(len(rounds)) for n, e in self.pairs if e == engine
+            ):
+                labels = [label for label in files if label not in self.faults]
+                stored = [files[label] for label in labels]
+                answer, *outcomes = self._ask(worker, engine, bound[place][number], stored)
+                if answer.reason:  # these values don't suit the engine, or a file ended it
+                    outcomes = [
+                        self._ask(worker, engine, self._proven[number], [s])[-1] for s in stored
+                    ]
+                for label, outcome in zip(labels, outcomes, strict=True):
+                    if outcome.reason:
+                        fault = (
+                            "gives another answer to" if outcome.status == "wrong" else "can't run"
+                        )
+                        self.faults[label] = f"{display(engine)} {fault} query {number + 1}"
+                    else:
                         times[label][place][number, engine] = lower_quartile(outcome.samples)
-                    every.extend(timed.values())
-
-        kinds = {engine: [n for n, e in self.pairs if e == engine] for engine in self.engines}
-        if rough and self.setup.link:
-            shares = [(e, kinds[e][lane::LANES]) for e in self.engines for lane in range(LANES)]
-            with ThreadPoolExecutor(len(shares)) as pool:
-                try:
-                    list(pool.map(lambda share: time_kinds(*share), shares))
-                finally:
-                    ended.set()  # or Ctrl-C would wait for every query
-        else:
-            for engine, numbers in kinds.items():
-                time_kinds(engine, numbers)
+                every += outcomes
         self.others_share = (other_cores(every, LEAST_LOAD_SECONDS) or 0) / usable_cores()
         return {label: times[label] for label in files if label not in self.faults}
 
-    def _time_kind(
-        self, worker: Worker, pair: Pair, query: Sql, files: dict[str, Stored]
-    ) -> dict[str, Outcome]:
-        """For the files that answer rightly. The others' faults are noted."""
-        (number, engine), stored = pair, list(files.values())
-        answer, *outcomes = self._ask(worker, engine, query, stored)
-        if answer.reason:  # these values don't suit the engine, or a file ended it
-            outcomes = [self._ask(worker, engine, self._proven[number], [s])[-1] for s in stored]
-        by_label = dict(zip(files, outcomes, strict=True))
-        for label, outcome in by_label.items():
-            if outcome.reason:
-                fault = "gives another answer to" if outcome.status == "wrong" else "can't run"
-                self.faults[label] = f"{display(engine)} {fault} query {number + 1}"
-        return {label: outcome for label, outcome in by_label.items() if not outcome.reason}
-
-    @contextmanager
-    def _worker(self) -> Iterator[Worker]:
-        worker = Worker([sys.executable, "-P"], __name__, self.scratch)
-        try:
-            yield worker
-        finally:
-            worker.stop()
+    def _workers(self) -> Iterator[tuple[str, Worker]]:
+        for engine in self.engines:
+            worker = Worker([sys.executable, "-P"], __name__, self.scratch)
+            try:
+                yield engine, worker
+            finally:
+                worker.stop()
 
     def _ask(self, worker: Worker, engine: str, query: Sql, files: list[Stored]) -> list[Outcome]:
         timeout = self.timeout * (1 + SLOW_FILE * len(files)) + _start_seconds(engine)
@@ -221,12 +190,10 @@ def _time(request: TimeQuery, caller: Caller) -> list[Outcome]:
         if (answer := outcome_of(find_answer)).reason:
             return [answer]
         outcomes = [outcome_of(partial(warm_up, place)) for place in range(len(request.files))]
-        waiting = list(samplers)
+        waiting, slow = list(samplers), REMOTE_TURN_SECONDS if way else ONE_TURN_SECONDS
         for _ in range(TURNS):
             random.shuffle(waiting)
-            waiting = [
-                p for p in waiting if min(samplers[p].turn(TURN_SECONDS).samples) < ONE_TURN_SECONDS
-            ]
+            waiting = [p for p in waiting if min(samplers[p].turn(TURN_SECONDS).samples) < slow]
         return [
             answer,
             *(samplers[p].outcome() if p in samplers else o for p, o in enumerate(outcomes)),

@@ -145,7 +145,6 @@ class Trials:
         times = self.timer.time(
             {trial.label: trial.stored for trial in trials},
             list(rounds.values()),
-            rough=min(rounds) < 0,
         )
         spent = self.clock() - started - self.timer.start_seconds
         self.file_seconds = max(spent, 0) / len(trials) / len(rounds)

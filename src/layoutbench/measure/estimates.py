@@ -196,3 +196,8 @@ def student(freedom: float, confidence: float = CONFIDENCE) -> float:
     from scipy.special import stdtrit  # late: asv's plugin uses this module without SciPy
 
     return float(stdtrit(freedom, (1 + confidence) / 2))
+
+
+def roughly(ratio: Estimate) -> Estimate:
+    """A ratio from one process, as in a quick run, is trusted to within 1.5× either way."""
+    return Estimate(ratio.value, (math.log(1.5) / 1.96) ** 2) if ratio.variance is None else ratio

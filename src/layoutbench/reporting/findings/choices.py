@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from ...measure.estimates import Estimate, geometric_mean
 from ...units import format_ratio
 from ..grid import Grid
-from .wording import listed, roughly, shown
+from .wording import listed, shown
 
 
 @dataclass(frozen=True)

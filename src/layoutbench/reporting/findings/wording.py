@@ -1,20 +1,12 @@
 """Wording that follows the data whichever way it points, and says nothing that noise could."""
 
-import math
 from collections.abc import Sequence
 
 from ...libraries import display
-from ...measure.estimates import Estimate
+from ...measure.estimates import Estimate, roughly
 from ...measure.verdicts import Shown, shows
 from ...units import format_bytes, format_ratio, format_seconds
 from ..grid import Grid
-
-# A quick run has one process a case. The ratio of two is trusted to within 1.5× either way.
-LONE_VARIANCE = (math.log(1.5) / 1.96) ** 2
-
-
-def roughly(ratio: Estimate) -> Estimate:
-    return Estimate(ratio.value, LONE_VARIANCE) if ratio.variance is None else ratio
 
 
 def bounds(ratio: Estimate) -> tuple[float, float]:
