@@ -19,6 +19,7 @@ from layoutbench.engines.operation import Target
 from layoutbench.engines.queries import Sql
 from layoutbench.errors import Unsupported, WrongAnswer
 from layoutbench.layouts.layout import Stored
+from layoutbench.resources import bytes_read_so_far
 from layoutbench.storage.location import Location
 from layoutbench.workload.statement import Statement
 
@@ -48,6 +49,21 @@ def dataset_in(folder, **changes):
     } | changes
     pq.write_table(pa.table(columns), folder / "t.parquet")
     return Dataset(folder / "t.parquet", dict(zip(Role, columns, strict=False)))
+
+
+@counts_bytes
+def test_pyarrow_is_handed_the_filter_of_a_table_with_views_of_text(folder):
+    kinds = pa.array([f"kind {n // 50_000}" for n in range(500_000)], pa.string_view())
+    pq.write_table(pa.table({"kind": kinds, "n": range(500_000)}), folder / "t.parquet", 50_000)
+    dataset = Dataset(folder / "t.parquet", {})
+    query = Statement("SELECT sum(n) FROM t WHERE kind = 'kind 0'").bind(dataset)
+    with open_session(
+        "pyarrow", query, Target(dataset, Stored("parquet", Location.of(dataset.path)), 2)
+    ) as operation:
+        assert operation.call()[0][0].as_py() == sum(range(50_000))
+        before = bytes_read_so_far()[0]
+        operation.call()
+        assert bytes_read_so_far()[0] - before < dataset.path.stat().st_size / 4
 
 
 def attempt(case, dataset, folder, spoil=lambda result: result):

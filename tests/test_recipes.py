@@ -86,15 +86,41 @@ def test_each_script_rewrites_a_lake_of_sparks_for_spark(spark, tmp_path, name):
     spark.sql(rows).write.parquet(str(lake := tmp_path / "in"), partitionBy="month")
     schema = layoutbench.fetch(lake, workspace=tmp_path / "w").schema.remove(2)
     wanted = Wanted(Parquet(order=SortedBy("n"), partitions=("month",)), schema, in_folder=True)
-    (script := tmp_path / "script.py").write_text(scripts_for(wanted)[name].code, "utf-8")
-    subprocess.run(
-        [sys.executable, script, lake, out := tmp_path / "out"], check=True, cwd=tmp_path
-    )
+    out = tmp_path / "out"
+    assert run_script(tmp_path, name, wanted, lake, out).returncode == 0
     before, after = (spark.read.parquet(str(path)) for path in (lake, out))
     assert (after.schema, sorted(after.collect())) == (before.schema, sorted(before.collect()))
     for month in ("00", "01"):
         (path,) = (out / f"month={month}").glob("*.parquet")
         assert (found := pq.ParquetFile(path).read()["n"].to_pylist()) == sorted(found)
+
+
+def run_script(folder, name, wanted, *paths):
+    (folder / "script.py").write_text(scripts_for(wanted)[name].code, "utf-8")
+    return subprocess.run(
+        [sys.executable, "script.py", *paths], cwd=folder, capture_output=True, text=True
+    )
+
+
+@pytest.mark.parametrize("name", ["pyarrow", pytest.param("spark", marks=pytest.mark.slow)])
+def test_a_script_keeps_a_column_that_only_later_files_have(tmp_path, name, monkeypatch):
+    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+    for day, columns in enumerate([{"a": [1]}, {"a": [2], "b": ["new"]}]):
+        pq.write_to_dataset(pa.table(columns), tmp_path / f"in/day={day}")
+    wanted = Wanted(Parquet(partitions=("day",)), pa.table(columns).schema, in_folder=True)
+    assert run_script(tmp_path, name, wanted, "in", "out").returncode == 0
+    assert pq.read_table(tmp_path / "out").select(["a", "b"]).to_pydict() == {
+        "a": [1, 2],
+        "b": [None, "new"],
+    }
+
+
+def test_a_script_refuses_what_it_would_misread_or_overwrite(table, tmp_path):
+    wanted = Wanted(Parquet(), table.schema)
+    assert "paths on a disk" in run_script(tmp_path, "pyarrow", wanted, "in", "s3://data/t").stderr
+    assert "exists" in run_script(tmp_path, "pyarrow", wanted, "in", "script.py").stderr
+    text = replace(wanted, is_plain=False)
+    assert "no plain Parquet" in run_script(tmp_path, "pyarrow", text, "in.csv", "out").stderr
 
 
 @pytest.mark.parametrize("order", ORDERS, ids=str)

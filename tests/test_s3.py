@@ -209,6 +209,20 @@ def test_nothing_is_visible_before_all_is_verified_and_uploaded(bucket, to_s3, m
     assert (*seen, keys(bucket), unfinished_uploads()) == (*[before] * 4, [])
 
 
+def test_a_folder_is_taken_back_when_the_reply_to_a_completion_is_lost(bucket, to_s3, monkeypatch):
+    def lose(**_):
+        raise KeyboardInterrupt
+
+    (client := client_for("s3://data")).meta.events.register(
+        "after-call.s3.CompleteMultipartUpload", lose
+    )
+    monkeypatch.setattr(bucket_output, "client_for", lambda url: client)
+    before = keys(bucket)
+    with pytest.raises(KeyboardInterrupt):
+        to_s3("lake", "lost")
+    assert (keys(bucket), unfinished_uploads()) == (before, [])
+
+
 def test_what_another_job_writes_at_the_last_moment_stays(bucket, to_s3, monkeypatch):
     theirs, looks = "raced/region=south/part-0.parquet", []
 

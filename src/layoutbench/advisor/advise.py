@@ -12,7 +12,7 @@ from typing import Any
 from ..cluster.setup import Setup
 from ..data.dataset import Dataset, write_table
 from ..data.intake.pandas_index import labels_to_store, with_stored_index
-from ..data.sources import Source
+from ..data.sources import Source, UserTable
 from ..engines import require_s3_client
 from ..errors import Unsupported, UserError
 from ..layouts.parquet import Parquet, WriterDefaults
@@ -24,7 +24,7 @@ from ..measure.verdicts import ROUGHLY, SAME_WITHIN
 from ..progress import Progress
 from ..resources import available_memory
 from ..storage.files import require_space, size_of
-from ..storage.s3 import delete_own_folder, require_writable
+from ..storage.s3 import delete_own_folder, is_url, require_writable
 from ..workload.kinds import Unusable, Workload, nothing_usable
 from ..workload.statement import Statement
 from .advice import AS_PLAIN_PARQUET, WRITERS, Advice, Candidate
@@ -32,7 +32,7 @@ from .column_encodings import READERS, Clock, EncodingChooser
 from .conclusion import conclude
 from .for_size import smallest
 from .for_speed import UNSORTED, fastest
-from .inputs import OwnFiles, has_lasting_int96, survey
+from .inputs import OwnFiles, has_lasting_int96, is_plain_parquet, survey
 from .preparation import prepared, random_rows
 from .proof import LEAST_ROUNDS, PLANNED_ROUNDS, Proof
 from .request import Request
@@ -149,8 +149,20 @@ def _search(
             PROOF_FILES
         )
     ready = deadline - proving - SPARE_SHARE * budget
+    is_here = isinstance(source.origin, UserTable) and not is_url(request.arguments[0])
+    script_applies = is_here and is_plain_parquet(source, folder)
     search = Search(
-        request, kinds, sample, trials, chooser, before, defaults, ready, progress, untried=untried
+        request,
+        kinds,
+        sample,
+        trials,
+        chooser,
+        before,
+        defaults,
+        ready,
+        progress,
+        script_applies,
+        untried=untried,
     )
 
     if request.goal == "size":

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..data.sources import Source, UserTable
+from ..data.sources import Source
 from ..layouts.parquet import Parquet
 from ..layouts.plan import as_json, save_plan
 from ..libraries import display, library_versions
@@ -28,6 +28,7 @@ from .advice import (
 )
 from .causes import cause, reasons
 from .column_encodings import READERS
+from .inputs import is_plain_parquet
 from .proof import Proof
 from .recipes import ENDINGS, default_script, scripts_for
 from .recipes.script import Wanted
@@ -140,7 +141,14 @@ def _saved_recipes(
         layout, int96=search.trials.int96, partitions=() if folder.parts else layout.partitions
     )
     row_bytes = size_of(search.dataset.path) / search.dataset.rows
-    wanted = Wanted(layout, search.unit().schema, _format(source), folder.exists, read, row_bytes)
+    wanted = Wanted(
+        layout,
+        search.unit().schema,
+        is_plain_parquet(source, folder),
+        folder.exists,
+        read,
+        row_bytes,
+    )
     scripts = {"pyarrow": default_script(default, wanted)} if default else scripts_for(wanted)
     for name in ENDINGS:
         path_of(name).unlink(missing_ok=True)  # an earlier one would pass for this advice's
@@ -275,12 +283,6 @@ def _rivals(proof: Proof, chosen: Trial) -> Iterator[str]:
             yield f"The {trial.label} {_lead(proof, trial, chosen)}."
 
 
-def _format(source: Source) -> str:
-    """As `pyarrow.dataset` calls it."""
-    found = source.origin.files[0].format if isinstance(source.origin, UserTable) else "parquet"
-    return found.replace("jsonl", "json")
-
-
 def _latest_saving(search: Search, after: Trial) -> float:
     assert after.layout
     # At a light level, as a strong one would take long.
@@ -332,6 +334,8 @@ def _notes(source: Source, workload: Workload, proof: Proof, overrun: float) -> 
         yield "The table’s files were timed without its log, by which its own readers skip files too."
     if "spark" in timer.engines and (times := _filtered_without_zone(search)):
         yield f"Spark skips no rows by times without a zone, as in {', '.join(times)}. Write them with one."
+    if search.request.link and search.kinds[0].examples[0].others:
+        yield "The tables given with --with were read from the disk, so a join that fetches them too gains less."
     if search.trials.int96:
         yield "The table’s times stay INT96, which has no statistics. Write them as INT64 if you filter on them."
     if search.trials.score(search.before) < MOSTLY_FIXED_SECONDS:

@@ -63,6 +63,13 @@ def survey(source: Source, dataset: Dataset, scratch: Path) -> tuple[Folder, Own
     ) if readable else None
 
 
+def is_plain_parquet(source: Source, folder: Folder) -> bool:
+    """One file, or a folder in Hive's manner."""
+    if not isinstance(origin := source.origin, UserTable):
+        return True
+    return {f.format for f in origin.files} == {"parquet"} and folder.exists == origin.path.is_dir()
+
+
 def has_lasting_int96(source: Source) -> bool:
     files = source.origin.files if isinstance(source.origin, UserTable) else []
     paths = [file.path for file in files if file.format == "parquet"][:1]

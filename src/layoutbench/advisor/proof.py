@@ -79,8 +79,7 @@ class Proof:
 
     def leader(self) -> Trial | None:
         """The best file that meets the goal. A default must be clearly ahead, as no plan applies it."""
-        # Only a plan makes a table with a log.
-        usable = [t for t in self.files if t.layout or not self.search.trials.folder.has_log]
+        usable = [t for t in self.files if t.layout or self.search.script_applies]
         if self.search.request.goal == "size":
             return min(usable, key=lambda trial: trial.bytes)
         allowed = [trial for trial in usable if self.fits(trial) and not self.harmed(trial)]

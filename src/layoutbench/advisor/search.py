@@ -37,6 +37,7 @@ class Search:
     defaults: list[Trial]
     deadline: float  # for the proof to start by
     progress: Progress
+    script_applies: bool  # whether one can read DATA, as it must to apply a library's defaults
     tried: list[Trial] = field(default_factory=list)  # and answered rightly
     untried: list[str] = field(default_factory=list)  # for lack of time
 

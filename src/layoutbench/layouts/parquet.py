@@ -29,7 +29,7 @@ ENCODINGS = {
     },
     "split": dict.fromkeys(["INT32", "INT64", "FLOAT", "DOUBLE"], "BYTE_STREAM_SPLIT"),
 }
-PART, ANY_PART = "part-0.parquet", r"part-(0|\d{5,})\.parquet"
+PART, ANY_PART = "part-0.parquet", r"part-0(-\d{5,})?\.parquet"  # unlike other writers' names
 BLOOM_FALSE_POSITIVES = 0.01
 PYARROW_GROUP_ROWS = 1 << 20
 
@@ -105,7 +105,7 @@ class Parquet(Layout):
             own = [first] if first else []
             rest = itertools.islice(groups, file_rows // self.group_rows - 1)
             batches = (b for group in itertools.chain(own, rest) for b in group.to_batches())
-            paths.append(folder / f"part-{len(paths):05}.parquet")
+            paths.append(folder / f"part-0-{len(paths):05}.parquet")
             self._write_file(Location.of(paths[-1]), rows.schema, batches)
         return paths
 

@@ -7,6 +7,7 @@ checks and nobody can see. Only when all are there is each upload completed.
 import base64
 import hashlib
 import math
+import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -35,7 +36,6 @@ class _Upload:
     path: Path
     names: dict[str, str]  # the bucket, the key and the upload's id
     parts: list[dict[str, Any]] = field(default_factory=list)
-    is_complete: bool = False
 
 
 @dataclass
@@ -48,6 +48,7 @@ class BucketOutput:
 
     def __post_init__(self) -> None:
         self._bucket, self._key = split_url(self.url)
+        self._mark = uuid.uuid4().hex  # on each object, so that we never delete another job's
         if not self._key:
             raise UserError(f"{self.url} is a whole bucket. Name a file or a folder in it.")
 
@@ -108,14 +109,13 @@ class BucketOutput:
                     self._client.complete_multipart_upload(
                         **upload.names, MultipartUpload={"Parts": upload.parts}, **condition
                     )
-                    upload.is_complete = True
             except BaseException:
                 self._take_back(uploads)
                 raise
 
     def _begun(self, path: Path, name: Path) -> _Upload:
         names = {"Bucket": self._bucket, "Key": "/".join([self._key, *name.parts])}
-        begun = self._client.create_multipart_upload(**names)
+        begun = self._client.create_multipart_upload(**names, Metadata={"rewrite": self._mark})
         return _Upload(path, names | {"UploadId": begun["UploadId"]})
 
     def _send(self, upload: _Upload) -> None:
@@ -136,13 +136,16 @@ class BucketOutput:
             upload.parts = list(pool.map(part, range(1, math.ceil(size / step) + 1)))
 
     def _take_back(self, uploads: list[_Upload]) -> None:
-        """As far as the server still answers. A lone file that is complete has replaced the old one."""
-        for upload in reversed(uploads):
-            with suppress(ClientError):
-                try:
-                    if not upload.is_complete:
-                        self._client.abort_multipart_upload(**upload.names)
-                    elif not self.one_file:
-                        self._client.delete_object(Bucket=self._bucket, Key=upload.names["Key"])
-                except BotoCoreError:
-                    return
+        """As far as the server still answers. It may have completed an upload without our hearing."""
+        with suppress(BotoCoreError):
+            for upload in reversed(uploads):
+                with suppress(ClientError):
+                    self._client.abort_multipart_upload(**upload.names)
+                if not self.one_file:  # which is whole or absent, and may have replaced another
+                    self._delete_if_ours(upload.names["Key"])
+
+    def _delete_if_ours(self, key: str) -> None:
+        with suppress(ClientError):
+            found = self._client.head_object(Bucket=self._bucket, Key=key)
+            if self._mark in found["Metadata"].values():
+                self._client.delete_object(Bucket=self._bucket, Key=key)

@@ -60,7 +60,7 @@ def script(wanted: Wanted) -> Script:
     if rows := layout.whole_file_rows:
         writing[1:3] = [
             f"    table.slice(start, {rows}),",
-            f'    os.path.join(path, f"part-{{start // {rows}:05}}.parquet"),',
+            f'    os.path.join(path, f"part-0-{{start // {rows}:05}}.parquet"),',
         ]
         writing = [
             f"for start in range(0, len(table), {rows}):",

@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 
 from ... import sql
-from ...data.intake.table_logs import READABLE
 from ...layouts.layout import split_codec
 from ...layouts.order import Z_BITS, Bands, SortedBy, ZOrder
 from ...layouts.parquet import BLOOM_FALSE_POSITIVES
-from .script import WITH_A_LOG, Script, Wanted, field_path, framed
+from .script import UNREADABLE, Script, Wanted, field_path, framed
 
 MAIN = """\
 spark = SparkSession.builder.getOrCreate()
 # Or month=01 would become month=1.
-spark.conf.set("spark.sql.sources.partitionColumnTypeInference.enabled", {merged})
-write(spark.read.load(source, {format!r}{options}), out)"""
+spark.conf.set("spark.sql.sources.partitionColumnTypeInference.enabled", False)
+write(spark.read.parquet(source, mergeSchema=True), out)"""
 MOST_GROUP_BYTES = 1 << 29  # so that the number of rows decides
 
 
@@ -42,10 +41,8 @@ def script(wanted: Wanted) -> Script:
         "def quoted(name):",
         """    return "`" + name.replace("`", "``") + "`\"""",
     ]
-    options = ", header=True, inferSchema=True" if wanted.source_format == "csv" else ""
-    main = MAIN.format(merged=not keys, format=wanted.source_format, options=options)
     return Script(
-        framed(imports, body, WITH_A_LOG if wanted.source_format in READABLE else main),
+        framed(imports, body, MAIN if wanted.is_plain else UNREADABLE),
         wanted.losses("codecs", "newer encodings"),
     )
 

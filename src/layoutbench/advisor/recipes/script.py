@@ -9,7 +9,6 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ...data.intake.metadata import SPARK
-from ...data.intake.table_logs import READABLE
 from ...data.kinds import is_inside
 from ...layouts.layout import Codec
 from ...layouts.parquet import PART, Parquet
@@ -34,28 +33,29 @@ if __name__ == "__main__":
         sys.exit(f"{{out}} exists. Choose another name.")
 {main}
 '''
-ONE_FILE = """\
+ON_DISK = """\
+if "://" in source + out:
+    sys.exit("Give paths on a disk. `layoutbench rewrite` takes s3://.")
 import pyarrow.dataset
 
-table = pyarrow.dataset.dataset(source, format={format}, partitioning="hive").to_table()
+"""
+ONE_FILE = """\
+table = pyarrow.dataset.dataset(source).to_table()
 {times}write({table}, out)"""
 EACH_PARTITION = """\
-import pyarrow.dataset
-
-files = pyarrow.dataset.dataset(source, format={format}).files
-for folder in sorted(set(map(os.path.dirname, files))):
-    own = [path for path in files if os.path.dirname(path) == folder]
+files = list(pyarrow.dataset.dataset(source).get_fragments())
+schema = pyarrow.unify_schemas([file.physical_schema for file in files], promote_options="permissive")
+for folder in sorted({{os.path.dirname(file.path) for file in files}}):
+    own = [file.path for file in files if os.path.dirname(file.path) == folder]
     os.makedirs(to := os.path.normpath(os.path.join(out, os.path.relpath(folder, source))))
-    table = pyarrow.dataset.dataset(own, format={format}).to_table()
+    table = pyarrow.dataset.dataset(own, schema).to_table()
 {times}    write({table}, {to})"""
 SPARK_TIMES = """\
 for name in {names}:  # from INT96, which pyarrow reads without its zone
     times = table[name].cast(pyarrow.timestamp("us", "UTC"))
     table = table.set_column(table.schema.get_field_index(name), name, times)
 """
-WITH_A_LOG = (
-    'sys.exit("The table has a log. Call write() in your own job, or use the SQL beside this.")'
-)
+UNREADABLE = 'sys.exit("Your table is no plain Parquet. Call write() in the job that makes it.")'
 
 
 class Script(NamedTuple):
@@ -67,7 +67,7 @@ class Script(NamedTuple):
 class Wanted:
     layout: Parquet
     schema: pa.Schema  # of one file
-    source_format: str = "parquet"  # as `pyarrow.dataset` calls it, or a table format
+    is_plain: bool = True  # whether a library reads the input rightly without being told how
     in_folder: bool = False
     queried: Collection[str] = ()
     row_bytes: float = 0  # in a file, roughly
@@ -127,13 +127,12 @@ def framed(imports: Sequence[str], body: Sequence[str], main: str) -> str:
 
 def reading_with_pyarrow(wanted: Wanted, table: str = "table", *, to_folder: bool = False) -> str:
     """A script's main part. `table` makes the writer's own kind of table from pyarrow's."""
-    if wanted.source_format in READABLE:
-        return WITH_A_LOG
+    if not wanted.is_plain:
+        return UNREADABLE
     names = [field.name for field in wanted.schema if field.type == pa.timestamp("us", "UTC")]
     from_spark = names and SPARK in (wanted.schema.metadata or {}) and table != "table"
     times = SPARK_TIMES.format(names=names) if from_spark else ""
-    return (EACH_PARTITION if wanted.in_folder else ONE_FILE).format(
-        format=repr(wanted.source_format),
+    return ON_DISK + (EACH_PARTITION if wanted.in_folder else ONE_FILE).format(
         table=table,
         times=textwrap.indent(times, "    " if wanted.in_folder else ""),
         to="to" if to_folder else f"os.path.join(to, {PART!r})",

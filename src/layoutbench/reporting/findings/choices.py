@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from ...measure.estimates import Estimate, geometric_mean
+from ...measure.estimates import Estimate, geometric_mean, roughly
 from ...units import format_ratio
 from ..grid import Grid
 from .wording import listed, shown
