@@ -56,6 +56,7 @@ class Habits(NamedTuple):
     page_index: bool
     rates: Work  # from one machine. Calibration starts from them
     client: Client | None = None
+    filters_first: bool = True  # and decodes the other columns only near a match
 
 
 # Fitted on 2 cores to three tables in twelve layouts each, but for those of files, which are
@@ -85,12 +86,13 @@ RATES = {  # DuckDB, Polars
 DUCKDB_RATES, POLARS_RATES = (
     Work(**{name: pair[n] for name, pair in RATES.items()}) for n in (0, 1)
 )
+PYARROW_RATES = Work(*(2 * rate for rate in POLARS_RATES))
 SPARK_RATES = Work(*(3 * rate for rate in DUCKDB_RATES))._replace(scans=0.07, opened_files=9e-4)
 HABITS = {
     "duckdb": Habits(True, True, True, DUCKDB_RATES, CLIENTS["duckdb"]),
     "datafusion": Habits(True, True, True, DUCKDB_RATES, CLIENTS["datafusion"]),
     "polars": Habits(False, False, False, POLARS_RATES, CLIENTS["polars"]),
-    "pyarrow": Habits(False, False, False, POLARS_RATES, CLIENTS["pyarrow"]),
+    "pyarrow": Habits(False, False, False, PYARROW_RATES, CLIENTS["pyarrow"], False),
     "spark": Habits(False, True, True, SPARK_RATES),
 }
 # How far, as a share, a timing may be from the model; a rate from the machine's general speed;
@@ -173,6 +175,8 @@ class CostModel:
         decoded_rows = (
             _hit(pages * page_rows / DECODED_TOGETHER, skipping.matches) * DECODED_TOGETHER
         )
+        if not habits.filters_first:
+            fetched_rows, fetched_groups, decoded_rows = tested_rows, opened, tested_rows
 
         # A partition's key is in no file, and costs nothing to read.
         stored = {column.layout.path: self._column_work(column) for column in sketch.columns}

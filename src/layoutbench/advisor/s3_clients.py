@@ -1,5 +1,6 @@
 """How each engine's S3 client asks for a Parquet file, for the cost model."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,14 +13,15 @@ class Client(NamedTuple):
     tail_bytes: int  # a footer that is longer takes another trip
     merged_gap: int  # bytes between two chunks, that it fetches to save a request
     at_once: int | None  # requests. None for a group in each thread, with all of its chunks
+    rows_ahead: float = math.inf  # past which it asks for no further group
 
 
-# From the requests that the simulated link has seen. DuckDB's are estimates.
+# From the requests and the times that the simulated link has seen. DuckDB's are estimates.
 CLIENTS = {
     "duckdb": Client(2, 1 << 18, 1 << 14, None),
     "datafusion": Client(3, 1 << 19, 1 << 20, None),
     "polars": Client(1, 1 << 18, 1 << 20, 64),
-    "pyarrow": Client(4, 1 << 16, 1 << 13, 8),
+    "pyarrow": Client(5, 1 << 16, 1 << 13, 16, 1 << 21),
 }
 FILE_TRIPS = 2  # for each further file
 
@@ -70,7 +72,11 @@ class Requests:
         opening += file_waves * (footer > client.tail_bytes)
         # Each thread has a stretch of the table, and the few groups that a filter leaves lie together.
         busy = 1 + (lanes - 1) * np.minimum(opened / described, 1)
-        waves = np.maximum(opened * requests / lanes if client.at_once else opened / busy, 1)
+        if client.at_once:
+            busy = np.minimum(
+                lanes / requests, max(client.rows_ahead / sketch.layout.group_rows, 1)
+            )
+        waves = np.maximum(opened / busy, 1)
         in_turn = waves * group_bytes / requests + file_waves * np.maximum(
             footer, client.tail_bytes
         )

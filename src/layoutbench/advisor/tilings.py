@@ -14,6 +14,7 @@ FEW_VALUES = 32  # such a column can be a plain key, which parts its values exac
 LEAST_GAIN = 0.01  # in the logarithm of the time, for a step to count
 FEW_KEYS = 4  # with no more, there is time to try each tiling with its last key sorted too
 PATIENCE = 2  # cuts in a row that gain nothing
+LONE_BANDS = (8, 16, 64)
 STEPS = (1 / 2, 2 / 3, 3 / 2, 2)
 
 
@@ -106,6 +107,8 @@ class Tiler:
             }
             tiling, coarser = min(finer, key=slopes.__getitem__), tiling
             worse = worse + 1 if costs[tiling] > costs[coarser] else 0
+        # Where the first cuts gain by making groups at all, they say little about which key is best.
+        costed(Tiling(banded=((name, bands),)) for name in self.distinct for bands in LONE_BANDS)
         tiling = min(costs, key=costs.__getitem__)
         while not is_late():
             near = min(costed(self._near(tiling)), key=costs.__getitem__, default=tiling)
