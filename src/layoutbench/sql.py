@@ -3,6 +3,7 @@
 import glob
 import math
 import uuid
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from functools import cache
@@ -83,9 +84,13 @@ def shared() -> DuckDBPyConnection:
 
 @cache
 def has_extension(extension: str) -> bool:
-    listed = "FROM duckdb_extensions() WHERE installed AND extension_name = ?"
-    with shared().cursor() as connection:
-        return bool(connection.execute(listed, [extension]).fetchall())
+    """One that is installed may still not load."""
+    import duckdb
+
+    with connect() as connection, suppress(duckdb.Error):
+        connection.load_extension(extension)
+        return True
+    return False
 
 
 @cache

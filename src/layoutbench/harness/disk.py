@@ -31,6 +31,7 @@ MOST_BYTES_A_BYTE, FOOTERS_BYTES = 50, 1_000_000_000
 SHORT_FULL_BYTES, SHORT_QUICK_BYTES = 50_000_000, 250_000_000  # of the table, in memory
 # Fitted to whole runs on 2 cores: for a case, for each byte that it reads, and for each that is written.
 FULL_SECONDS, QUICK_SECONDS = (0.3, 3.7e-9, 3.3e-9), (0.04, 1.2e-9, 3.3e-9)
+SPARK_SECONDS, REMOTE_SECONDS = 10, 1  # more, for a case
 
 
 class DiskPlan:
@@ -63,6 +64,12 @@ class DiskPlan:
             return f"{needs}."
         each, read, written = QUICK_SECONDS if self._quick else FULL_SECONDS
         seconds = sum(each + read * _bytes_touched(self._cases[case_id]) for case_id in timed)
+        cases = (self._cases[case_id].case for case_id in timed)
+        waits = sum(
+            SPARK_SECONDS * (c.engine == "spark") + REMOTE_SECONDS * c.conditions.remote
+            for c in cases
+        )
+        seconds += waits / 2 if self._quick else waits
         seconds += written * sum(case.dataset.memory_bytes() for case in self._missing.values())
         minutes = math.ceil(seconds / 60)
         return f"{needs} and, on 2 cores, roughly {minutes} minute{'s' if minutes > 1 else ''}."
