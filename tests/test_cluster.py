@@ -168,7 +168,7 @@ def test_workers_that_cannot_see_the_workspace_read_the_table_from_storage(
         files.delete_file(names[3])
         layout.store(dataset)
     assert pq.read_table(names, filesystem=files) == dataset.table()
-    assert any(key.endswith("/trips.parquet") for key in keys(bucket))
+    assert any(key.endswith("/t-trips.parquet") for key in keys(bucket))
     layoutbench.clean(workspace=tmp_path)
 
 

@@ -160,14 +160,14 @@ def test_simulated_figures_say_so_everywhere_and_two_links_are_not_compared(tmp_
 
 @pytest.mark.slow
 def test_advice_over_a_link_times_a_partitioned_folder_in_every_client(tmp_path):
-    pq.write_to_dataset(sales(3_000), tmp_path / "lake", ["region"])
+    pq.write_to_dataset(sales(3_000), tmp_path / "lake [1] 100%", ["region"])
     asked = {
         "queries": ["SELECT sum(amount) FROM t WHERE region = 'west'"],
         "budget": 1,
         "workspace": tmp_path,
     }
     advice = layoutbench.advise(
-        tmp_path / "lake", link="5ms,80MB/s", engines=[*ENGINES, "spark"], **asked
+        tmp_path / "lake [1] 100%", link="5ms,80MB/s", engines=[*ENGINES, "spark"], **asked
     )
     assert (advice.before.label, {t.engine for t in advice.timings}) == (
         "your table as it is",
@@ -177,7 +177,7 @@ def test_advice_over_a_link_times_a_partitioned_folder_in_every_client(tmp_path)
     assert "simulated link of 5ms,80MB/s" in advice.verdict
     assert "Spark has no reader of its own for S3" in advice.notes[0]
     with pytest.raises(UserError, match="Choose another --engine"):
-        layoutbench.advise(tmp_path / "lake", link="s3", engines=["spark"], **asked)
+        layoutbench.advise(tmp_path / "lake [1] 100%", link="s3", engines=["spark"], **asked)
 
 
 @pytest.mark.slow

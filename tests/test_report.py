@@ -276,7 +276,7 @@ def test_the_advice_page_fits_a_phone_and_keeps_names_as_text(browser, tmp_path,
     with opened(browser, advice.page.as_uri()) as page:
         expect(page.locator("h2")).to_have_text(advice.verdict)
         expect(page.locator(".kinds code").first).to_contain_text(sql.name(HOSTILE))
-        assert copied(page, page.locator(".command button").last) == advice.code
+        assert copied(page, page.locator("details .command button").first) == advice.code
         expect(page.get_by_role("img", name="size and time")).to_be_visible()
         assert_fits_a_phone(page)
         assert page.locator(".kinds").evaluate("table => table.scrollWidth") < 390

@@ -53,7 +53,8 @@ class TimeQuery(Message[list[Outcome]]):
     query: Sql
     files: list[Stored]
     timeout: float
-    setup: Setup  # its storage is the folder that the files have been uploaded to
+    # Its storage is the folder that the files have been uploaded to.
+    setup: Setup = field(default_factory=Setup)
 
 
 @dataclass
@@ -65,7 +66,7 @@ class Timer:
     threads: int
     scratch: Path
     timeout: float  # for one query
-    setup: Setup
+    setup: Setup = field(default_factory=Setup)
     pairs: list[Pair] = field(default_factory=list)  # that can be timed
     problems: dict[Pair, Outcome] = field(default_factory=dict)  # why the others can't
     faults: dict[str, str] = field(default_factory=dict)  # why a file gets no times, by its label

@@ -52,6 +52,11 @@ class Setup:
         )
 
     @property
+    def for_dask(self) -> dict[str, Any]:
+        """Commits that know only Dask refuse the other fields."""
+        return {name: value for name, value in vars(self).items() if name not in ("master", "link")}
+
+    @property
     def kind(self) -> str:
         """For a run's identity."""
         marks = {

@@ -173,7 +173,7 @@ def _registration(
 def _listed(target: Target) -> Path:
     """It finds partitions only by listing a folder, so the folder must hold nothing else."""
     root, names = target.stored.location.path.absolute(), target.stored.files
-    if target.stored.fills_its_folder:
+    if target.stored.fills_its_folder():
         return root
     links = Path(target.closing.enter_context(tempfile.TemporaryDirectory()))
     for name in names:

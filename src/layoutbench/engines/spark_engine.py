@@ -68,7 +68,8 @@ def _source(spark: Any, target: Target, *, pushdown: bool) -> Callable[[], DataF
     stored, dataset = target.stored, target.dataset
     spark.conf.set("spark.sql.parquet.filterPushdown", pushdown)
     root = file_url(stored.location.path)
-    paths = [root] if stored.fills_its_folder else list(map(file_url, stored.paths))
+    # Given many paths, Spark would start a job to list them, which a folder's reader is spared.
+    paths = [root] if stored.fills_its_folder((".", "_")) else list(map(file_url, stored.paths))
     options = {"basePath": root} if stored.partitioning else {"recursiveFileLookup": "true"}
     if stored.format == "csv":
         multiline = str(has_line_breaks(dataset))

@@ -105,7 +105,7 @@ class Cases(Benchmark):
             Path(self._setting("table")),
             roles,
             verify=False,
-            cluster=Setup(**self._setting("cluster")),
+            cluster=Setup(**self._setting("clusters")),
         )
 
     def _open(self, case: BoundCase) -> AbstractContextManager[Operation]:

@@ -41,7 +41,8 @@ class Prepare(Message[Prepared]):
     workspace: str
     threads: int
     quick: bool
-    cluster: Setup
+    cluster: dict[str, Any]  # `clusters`, as older commits take it
+    clusters: Setup
     done: list[str] = field(default_factory=list)  # of the cases: their files may go
     usual: bool = True  # whether the rounds are the usual ones, whose time can be forecast
 

@@ -49,7 +49,7 @@ def prepare(request: Prepare, caller: Caller) -> Prepared:
         parse_source(request.data, request.options),
         Workspace(Path(request.workspace)),
     )
-    threads, cluster, progress = request.threads, request.cluster, caller.progress
+    threads, cluster, progress = request.threads, request.clusters, caller.progress
     if cluster.scheduler:  # before the data, which may take long
         connect(cluster)
     require_master(cluster.master)
@@ -99,7 +99,8 @@ def prepare(request: Prepare, caller: Caller) -> Prepared:
     builders = max(1, min(threads, MAX_BUILDERS, memory // (largest + 1)))
     plans |= _build(dataset, ready, threads, builders, progress)
     table: Settings = {"table": str(dataset.path), "roles": dataset.roles}
-    settings = table | {"threads": threads, "cluster": cluster, "quick": request.quick}
+    settings = table | {"threads": threads, "clusters": cluster, "quick": request.quick}
+    settings["cluster"] = cluster.for_dask  # for an older commit that is timed on these files
     environment = library_versions(), platform.python_version(), _file_system(dataset.path)
     return Prepared(
         *(plans, settings, cluster.shape, described, *environment, METHOD_VERSION),

@@ -96,7 +96,15 @@ def prepared_parts(
     table = source.argument, source.options, str(request.workspace.root)
     while len(done) < len(cases):
         message = Prepare(
-            launcher.suites, cases, *table, request.threads, request.quick, cluster, done, usual
+            launcher.suites,
+            cases,
+            *table,
+            request.threads,
+            request.quick,
+            cluster.for_dask,
+            cluster,
+            done,
+            usual,
         )
         try:
             prepared = launcher.ask_untimed(message)

@@ -1,5 +1,6 @@
 """A layout is a frozen value that says how a dataset is stored. Each format has a subclass."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -40,20 +41,27 @@ class Stored:
         root = self.location.path
         return [root / name for name in self.files] or files_in(root)
 
-    @property
-    def fills_its_folder(self) -> bool:
-        """Whether a reader that lists the folder finds nothing else."""
-        return set(self.paths) == set(files_in(self.location.path))
+    def fills_its_folder(self, hidden: tuple[str, ...] = ()) -> bool:
+        """Whether a reader that lists the folder finds nothing else, if it leaves out the names
+        that start so."""
+        root = self.location.path
+        found = (path.relative_to(root) for path in set(files_in(root)) - set(self.paths))
+        return all(any(part.startswith(hidden) for part in path.parts) for path in found)
 
     @property
     def objects(self) -> dict[str, Path]:
         """Its files on disk, by their keys below a folder in a bucket."""
-        above = self.location.path.parent
-        return {path.relative_to(above).as_posix(): path for path in self.paths}
+        root = self.location.path
+        return {(self._key / path.relative_to(root)).as_posix(): path for path in self.paths}
 
     def copied_to(self, folder: Location) -> Stored:
         """Where those keys are. A reader lists them, which also tells it their sizes."""
-        return replace(self, location=folder / self.location.path.name, files=())
+        return replace(self, location=folder / self._key, files=())
+
+    @property
+    def _key(self) -> Path:
+        """Not every client takes a name that looks like a pattern or an escape."""
+        return Path("t-" + re.sub(r"[^\w.-]", "_", self.location.path.name, flags=re.ASCII))
 
     @property
     def path(self) -> Path:

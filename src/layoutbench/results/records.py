@@ -81,9 +81,10 @@ class CaseRecord(NamedCase):
 
     @property
     def engine(self) -> str | None:
-        """Of a timed case."""
+        """Of a timed case, for the engine's mean. Waiting for a link would hide a change in that."""
         label = self.params.get("engine")
-        return label if self.unit == "seconds" and label in ENGINES else None
+        is_own_time = self.unit == "seconds" and self.suite != "remote"
+        return label if is_own_time and label in ENGINES else None
 
     @property
     def value(self) -> float | None:
