@@ -217,7 +217,7 @@ def test_the_space_needed_is_checked_before_anything_large_is_built(tmp_path, mo
         ["formats.Formats.time_mean-0"],
         ("synthetic:100000", Options(), str(tmp_path)),
     )
-    request = Prepare(str(suites_folder()), csv_case, *table, 2, False, Setup())
+    request = Prepare(str(suites_folder()), csv_case, *table, 2, False, {}, Setup())
     with pytest.raises(UserError, match=r"needs about 1[01]\.\d MB, and 8.00 MB is free"):
         prepare(request, Caller(io.StringIO()))
     assert not list(tmp_path.glob("datasets/derived/synthetic*/*.csv"))

@@ -108,10 +108,11 @@ def test_a_real_server_sees_the_requests_and_bytes_that_are_recorded(
     with case.open(2, tmp_path) as operation:
         case.warm_up(operation)
         details, fetched = operation.evidence()
-        time.sleep(0.2)  # the server counts a request once it has ended
+        time.sleep(0.5)  # the server counts a request once it has ended
         before = served(s3_server[1])
         operation.call()
-        time.sleep(0.2)
+        wait_for(lambda: served(s3_server[1])[0] >= before[0] + details["requests"], 10)
+        time.sleep(0.3)
         requests, sent = (b - a for a, b in zip(before, served(s3_server[1]), strict=True))
     assert (requests, sent) == (details["requests"], fetched)
 

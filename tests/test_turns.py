@@ -85,7 +85,17 @@ def test_suites_take_turns_on_the_disk_and_the_need_is_told_first(tmp_path, monk
     monkeypatch.setattr(disk, "SHORT_FULL_BYTES", 0)
     monkeypatch.setattr(disk, "MOST_FILE_BYTES", 3_500_000)
     csv, parquet = "formats.Formats.track_file_bytes-0", "codecs.Codecs.track_file_bytes-0"
-    asked = str(suites_folder()), [csv, parquet], DATA, Options(), str(tmp_path), 2, False, Setup()
+    asked = (
+        str(suites_folder()),
+        [csv, parquet],
+        DATA,
+        Options(),
+        str(tmp_path),
+        2,
+        False,
+        {},
+        Setup(),
+    )
 
     def files():
         return {path.suffix for path in tmp_path.glob("datasets/derived/*/trips.pyarrow-*")} - {
