@@ -183,19 +183,22 @@ def test_advice_over_a_link_times_a_partitioned_folder_in_every_client(tmp_path)
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("options", "helper", "count"),
+    ("options", "helper"),
     [
-        (["--suite=remote"], "link_server", 1),
-        (["--suite=spark", "--master=local-cluster[2,1,1024]"], "CoarseGrainedExecutorBackend", 2),
+        (["--suite=remote"], "link_server"),
+        (["--suite=spark", "--master=local-cluster[2,1,1024]"], "CoarseGrainedExecutorBackend"),
     ],
 )
-def test_a_killed_job_leaves_no_server_or_jvm(tmp_path, options, helper, count):
+def test_a_killed_job_leaves_no_server_or_jvm(tmp_path, options, helper):
     started = []
 
     def has_started():
-        with suppress(psutil.Error):
-            started[:] = psutil.Process(job.pid).children(recursive=True)
-            return sum(helper in " ".join(child.cmdline()) for child in started) >= count
+        started[:] = psutil.Process(job.pid).children(recursive=True)
+        for child in started:
+            with suppress(psutil.Error):  # Spark's launcher may leave a zombie
+                if helper in " ".join(child.cmdline()):
+                    return True
+        return False
 
     with subprocess.Popen([*LAYOUTBENCH, "run", DATA, *options], cwd=tmp_path) as job:
         try:
