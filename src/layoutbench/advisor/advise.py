@@ -190,10 +190,10 @@ def _rivals(search: Search, finalists: list[Trial]) -> list[Trial]:
     if search.request.goal == "size":
         return search.defaults
     score, right = search.trials.score, [trial for trial in search.defaults if trial.rounds]
-    bar = ROUGHLY * max(map(score, finalists), default=score(search.before))
-    if search.request.link:  # where each further file takes long
-        bar = 0
-    return [t for t in right if score(t) <= max(bar, SAME_WITHIN * min(map(score, right)))]
+    bar = SAME_WITHIN * min(map(score, right), default=0)
+    if not search.request.link:  # where each further file takes long
+        bar = max(bar, ROUGHLY * max(map(score, finalists), default=score(search.before)))
+    return [trial for trial in right if score(trial) <= bar]
 
 
 def _answered(workload: Workload, timer: Timer, seconds: float) -> Workload:

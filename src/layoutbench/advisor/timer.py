@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 
 from ..cluster.setup import Setup
 from ..data.dataset import Dataset
-from ..engines import open_session
 from ..engines.answers import Reference
 from ..engines.operation import Target
 from ..engines.queries import Sql
@@ -22,7 +21,7 @@ from ..layouts.uploads import upload
 from ..libraries import display
 from ..measure.estimates import lower_quartile
 from ..measure.outcomes import Outcome, other_cores, outcome_of
-from ..measure.remote import open_remotely
+from ..measure.remote import open_by
 from ..measure.sampling import Sampler, settle, settle_allocator
 from ..measure.worker import Caller, Died, Message, Worker, serve, watchdog
 from ..resources import usable_cores
@@ -165,7 +164,7 @@ def _start_seconds(engine: str) -> float:
 def _time(request: TimeQuery, caller: Caller) -> list[Outcome]:
     query, setup = request.query, request.setup
     dataset = Dataset(Path(request.table), {}, verify=False, cluster=setup)
-    way = Location(setup.storage) if setup.storage else setup.link and setup.simulated
+    way = Location(setup.storage) if setup.storage else setup.simulated if setup.link else None
     reference = Reference(
         query, dataset, engine=request.engine, threads=request.threads, steady=bool(request.files)
     )
@@ -177,10 +176,7 @@ def _time(request: TimeQuery, caller: Caller) -> list[Outcome]:
 
     def warm_up(place: int) -> Outcome:
         target = Target(dataset, request.files[place], request.threads)
-        asked = request.engine, query, target
-        operation = sessions.enter_context(
-            open_remotely(*asked, way) if way else open_session(*asked)
-        )
+        operation = sessions.enter_context(open_by(way, request.engine, query, target))
         reference.check(operation.answer(operation.call()))
         settle(operation)
         samplers[place] = Sampler(replace(operation, evidence=None))

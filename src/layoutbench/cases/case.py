@@ -10,7 +10,7 @@ from pathlib import Path
 from ..data.dataset import Dataset
 from ..data.kinds import is_text
 from ..data.variants import Variant
-from ..engines import open_session, require_reader, require_s3_client
+from ..engines import require_reader, require_s3_client
 from ..engines.answers import Reference
 from ..engines.operation import Operation, Target
 from ..engines.queries import Edit, Query, ReadGuessing, Scan, Sql, Write
@@ -24,7 +24,7 @@ from ..layouts.uploads import own_folder, upload
 from ..libraries import display
 from ..measure import page_cache
 from ..measure.outcomes import Details
-from ..measure.remote import open_remotely
+from ..measure.remote import open_by
 from ..measure.sampling import settle
 from ..storage.files import files_in, remove, sync
 from ..storage.link import Link
@@ -156,8 +156,7 @@ class BoundCase:
             )
         stored = replace(stored, typed=not isinstance(query, ReadGuessing))
         target = Target(self.dataset, stored, self.case.threads(threads), self.layout)
-        asked = self.case.engine, query, target
-        with open_remotely(*asked, self.way) if self.way else open_session(*asked) as operation:
+        with open_by(self.way, self.case.engine, query, target) as operation:
             cold = replace(operation, reset=lambda: page_cache.evict(stored.location.path))
             yield cold if self.case.conditions.cold else operation
 

@@ -44,6 +44,8 @@ class Stored:
     def fills_its_folder(self, hidden: tuple[str, ...] = ()) -> bool:
         """Whether a reader that lists the folder finds nothing else, if it leaves out the names
         that start so."""
+        if not self.files:
+            return True
         root = self.location.path
         found = (path.relative_to(root) for path in set(files_in(root)) - set(self.paths))
         return all(any(part.startswith(hidden) for part in path.parts) for path in found)

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from functools import cache, partial
 
@@ -20,22 +20,31 @@ from .link_server import Meter, Mount
 from .worker import Worker
 
 
+def open_by(
+    way: Link | Location | None, engine: str, query: Query, target: Target
+) -> AbstractContextManager[Operation]:
+    """`target` is on disk, and without a `way` is read there. A `Location` is a folder in a bucket
+    to which it has been uploaded."""
+    return (
+        _open_remotely(way, engine, query, target) if way else open_session(engine, query, target)
+    )
+
+
 @contextmanager
-def open_remotely(
-    engine: str, query: Query, target: Target, way: Link | Location
+def _open_remotely(
+    way: Link | Location, engine: str, query: Query, target: Target
 ) -> Iterator[Operation]:
-    """`target` is on disk. A `Location` is a folder in a bucket to which it has been uploaded."""
     stored = _mounted(target.stored) if isinstance(way, Link) else target.stored.copied_to(way)
     with open_session(engine, query, replace(target, stored=stored)) as operation:
-        is_slow = not isinstance(way, Link)
+        coming_link = way if isinstance(way, Link) else None
 
         def call() -> object:
             """The first is never timed, and so needn't wait for the link."""
-            nonlocal is_slow
+            nonlocal coming_link
             result = operation.call()
-            if not is_slow and isinstance(way, Link):
-                _meter(stored, way)
-                is_slow = True
+            if coming_link:
+                _meter(stored, coming_link)
+                coming_link = None
             return result
 
         yield replace(operation, call=call, evidence=partial(_traffic, engine, query, target))
