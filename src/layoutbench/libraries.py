@@ -21,6 +21,8 @@ class Engine:
     distribution: str | None = None  # on PyPI, if it has another name there
     sql: bool = False  # whether it runs users' queries
     remote: bool = False  # whether it reads S3 in place
+    jvm: bool = False  # whether it runs on Java
+    start_seconds: float = 0.6  # that a new process needs for its first answer, at most
     # In charts: Okabe and Ito's colours, which colour-blind readers can tell apart, and a shape.
     style: tuple[str, str] | None = None
 
@@ -44,7 +46,15 @@ ENGINES = {
         remote=True,
         style=("#0072b2", "P"),
     ),
-    "spark": Engine("Spark", "csv parquet", "spark", "pyspark", sql=True),
+    "spark": Engine(
+        "Spark",
+        "csv parquet",
+        "spark",
+        distribution="pyspark",
+        sql=True,
+        jvm=True,
+        start_seconds=15,
+    ),
     "sqlite": Engine("SQLite", "sqlite", style=("#cc79a7", "v")),
     "deltalake": Engine("deltalake", "delta", "table-formats"),
     "pyiceberg": Engine("pyiceberg", "iceberg", "table-formats"),
@@ -94,16 +104,21 @@ def distribution_of(name: str) -> str:
     return (name in ENGINES and ENGINES[name].distribution) or name
 
 
+def runs_on_jvm(name: str | None) -> bool:
+    return name in ENGINES and ENGINES[name].jvm
+
+
 def require_installed(name: str, error: type[Exception] = Unsupported) -> str:
     """Its version."""
-    if version := library_version(name):
-        if name == "spark" and not (os.environ.get("JAVA_HOME") or shutil.which("java")):
-            raise error(
-                "Spark needs Java 17 or later, which isn't installed. Install it, or set JAVA_HOME"
-            )
-        return version
-    extra = ENGINES[name].extra
-    raise error(
-        f"{name} isn't installed. Add it with `pip install` or `uv pip install`: "
-        f'-e ".[{extra}]" in a clone, or "FILE.whl[{extra}]" for a wheel'
-    )
+    if not (version := library_version(name)):
+        extra = ENGINES[name].extra
+        raise error(
+            f"{name} isn't installed. Add it with `pip install` or `uv pip install`: "
+            f'-e ".[{extra}]" in a clone, or "FILE.whl[{extra}]" for a wheel'
+        )
+    if runs_on_jvm(name) and not (os.environ.get("JAVA_HOME") or shutil.which("java")):
+        raise error(
+            f"{display(name)} needs Java 17 or later, which isn't installed. "
+            "Install it, or set JAVA_HOME"
+        )
+    return version

@@ -17,6 +17,7 @@ from ..layouts.parquet import Parquet
 from ..layouts.partitioned import Partitioned
 from ..layouts.table_formats import TableFormat
 from ..layouts.text import Text
+from ..libraries import runs_on_jvm
 from ..measure.outcomes import Outcome, outcome_of
 from ..storage.files import remove, require_space, size_of
 from ..storage.location import Location
@@ -31,7 +32,7 @@ MOST_BYTES_A_BYTE, FOOTERS_BYTES = 50, 1_000_000_000
 SHORT_FULL_BYTES, SHORT_QUICK_BYTES = 50_000_000, 250_000_000  # of the table, in memory
 # Fitted to whole runs on 2 cores: for a case, for each byte that it reads, and for each that is written.
 FULL_SECONDS, QUICK_SECONDS = (0.3, 3.7e-9, 3.3e-9), (0.04, 1.2e-9, 3.3e-9)
-SPARK_SECONDS, REMOTE_SECONDS = 10, 1  # more, for a case
+JVM_SECONDS, REMOTE_SECONDS = 10, 1  # more, for a case
 
 
 class DiskPlan:
@@ -66,7 +67,7 @@ class DiskPlan:
         seconds = sum(each + read * _bytes_touched(self._cases[case_id]) for case_id in timed)
         cases = (self._cases[case_id].case for case_id in timed)
         waits = sum(
-            SPARK_SECONDS * (c.engine == "spark") + REMOTE_SECONDS * c.conditions.remote
+            JVM_SECONDS * runs_on_jvm(c.engine) + REMOTE_SECONDS * c.conditions.remote
             for c in cases
         )
         seconds += waits / 2 if self._quick else waits

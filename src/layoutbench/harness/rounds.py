@@ -51,7 +51,7 @@ class Rounds:
                     continue
                 report(1 - uses.total() / cases)
                 # A JVM compiles in the background, which would pass for the machine's drift.
-                if not any(entrant.process.startswith("spark") for entrant in question.entrants):
+                if not any(entrant.on_jvm for entrant in question.entrants):
                     self._watch_machine()
                 self.journal.add(time_together(question, order))
                 uses.subtract(entrant.worker for entrant in question.entrants)

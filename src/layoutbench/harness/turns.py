@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..libraries import runs_on_jvm
 from ..measure.outcomes import Outcome
 from ..measure.worker import Message, Worker
 from .launcher import Launcher
@@ -42,6 +43,11 @@ class Entrant:
     @property
     def worker(self) -> Worker:
         return self.launcher.workers[self.process]
+
+    @property
+    def on_jvm(self) -> bool:
+        """A process that cases share is named ENGINE-THREADS."""
+        return runs_on_jvm(self.process.partition("-")[0])
 
     def start(self, kind: type[RunCase], scratch: Path) -> Outcome:
         (folder := scratch / secrets.token_hex(4)).mkdir()
