@@ -1,5 +1,6 @@
 """Whatever goes wrong, earlier results stay whole and no process is left."""
 
+import errno
 import io
 import itertools
 import json
@@ -7,6 +8,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -31,6 +33,7 @@ from support import (
 
 import layoutbench
 from layoutbench import UserError, resources, sql
+from layoutbench.cases.case import BoundCase, Need
 from layoutbench.cluster.setup import Setup
 from layoutbench.data.options import Options
 from layoutbench.harness.installed import suites_folder
@@ -221,6 +224,33 @@ def test_the_space_needed_is_checked_before_anything_large_is_built(tmp_path, mo
     with pytest.raises(UserError, match=r"needs about 1[01]\.\d MB, and 8.00 MB is free"):
         prepare(request, Caller(io.StringIO()))
     assert not list(tmp_path.glob("datasets/derived/synthetic*/*.csv"))
+
+
+def test_a_disk_that_fills_while_files_are_built_stops_the_building(tmp_path, monkeypatch):
+    started, stopping = [], threading.Event()
+
+    def build(case):
+        started.append(case)
+        if started[1:]:
+            stopping.wait(60)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    class Pool(ThreadPoolExecutor):
+        """The build that is under way ends only once the pool has been told to stop."""
+
+        def shutdown(self, wait=True, *, cancel_futures=False):
+            super().shutdown(wait=False, cancel_futures=cancel_futures)
+            stopping.set()
+            super().shutdown(wait)
+
+    monkeypatch.setattr("layoutbench.harness.prepare.ThreadPoolExecutor", Pool)
+    monkeypatch.setattr(BoundCase, "needs", lambda case, _: [Need(case.path, "Writing", build)])
+    cases = [f"codecs.Codecs.track_file_bytes-{index}" for index in range(8)]
+    table = DATA, Options(), str(tmp_path)
+    request = Prepare(str(suites_folder()), cases, *table, 1, False, {}, Setup())
+    with pytest.raises(OSError, match="No space"):
+        prepare(request, Caller(io.StringIO()))
+    assert len(started) <= 2
 
 
 def test_damaged_files_are_rebuilt_and_never_timed(tmp_path, start_with_a_run):

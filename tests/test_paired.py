@@ -3,6 +3,7 @@
 import itertools
 import json
 import subprocess
+from functools import partial
 
 import pytest
 from support import (
@@ -74,6 +75,37 @@ def test_a_slower_commit_is_found_saved_and_reported(clone):
     path.write_text("{")
     saved = read_results(clone / "results")
     assert (len(saved.paired), path.name in saved.unreadable[0]) == (1, True)
+
+
+@pytest.mark.slow
+def test_an_interrupted_comparison_saves_its_rounds_and_replaces_no_finished_one(tmp_path, caplog):
+    side = f"polars={library_version('polars')}"
+    compare = partial(
+        layoutbench.compare, side, side, run=True, data=DATA, only=ONE_CASE[1], workspace=tmp_path
+    )
+
+    def interrupt_at(number):
+        def progress(stage, done):
+            if stage.startswith(f"Round {number}:"):
+                raise KeyboardInterrupt
+
+        with pytest.raises(KeyboardInterrupt):
+            compare(precision=0.001, progress=progress)  # which no case can reach
+
+    def saved_rounds():
+        pairs = read_results(tmp_path / "results").paired
+        return [len(run.cases[0].rounds) for pair in pairs for run in (pair.a, pair.b)]
+
+    interrupt_at(2)
+    assert (saved_rounds(), "nothing was saved" in caplog.text) == ([], True)
+    interrupt_at(3)
+    assert (saved_rounds(), "1 of 1 cases were saved" in caplog.text) == ([2, 2], True)
+
+    compare(precision=90)
+    (finished,) = tmp_path.glob("results/*/*.paired")
+    content = finished.read_bytes()
+    interrupt_at(3)
+    assert (len(saved_rounds()), finished.read_bytes()) == (4, content)
 
 
 @pytest.mark.parametrize(

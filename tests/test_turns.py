@@ -3,7 +3,9 @@
 import io
 import itertools
 import re
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import pytest
 from support import DATA, at_start_up, command, exported, faulty_polars
@@ -60,8 +62,8 @@ if calls.count("csv") > 1:
 @pytest.mark.parametrize(("percent", "most"), [(0.001, True), (99, False)])
 @pytest.mark.slow
 def test_a_precision_adds_rounds_until_it_is_reached(tmp_path, monkeypatch, caplog, percent, most):
-    monkeypatch.setattr("layoutbench.harness.runner.MOST_ROUNDS", 7)
-    monkeypatch.setattr("layoutbench.harness.runner.EXTRA_ROUND_SHARE", 1)
+    monkeypatch.setattr("layoutbench.harness.schedule.MOST_ROUNDS", 7)
+    monkeypatch.setattr("layoutbench.harness.schedule.EXTRA_ROUND_SHARE", 1)
     result = layoutbench.run(DATA, only=TWO_FORMATS, precision=percent, workspace=tmp_path)
     csv, parquet = (result.run.estimates[case.key] for case in result.cases)
     assert ((csv / parquet).margin * 100 > percent) == ("at the limit" in caplog.text) == most
@@ -119,6 +121,45 @@ def test_a_run_in_parts_saves_every_case(tmp_path):
     assert done.stderr.count("This needs about") == 1
     assert [row["status"] for row in exported(tmp_path)] == ["ok"] * 2
     assert len(list(tmp_path.glob("datasets/derived/*/trips.pyarrow-*.stamp"))) == 1
+
+
+def test_a_resumed_run_leaves_the_files_of_finished_parts_unbuilt(tmp_path, monkeypatch):
+    built = tmp_path / "built"
+    hook = f"""
+import layoutbench.harness.disk as disk
+disk.MOST_FILE_BYTES = disk.SHORT_QUICK_BYTES = 0
+
+def make_room(plan, stock=disk.DiskPlan.make_room):
+    ready, later = stock(plan)
+    with open({str(built)!r}, "a") as log:
+        log.writelines(case_id.partition(".")[0] + " " for case_id in ready)
+    return ready, later
+disk.DiskPlan.make_room = make_room"""
+    for name, value in at_start_up(tmp_path, hook).items():
+        monkeypatch.setenv(name, value)
+    only = r"formats.*time_mean\('csv', 'polars'|codecs.*time_read\('none', 'polars'"
+    run = partial(layoutbench.run, DATA, only=only, quick=True, workspace=tmp_path)
+
+    def interrupt(stage, done):
+        if stage == "Timing formats":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run(progress=interrupt)
+    assert built.read_text().split() == ["codecs", "formats"]
+    assert [case.status for case in run(resume=True).cases] == ["ok"] * 2
+    run(resume=True)  # with nothing left to do
+    assert built.read_text().split() == ["codecs", "formats", "formats"]
+
+
+def test_files_that_all_fit_stay_when_their_cases_are_done(tmp_path):
+    cases = ["formats.Formats.track_file_bytes-0", "codecs.Codecs.track_file_bytes-0"]
+    request = Prepare(
+        str(suites_folder()), cases, DATA, Options(), str(tmp_path), 2, False, {}, Setup()
+    )
+    files = prepare(request, Caller(io.StringIO())).files
+    prepare(replace(request, done=cases[:1]), Caller(io.StringIO()))
+    assert [Path(file).exists() for file in files.values()] == [True] * 2
 
 
 def test_duckdbs_file_has_one_size_whatever_the_cores(dataset, tmp_path, monkeypatch):

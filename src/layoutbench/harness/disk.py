@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ..cases.case import BoundCase
 from ..data.cache import discard
@@ -23,6 +24,7 @@ from ..storage.files import remove, require_space, size_of
 from ..storage.location import Location
 from ..storage.workspace import Workspace
 from ..units import format_bytes
+from .case_ids import benchmark_of, suite_of
 
 # Past this, suites take turns on the disk. A hosted CI runner has 14 GB in all.
 MOST_FILE_BYTES = 5_000_000_000
@@ -30,9 +32,20 @@ USABLE_SHARE = 0.8  # of the free space, since sizes are estimates
 # Estimates take two seconds, which a short run is spared if it has this much room.
 MOST_BYTES_A_BYTE, FOOTERS_BYTES = 50, 1_000_000_000
 SHORT_FULL_BYTES, SHORT_QUICK_BYTES = 50_000_000, 250_000_000  # of the table, in memory
-# Fitted to whole runs on 2 cores: for a case, for each byte that it reads, and for each that is written.
-FULL_SECONDS, QUICK_SECONDS = (0.3, 3.7e-9, 3.3e-9), (0.04, 1.2e-9, 3.3e-9)
-JVM_SECONDS, REMOTE_SECONDS = 10, 1  # more, for a case
+
+
+class Rates(NamedTuple):
+    """In seconds, fitted to whole runs on 2 cores."""
+
+    case: float
+    byte_read: float
+    byte_written: float
+    more_on_jvm: float  # for a case
+    more_if_remote: float
+
+
+FULL_RATES = Rates(0.3, byte_read=3.7e-9, byte_written=3.3e-9, more_on_jvm=10, more_if_remote=1)
+QUICK_RATES = Rates(0.04, byte_read=1.2e-9, byte_written=3.3e-9, more_on_jvm=5, more_if_remote=0.5)
 
 
 class DiskPlan:
@@ -51,8 +64,9 @@ class DiskPlan:
         )
         self._sizes = self._built | self._estimates()
         room = min(MOST_FILE_BYTES, USABLE_SHARE * (free + sum(self._built.values())))
-        self._parts = self._divided([c for c in cases if c not in set(done)], room)
-        self._takes_turns = bool(done or self._parts[1:])
+        finished = set(done)
+        self._parts = self._divided([c for c in cases if c not in finished], room)
+        self._takes_turns = len(self._divided(list(cases), room)) > 1
 
     def forecast(self, timed: Collection[str] | None) -> str | None:
         """With the time, if it is given the cases that are timed."""
@@ -63,43 +77,45 @@ class DiskPlan:
         needs = f"This needs about {format_bytes(peak)} of disk"
         if timed is None:
             return f"{needs}."
-        each, read, written = QUICK_SECONDS if self._quick else FULL_SECONDS
-        seconds = sum(each + read * _bytes_touched(self._cases[case_id]) for case_id in timed)
-        cases = (self._cases[case_id].case for case_id in timed)
-        waits = sum(
-            JVM_SECONDS * runs_on_jvm(c.engine) + REMOTE_SECONDS * c.conditions.remote
-            for c in cases
-        )
-        seconds += waits / 2 if self._quick else waits
-        seconds += written * sum(case.dataset.memory_bytes() for case in self._missing.values())
-        minutes = math.ceil(seconds / 60)
+        minutes = math.ceil(self._seconds(timed) / 60)
         return f"{needs} and, on 2 cores, roughly {minutes} minute{'s' if minutes > 1 else ''}."
 
     def make_room(self) -> tuple[dict[str, BoundCase], list[str]]:
         """The cases whose files are to be built now, and those that must wait."""
         now, *later = self._parts
-        freed = (
-            sum(self._built.values())
-            if self._takes_turns
-            else self._bytes(self._built.keys() & self._files(now))
-        )
-        require_space(
-            self._workspace.derived, max(map(self._needed, self._parts)) - freed, "this run"
-        )
-        for path in self._built.keys() - self._files(now) if self._takes_turns else ():
+        built, wanted = self._built.keys(), self._files(now)
+        unwanted = built - wanted if self._takes_turns and now else set()
+        at_hand = self._bytes(built & wanted) + self._bytes(unwanted)
+        needed = max(map(self._needed, self._parts))
+        require_space(self._workspace.derived, needed - at_hand, "this run")
+        for path in unwanted:
             discard(path)
         return {c: self._cases[c] for c in now}, [case_id for part in later for case_id in part]
 
+    def _seconds(self, timed: Collection[str]) -> float:
+        rates = QUICK_RATES if self._quick else FULL_RATES
+        written = sum(case.dataset.memory_bytes() for case in self._missing.values())
+        seconds = rates.byte_written * written
+        for bound in (self._cases[case_id] for case_id in timed):
+            seconds += rates.case + rates.byte_read * _bytes_touched(bound)
+            if runs_on_jvm(bound.case.engine):
+                seconds += rates.more_on_jvm
+            if bound.case.conditions.remote:
+                seconds += rates.more_if_remote
+        return seconds
+
     def _divided(self, cases: list[str], room: float) -> list[list[str]]:
+        """Each suite joins the first part that has room for it."""
         by_suite = defaultdict(list)
         for case_id in cases:
-            by_suite[case_id.partition(".")[0]].append(case_id)
+            by_suite[suite_of(case_id)].append(case_id)
         parts: list[list[str]] = [[]]
         for suite in by_suite.values():
             fitting = (p for p in parts if not p or self._needed(p + suite) <= room)
             if (part := next(fitting, None)) is None:
-                parts.append(part := [])
-            part += suite
+                parts.append(suite)
+            else:
+                part += suite
         return parts
 
     def _needed(self, part: list[str]) -> int:
@@ -107,7 +123,7 @@ class DiskPlan:
         copies: dict[str, int] = defaultdict(int)
         for case_id in part:
             if isinstance((case := self._cases[case_id]).query, Edit):
-                copies[case_id.rpartition("-")[0]] += self._sizes[case.path]
+                copies[benchmark_of(case_id)] += self._sizes[case.path]
         return self._bytes(self._files(part)) + max(copies.values(), default=0)
 
     def _files(self, part: list[str]) -> set[Path]:

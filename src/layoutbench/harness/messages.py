@@ -29,6 +29,11 @@ class Prepared:
     files: dict[str, str] = field(default_factory=dict)  # that the cases read
     later: list[str] = field(default_factory=list)  # cases whose files must wait for the room
 
+    @property
+    def millions_of_rows(self) -> float:
+        """By which limits on time grow. A smaller table counts as one million."""
+        return max(1, self.dataset.rows / 1_000_000)
+
 
 @dataclass(frozen=True)
 class Prepare(Message[Prepared]):
@@ -45,6 +50,7 @@ class Prepare(Message[Prepared]):
     clusters: Setup
     done: list[str] = field(default_factory=list)  # of the cases: their files may go
     usual: bool = True  # whether the rounds are the usual ones, whose time can be forecast
+    build: bool = True  # or only plan, in silence. An older commit builds all the same
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -38,76 +38,100 @@ from ..storage.workspace import Workspace
 from ..units import format_bytes
 from .benchmark_types import QUICK_ROWS, TimedCases, TrackedCases
 from .disk import DiskPlan
-from .messages import Prepare, Prepared, Settings
+from .messages import Prepare, Prepared
 from .questions import name_questions
 
 MAX_BUILDERS = 4
+QUOTED_SQL_LENGTH = 200
+STAGE = "Preparing files and reference answers"
 
 
 def prepare(request: Prepare, caller: Caller) -> Prepared:
-    source, workspace = (
-        parse_source(request.data, request.options),
-        Workspace(Path(request.workspace)),
-    )
+    source = parse_source(request.data, request.options)
+    workspace = Workspace(Path(request.workspace))
     threads, cluster, progress = request.threads, request.clusters, caller.progress
+    is_first_part = request.build and not request.done
     if cluster.scheduler:  # before the data, which may take long
         connect(cluster)
     require_master(cluster.master)
     dataset = replace(fetch_dataset(source, workspace, progress), cluster=cluster)
     dataset.require_rows_to_measure()
-    if not request.done and (isinstance(source.origin, UserTable) or source.options.roles):
+    if is_first_part and (isinstance(source.origin, UserTable) or source.options.roles):
         caller.send(tell=dataset.describe())
     described, dataset = _describe(source, dataset, request.quick), WithoutViews().of(dataset)
-    progress("Preparing files and reference answers", 0)
-    bound: dict[str, BoundCase] = {}
-    timed: set[str] = set()
-    memory = available_memory()
 
-    def plan(case_id: str) -> Outcome:
-        benchmark = get_benchmark_from_name(request.suites, case_id, {"quick": request.quick})
-        case = benchmark.case(benchmark._current_params)
-        # Peak memory needs a process to itself.
-        alone = isinstance(benchmark, TrackedCases) and not isinstance(
-            case.query, Fact | ReadGuessing
-        )
-        if request.quick and (alone or not case.conditions.quick):
-            raise Unsupported("A quick run leaves out peak memory, cold caches and some slow cases")
-        require_installed(case.layout.library)
-        case.require_engine(workspace.derived)
-        with allowing_for_oddities(dataset, "Choosing the rows", case.on):
-            found = case.on(dataset)
-        if (needed := memory_needed(found)) > memory:
-            raise Unsupported(
-                f"It needs about {format_bytes(needed)} of memory, more than was free"
-            )
-        bound[case_id] = found
-        if isinstance(benchmark, TimedCases):
-            timed.add(case_id)
-        return Outcome(process=case_id if alone else f"{case.engine}-{case.threads(threads)}")
-
-    plans = {case_id: outcome_of(partial(plan, case_id)) for case_id in request.cases}
-    if not request.done:
+    progress(STAGE, 0)
+    planner = _Planner(request, dataset, workspace, available_memory())
+    plans = {case_id: outcome_of(partial(planner.plan, case_id)) for case_id in request.cases}
+    bound, timed = planner.bound, planner.timed
+    if is_first_part:
         _require_an_engine(list(bound.values()), threads, caller)
     if any(isinstance(case.layout, Partitioned) for case in bound.values()):
         require_reach(dataset)
         cluster = replace(cluster, shape=shape_of(connect(cluster), cluster))
-    disk = DiskPlan(bound, request.done, workspace, request.quick)
-    if not request.done and (forecast := disk.forecast(timed if request.usual else None)):
-        caller.send(tell=forecast)
-    ready, later = disk.make_room()
-    largest = max(map(memory_to_write, ready.values()), default=0)
-    builders = max(1, min(threads, MAX_BUILDERS, memory // (largest + 1)))
-    plans |= _build(dataset, ready, threads, builders, progress)
-    table: Settings = {"table": str(dataset.path), "roles": dataset.roles}
-    settings = table | {"threads": threads, "clusters": cluster, "quick": request.quick}
-    settings["cluster"] = cluster.for_dask  # for an older commit that is timed on these files
-    environment = library_versions(), platform.python_version(), _file_system(dataset.path)
+
+    ready: dict[str, BoundCase] = {}
+    later = list(bound)
+    if request.build:
+        disk = DiskPlan(bound, request.done, workspace, request.quick)
+        if is_first_part and (forecast := disk.forecast(timed if request.usual else None)):
+            caller.send(tell=forecast)
+        ready, later = disk.make_room()
+        plans |= _build(dataset, ready, threads, planner.memory, progress)
     return Prepared(
-        *(plans, settings, cluster.shape, described, *environment, METHOD_VERSION),
-        questions=name_questions({c: case for c, case in ready.items() if c in timed}, memory),
+        plans=plans,
+        settings={
+            "table": str(dataset.path),
+            "roles": dataset.roles,
+            "threads": threads,
+            "quick": request.quick,
+            "clusters": cluster,
+            "cluster": cluster.for_dask,  # for an older commit that is timed on these files
+        },
+        cluster=cluster.shape,
+        dataset=described,
+        libraries=library_versions(),
+        python=platform.python_version(),
+        file_system=_file_system(dataset.path),
+        method=METHOD_VERSION,
+        questions=name_questions({c: ready[c] for c in ready if c in timed}, planner.memory),
         files={case_id: str(case.path) for case_id, case in ready.items() if case.reads_a_file},
         later=later,
     )
+
+
+@dataclass
+class _Planner:
+    request: Prepare
+    dataset: Dataset
+    workspace: Workspace
+    memory: int  # that is free
+    bound: dict[str, BoundCase] = field(default_factory=dict)  # the cases that can be run
+    timed: set[str] = field(default_factory=set)  # of those
+
+    def plan(self, case_id: str) -> Outcome:
+        """Names the process that the case needs, or raises the reason why it can't be run."""
+        request = self.request
+        benchmark = get_benchmark_from_name(request.suites, case_id, {"quick": request.quick})
+        case = benchmark.case(benchmark._current_params)
+        is_tracked = isinstance(benchmark, TrackedCases)
+        is_peak_memory = is_tracked and not isinstance(case.query, Fact | ReadGuessing)
+        if request.quick and (is_peak_memory or not case.conditions.quick):
+            raise Unsupported("A quick run leaves out peak memory, cold caches and some slow cases")
+        require_installed(case.layout.library)
+        case.require_engine(self.workspace.derived)
+        with allowing_for_oddities(self.dataset, "Choosing the rows", case.on):
+            bound = case.on(self.dataset)
+        if (needed := memory_needed(bound)) > self.memory:
+            raise Unsupported(
+                f"It needs about {format_bytes(needed)} of memory, more than was free"
+            )
+        self.bound[case_id] = bound
+        if isinstance(benchmark, TimedCases):
+            self.timed.add(case_id)
+        if is_peak_memory:  # which needs a process to itself
+            return Outcome(process=case_id)
+        return Outcome(process=f"{case.engine}-{case.threads(request.threads)}")
 
 
 def _require_an_engine(cases: list[BoundCase], threads: int, caller: Caller) -> None:
@@ -117,7 +141,7 @@ def _require_an_engine(cases: list[BoundCase], threads: int, caller: Caller) -> 
         if isinstance(case.query, Sql):
             by_query[case.query.text][case.case.engine] = case
     for text, by_engine in by_query.items():
-        shown, problems = f"`{' '.join(text.split())[:200]}`", []
+        shown, problems = f"`{' '.join(text.split())[:QUOTED_SQL_LENGTH]}`", []
         for case in by_engine.values():
             try:
                 case.reference(threads).summary()
@@ -130,7 +154,7 @@ def _require_an_engine(cases: list[BoundCase], threads: int, caller: Caller) -> 
 
 
 def _build(
-    dataset: Dataset, cases: dict[str, BoundCase], threads: int, builders: int, progress: Progress
+    dataset: Dataset, cases: dict[str, BoundCase], threads: int, memory: int, progress: Progress
 ) -> dict[str, Outcome]:
     """Return the outcomes of the cases whose file or reference answer couldn't be had."""
     users: dict[object, list[str]] = defaultdict(list)
@@ -147,14 +171,19 @@ def _build(
             future.result()
         return Outcome()
 
+    largest = max(map(memory_to_write, cases.values()), default=0)
+    builders = max(1, min(threads, MAX_BUILDERS, memory // (largest + 1)))
     unusable: dict[str, Outcome] = {}
-    with ThreadPoolExecutor(builders) as pool:
+    pool = ThreadPoolExecutor(builders)
+    try:
         keys = {pool.submit(need.build, case): key for key, (need, case) in needs.items()}
         for done, future in enumerate(as_completed(keys), 1):
-            progress("Preparing files and reference answers", done / len(keys))
+            progress(STAGE, done / len(keys))
             outcome = outcome_of(partial(finished, future, *needs[keys[future]]))
             if outcome.status != "ok":
                 unusable |= dict.fromkeys(users[keys[future]], outcome)
+    finally:  # an error that ends the run must not wait for every other file
+        pool.shutdown(cancel_futures=True)
     return unusable
 
 
@@ -166,7 +195,7 @@ def _describe(source: Source, dataset: Dataset, quick: bool) -> DatasetRecord:
         synthetic=isinstance(source.origin, Synthetic),
         content=dataset.path.stem.partition("_")[0],
         rows=dataset.rows,
-        columns={field.name: str(field.type) for field in dataset.schema},
+        columns={column.name: str(column.type) for column in dataset.schema},
         roles={str(role): name for role, name in dataset.roles.items()},
         notes=list(_notes(source, dataset, quick)),
     )

@@ -1,12 +1,14 @@
 """Which cases answer one question, and so are timed side by side."""
 
+import itertools
 from collections import defaultdict
 
 from ..cases.case import BoundCase
 from ..cases.needs import memory_needed
 from ..engines.queries import Edit, Sql, Write
+from .case_ids import benchmark_of
 
-MOST_OPEN = 32
+MOST_OPEN = 32  # cases at once. A larger question is cut into several
 
 
 def name_questions(cases: dict[str, BoundCase], memory: int) -> dict[str, str]:
@@ -14,7 +16,7 @@ def name_questions(cases: dict[str, BoundCase], memory: int) -> dict[str, str]:
     as databases do, it is all of the benchmark's."""
     by_benchmark = defaultdict(list)
     for case_id in cases:
-        by_benchmark[case_id.rpartition("-")[0]].append(case_id)
+        by_benchmark[benchmark_of(case_id)].append(case_id)
     groups = defaultdict(list)
     for benchmark, ids in by_benchmark.items():
         read_by = {(cases[case_id].layout, cases[case_id].case.engine) for case_id in ids}
@@ -28,5 +30,6 @@ def name_questions(cases: dict[str, BoundCase], memory: int) -> dict[str, str]:
         # A case that writes holds its table for as long as it is open.
         held = sum(memory_needed(cases[c]) for c in ids if isinstance(cases[c].query, Write | Edit))
         size = MOST_OPEN if held <= memory else 1
-        names |= {case_id: ids[place - place % size] for place, case_id in enumerate(ids)}
+        for question in itertools.batched(ids, size, strict=False):
+            names |= dict.fromkeys(question, question[0])
     return names

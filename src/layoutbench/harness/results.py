@@ -20,6 +20,7 @@ from ..naming import short_hash
 from ..results.records import SUFFIX, CaseRecord, Machine, Noise, Run, pair_up_values
 from ..storage.files import remove
 from ..typed_json import decode
+from .case_ids import index_of
 from .installed import Revision
 from .journal import Journal
 from .messages import Prepared
@@ -100,7 +101,11 @@ class Results(asv.results.Results):
         assert self._folder
         mark, self.run = short_hash(difference), None
         super().__init__(
-            *(self.params, self._requirements, self.commit_hash, self.date, self._python),
+            self.params,
+            self._requirements,
+            self.commit_hash,
+            self.date,
+            self._python,
             f"{self.env_name}-{tag}_{mark}",
             self.env_vars | {f"{tag}_": mark},
         )
@@ -131,14 +136,19 @@ class Results(asv.results.Results):
             self.measured.append(record)
             if detail := outcomes[case_id][-1].detail:
                 self.messages[record.title] = detail
-            by_benchmark[record.name][int(case_id.rpartition("-")[2])] = record, outcomes[case_id]
+            by_benchmark[record.name][index_of(case_id)] = record, outcomes[case_id]
         pair_up_values(self.measured)
         for name, by_index in by_benchmark.items():
             self._add_benchmark(
                 benchmarks[name] | {"version": str(self.run.method)}, by_index, append
             )
-        noise = noise_of(outcomes, control)
         self.run.cases = list(records.values())
+        self._add_noise(noise_of(outcomes, control), append=append)
+        self.run.finished = now()
+
+    def _add_noise(self, noise: Noise, *, append: bool) -> None:
+        """A suite keeps its earlier noise for as long as it keeps a time from then."""
+        assert self.run
         renewed = set() if append else {record.key for record in self.measured}
         with_older_times = {
             c.suite for c in self.run.cases if c.round_samples and c.key not in renewed
@@ -146,7 +156,6 @@ class Results(asv.results.Results):
         for suite in {record.suite for record in self.measured}:
             earlier = self.run.noise.get(suite, noise) if suite in with_older_times else noise
             self.run.noise[suite] = Noise.worst([earlier, noise])
-        self.run.finished = now()
 
     def _add_benchmark(
         self,

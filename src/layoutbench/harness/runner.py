@@ -2,10 +2,8 @@
 
 import ast
 import itertools
-import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import Any
 
@@ -14,24 +12,22 @@ from asv.benchmarks import Benchmarks
 from ..measure.outcomes import Outcome
 from ..measure.worker import SAMPLING
 from ..naming import short_hash
-from ..results.records import CaseRecord, estimates_of
+from ..results.records import CaseRecord
+from .case_ids import benchmark_of, suite_of
 from .journal import Journal
 from .launcher import Launcher
-from .messages import Prepare, Prepared, Settings
+from .messages import Prepared, Settings
+from .parts import Part, only_planned, prepared_parts
 from .request import Request
-from .results import Results, record_of
-from .rounds import MOST_ROUNDS, Rounds
+from .results import Results
+from .rounds import Rounds
+from .schedule import STOCK_ROUNDS, tighten, time_in_rounds
 from .turns import Entrant, Pace, Question
 
 FULL_PACE = Pace(seconds=0.05, most=10, least=2, slow_seconds=0.15)
 QUICK_PACE = Pace(seconds=0.005, most=2, least=2, slow_seconds=0.02)
 QUICK_SAMPLING = SAMPLING | {"warmup_time": 0.003, "repeat": (1, 5, 0.005), "least_samples": 1}
-STOCK_ROUNDS = 2
-# After the rounds that every case gets, these go to the questions that gain most for their cost.
-EXTRA_ROUNDS = 2
-EXTRA_ROUND_SHARE = 0.25  # of the time of a whole round
 TIMEOUT_FOR_A_MILLION_ROWS = 60.0
-log = logging.getLogger("layoutbench")
 
 
 def run_benchmarks(
@@ -46,18 +42,14 @@ def run_benchmarks(
     **stock_options: object,
 ) -> Results:
     request, overrides = launcher.request, dict(extra_params or {})
-    cases = selected(benchmarks)
-    parts = prepared_parts(launcher, list(cases), usual=not (request.isolate or request.precision))
-    prepared, ready = next(parts)
-    results.begin(request, prepared, changes)
-
-    name = short_hash(results.identity, prepared.dataset.content)
-    journal = Journal(request.workspace.journals / f"{name}.jsonl", cases, resume=request.resume)
-    if request.resume and not append_samples and not journal.outcomes:
-        cases = {case_id: case for case_id, case in cases.items() if not results.has(case)}
+    chosen = selected(benchmarks)
+    journal, cases, parts = _start(launcher, results, chosen, changes, append=append_samples)
 
     fixed_rounds = overrides.pop("rounds", None)
-    fixed_rounds = 1 if request.quick else fixed_rounds or (request.isolate and STOCK_ROUNDS)
+    if request.quick:
+        fixed_rounds = 1
+    elif request.isolate and not fixed_rounds:
+        fixed_rounds = STOCK_ROUNDS
 
     def rounds_for(question: Question) -> int:
         benchmark = benchmarks[cases[question.entrants[0].case].name]
@@ -67,18 +59,19 @@ def run_benchmarks(
 
     rounds = Rounds(journal, request.threads)
     unusable: dict[str, list[Outcome]] = {}
-    for part, ids in itertools.chain([(prepared, ready)], parts):
-        plans = {case_id: part.plans[case_id] for case_id in ids if case_id in cases}
+    for prepared, ready in parts:
+        plans = {case_id: prepared.plans[case_id] for case_id in ready if case_id in cases}
         unusable |= {case_id: [plan] for case_id, plan in plans.items() if plan.status != "ok"}
-        questions = _questions(launcher, part, [c for c in plans if c not in unusable], overrides)
+        usable = [case_id for case_id in plans if case_id not in unusable]
+        questions = _questions(launcher, prepared, usable, overrides)
         wanted = [(question, rounds_for(question)) for question in questions]
-        suites = ", ".join(dict.fromkeys(case_id.partition(".")[0] for case_id in ids))
-        stage = f"Timing {suites}" if prepared.later else "Timing"
-        _time(
-            rounds, wanted, partial(request.progress, stage), extra=not (fixed_rounds or run_rounds)
-        )
+        suites = ", ".join(dict.fromkeys(map(suite_of, usable)))
+        stage = f"Timing {suites}" if len(ready) < len(chosen) else "Timing"
+        extra = not (fixed_rounds or run_rounds)
+        time_in_rounds(rounds, wanted, partial(request.progress, stage), extra=extra)
         if request.precision:
-            _tighten(rounds, [question for question, n in wanted if n > 1], cases, request)
+            tighten(rounds, [question for question, n in wanted if n > 1], cases, request)
+        journal.mark_complete(usable)
 
     outcomes = {c: journal.outcomes[c] for c in cases if journal.outcomes[c]} | unusable
     results.add(benchmarks, cases, outcomes, rounds.control, append=append_samples)
@@ -86,39 +79,51 @@ def run_benchmarks(
     return results
 
 
-def prepared_parts(
-    launcher: Launcher, cases: list[str], *, usual: bool
-) -> Iterator[tuple[Prepared, list[str]]]:
-    """The cases that are ready, in as many parts as the disk needs. A part's files may be deleted
-    to make room for the next one's."""
-    request, done = launcher.request, list[str]()
-    source, cluster = request.source, replace(request.cluster, local_workers=request.threads)
-    table = source.argument, source.options, str(request.workspace.root)
-    while len(done) < len(cases):
-        message = Prepare(
-            launcher.suites,
-            cases,
-            *table,
-            request.threads,
-            request.quick,
-            cluster.for_dask,
-            cluster,
-            done,
-            usual,
-        )
-        try:
-            prepared = launcher.ask_untimed(message)
-        finally:
-            launcher.stop()
-        not_now = {*done, *prepared.later}
-        ready = [case_id for case_id in cases if case_id not in not_now]
-        yield prepared, ready
-        done = done + ready
+def _start(
+    launcher: Launcher,
+    results: Results,
+    cases: dict[str, CaseRecord],
+    changes: str,
+    *,
+    append: bool,
+) -> tuple[Journal, dict[str, CaseRecord], Iterator[Part]]:
+    """The run's journal, the cases that it is to save, and the parts that are still to be timed."""
+    request, ids = launcher.request, list(cases)
+    usual = not (request.isolate or request.precision)
+
+    def begin(prepared: Prepared) -> Journal:
+        results.begin(request, prepared, changes)
+        name = short_hash(results.identity, prepared.dataset.content)
+        return Journal(request.workspace.journals / f"{name}.jsonl", cases, resume=request.resume)
+
+    if not request.resume:
+        parts = prepared_parts(launcher, ids, usual=usual)
+        first = next(parts)
+        return begin(first.prepared), cases, itertools.chain([first], parts)
+
+    # The journal tells which files are still needed, and only the plan tells which journal it is.
+    planned = only_planned(launcher, ids)
+    journal = begin(planned)
+    if not append and not journal.outcomes:  # the run had finished
+        cases = {case_id: case for case_id, case in cases.items() if not results.has(case)}
+    done = _needing_no_files(planned, pending=cases.keys() - journal.complete)
+    return journal, cases, prepared_parts(launcher, ids, usual=usual, done=done)
+
+
+def _needing_no_files(planned: Prepared, pending: Collection[str]) -> list[str]:
+    """By whole benchmarks, since how one is cut into questions depends on all its cases."""
+    usable = [case_id for case_id, plan in planned.plans.items() if plan.status == "ok"]
+    unfinished = {benchmark_of(case_id) for case_id in usable if case_id in pending}
+    return [case_id for case_id in usable if benchmark_of(case_id) not in unfinished]
 
 
 def settings_for(request: Request, prepared: Prepared, overrides: Settings) -> Settings:
-    sampling = QUICK_SAMPLING if request.quick else {} if request.isolate else SAMPLING
-    timeout = TIMEOUT_FOR_A_MILLION_ROWS * max(1, prepared.dataset.rows / 1e6)
+    sampling: Settings = SAMPLING
+    if request.quick:
+        sampling = QUICK_SAMPLING
+    elif request.isolate:
+        sampling = {}  # asv's defaults
+    timeout = TIMEOUT_FOR_A_MILLION_ROWS * prepared.millions_of_rows
     return {"timeout": timeout, **sampling, **overrides, **prepared.settings}
 
 
@@ -130,66 +135,13 @@ def _questions(
     for case_id in cases:
         entrant = Entrant(case_id, case_id, launcher, prepared.plans[case_id].process, settings)
         by_name[prepared.questions.get(case_id, case_id)].append(entrant)
+    pace = QUICK_PACE if request.quick else FULL_PACE
     asvs_way = request.isolate or overrides.keys() & {*SAMPLING, "number"}
-    pace = None if asvs_way else QUICK_PACE if request.quick else FULL_PACE
+    in_turns = {} if asvs_way else prepared.questions
     return [
-        Question(entrants, pace if entrants[0].case in prepared.questions else None)
+        Question(entrants, pace if entrants[0].case in in_turns else None)
         for entrants in by_name.values()
     ]
-
-
-def _time(
-    rounds: Rounds,
-    wanted: list[tuple[Question, int]],
-    progress: Callable[[float], object],
-    *,
-    extra: bool,
-) -> None:
-    whole = max((count for _, count in wanted), default=0)
-    shares = [1.0] * whole + [EXTRA_ROUND_SHARE] * (EXTRA_ROUNDS * extra)
-    timed = [question for question, count in wanted if count > 1]
-    for number, share in enumerate(shares):
-        if number < whole:
-            questions = [question for question, count in wanted if number < count]
-        else:
-            questions = rounds.best_value(timed, share * sum(map(rounds.cost, timed)))
-
-        def report(done: float, before: float = sum(shares[:number]), share: float = share) -> None:
-            progress((before + share * done) / sum(shares))
-
-        rounds.run(number, questions, report)
-
-
-def _tighten(
-    rounds: Rounds, questions: list[Question], cases: dict[str, CaseRecord], request: Request
-) -> None:
-    """More rounds for each question that has a ratio, or a lone time, with too wide an interval."""
-    assert request.precision
-    outcomes, limit = rounds.journal.outcomes, request.precision / 100
-
-    def loose() -> list[Question]:
-        healthy = [[entrant.case for entrant in rounds.healthy(q)] for q in questions]
-        ids = list(itertools.chain(*healthy))
-        found = estimates_of([record_of(cases[c], outcomes[c]) for c in ids])
-        times = dict(zip(ids, found, strict=True))
-
-        def widest(names: list[str]) -> float:
-            ratios = [times[a] / times[b] for a, b in itertools.combinations(names, 2)]
-            return max((e.margin or 0 for e in ratios or map(times.__getitem__, names)), default=0)
-
-        return [q for q, names in zip(questions, healthy, strict=True) if widest(names) > limit]
-
-    for number in range(EXTRA_ROUNDS + STOCK_ROUNDS, MOST_ROUNDS):
-        if not (left := loose()):
-            return
-        stage = f"Round {number + 1}, for {len(left)} of {len(questions)} questions"
-        rounds.run(number, left, partial(request.progress, stage))
-    if left := loose():
-        log.warning(
-            f"{len(left)} of {len(questions)} questions still have a ratio that is known to less than "
-            f"{request.precision:g}%, at the limit of {MOST_ROUNDS} rounds. Ask for less, or run "
-            "when the machine is quieter."
-        )
 
 
 def selected(benchmarks: Benchmarks) -> dict[str, CaseRecord]:
