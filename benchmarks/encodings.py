@@ -23,16 +23,16 @@ COLUMNS = {
     "key": Only((KEY,)),
     "category": Only((CATEGORY,)),
 }
-# In pyarrow's default row groups, as the published sizes are.
+GROUP_ROWS = 1_048_576  # pyarrow's default, which the published sizes have
 ENCODINGS = {
-    encoding + label: Parquet(codec, encoding=encoding, group_rows=1_048_576)
+    encoding + label: Parquet(codec, encoding=encoding, group_rows=GROUP_ROWS)
     for encoding in ("plain", "dictionary", "delta", "split")
     for label, codec in (("", "none"), (" + zstd", "zstd-3"))
 }
 NAMES = {
-    "plain": Parquet("snappy", encoding="plain", group_rows=1_048_576),
-    "dictionary": Parquet("snappy", group_rows=1_048_576),
-    "sorted": Parquet("snappy", order=SortedBy(CATEGORY), group_rows=1_048_576),
+    "plain": Parquet("snappy", encoding="plain", group_rows=GROUP_ROWS),
+    "dictionary": Parquet("snappy", group_rows=GROUP_ROWS),
+    "sorted": Parquet("snappy", order=SortedBy(CATEGORY), group_rows=GROUP_ROWS),
 }
 CLOCK = {label: ENCODINGS[label] for label in ("plain", "delta")}
 SLICE = Head(2_000_000)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 # Called with the stage's name and the share of that stage that is done, from 0 to 1.
 Progress = Callable[[str, float], None]
+LOG_EVERY_SECONDS = 15
 
 
 def silent(stage: str, done: float) -> None:
@@ -31,6 +32,8 @@ def paced(show: Callable[[str, float, str], object], every: float) -> Progress:
 
 def line_by_line(write: Callable[[str], object]) -> Progress:
     """Progress for a log."""
-    return paced(
-        lambda stage, done, left: write(f"{stage}: {done:.0%}, {left}" if left else stage), 15
-    )
+
+    def show(stage: str, done: float, left: str) -> None:
+        write(f"{stage}: {done:.0%}, {left}" if left else stage)
+
+    return paced(show, LOG_EVERY_SECONDS)

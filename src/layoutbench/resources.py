@@ -56,8 +56,10 @@ def _limits(controller: str, *files: str) -> Iterator[list[str]]:
     """The files' words, in our cgroup and each above it. In version 2, `controller` is empty."""
     for line in MEMBERSHIP.read_text().splitlines() if MEMBERSHIP.exists() else ():
         _, controllers, path = line.split(":", 2)
+        if controller not in controllers.split(","):
+            continue
         own = PurePosixPath(path.lstrip("/"))
-        for group in (own, *own.parents) if controller in controllers.split(",") else ():
+        for group in (own, *own.parents):
             with suppress(OSError):  # a container may have only its own group, as the root
                 folder = CGROUPS / controller / group
                 yield [word for file in files for word in (folder / file).read_text().split()]

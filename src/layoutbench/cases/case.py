@@ -45,10 +45,10 @@ class Conditions:
     @classmethod
     def all_of(cls, each: list[Conditions]) -> Conditions:
         return cls(
-            any(c.one_thread for c in each),
-            any(c.cold for c in each),
-            all(c.quick for c in each),
-            any(c.remote for c in each),
+            one_thread=any(c.one_thread for c in each),
+            cold=any(c.cold for c in each),
+            quick=all(c.quick for c in each),
+            remote=any(c.remote for c in each),
         )
 
 
@@ -118,9 +118,9 @@ class BoundCase:
         if not self.case.conditions.remote:
             return None
         setup = self.dataset.cluster
-        return (
-            Location(own_folder(self.dataset, setup.storage)) if setup.storage else setup.simulated
-        )
+        if setup.storage:
+            return Location(own_folder(self.dataset, setup.storage))
+        return setup.simulated
 
     @property
     def details(self) -> Details:
@@ -151,14 +151,15 @@ class BoundCase:
         self.case.require_engine(scratch)
         query, stored = self.query, self._own_copy(scratch) or self.stored
         if isinstance(query, Scan):
-            query = type(query)(
-                *query.columns, where=query.where + self.layout.implied(query.where)
-            )
+            where = query.where + self.layout.implied(query.where)
+            query = type(query)(*query.columns, where=where)
         stored = replace(stored, typed=not isinstance(query, ReadGuessing))
         target = Target(self.dataset, stored, self.case.threads(threads), self.layout)
         with open_by(self.way, self.case.engine, query, target) as operation:
-            cold = replace(operation, reset=lambda: page_cache.evict(stored.location.path))
-            yield cold if self.case.conditions.cold else operation
+            if self.case.conditions.cold:
+                yield replace(operation, reset=lambda: page_cache.evict(stored.location.path))
+            else:
+                yield operation
 
     def check(self, operation: Operation, result: object) -> None:
         self.reference().check(operation.answer(result))

@@ -14,7 +14,7 @@ from .facts import Fact
 
 # Raise it when a change makes new results incomparable with old ones.
 METHOD_VERSION = 1
-ROUNDS = 2  # that every case gets; harness/rounds.py adds more where they help
+ROUNDS = 2  # that every case gets; harness/schedule.py adds more where they help
 
 Part = Query | Layout | Variant | Conditions | str  # a string names an engine
 # Labels, each with the parts that it stands for; or engines, which are their own labels.

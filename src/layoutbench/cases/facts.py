@@ -99,11 +99,13 @@ class GroupsToRead(Filtered):
         found = (file.metadata.row_group(n).column(position).statistics for n in range(len(kept)))
         unknown = quantile(dataset, column, 0), quantile(dataset, column, 1)
         ends = [(s.min, s.max) if s and s.has_min_max else unknown for s in found]
-        asked = [predicate.value for predicate in self.where]
-        ranks = [
-            rank(dataset, column, list(values)) for values in (asked, *zip(*ends, strict=True))
-        ]
-        return sum(kept), {"kept": kept, "asked": ranks[0], "least": ranks[1], "greatest": ranks[2]}
+        least, greatest = zip(*ends, strict=True)
+        return sum(kept), {
+            "kept": kept,
+            "asked": rank(dataset, column, [predicate.value for predicate in self.where]),
+            "least": rank(dataset, column, list(least)),
+            "greatest": rank(dataset, column, list(greatest)),
+        }
 
 
 class FilesToOpen(Filtered):

@@ -22,11 +22,17 @@ from ..data.variants import Variant
 from ..errors import Failed, Unsupported, UserError, WrongAnswer, is_disk_full
 
 USUAL_TYPES = (
-    *(pa.int32(), pa.int64(), pa.float64(), pa.bool_(), pa.timestamp("us"), pa.date32()),
-    *(pa.string(), pa.large_string()),
+    pa.int32(),
+    pa.int64(),
+    pa.float64(),
+    pa.bool_(),
+    pa.timestamp("us"),
+    pa.date32(),
+    pa.string(),
+    pa.large_string(),
 )
 PLAIN_NAME = re.compile(r"\w[\w ]*")
-NAMED = 3
+NAMED = 3  # columns in a reason, at most
 SAMPLE_ROWS = 20_000  # enough to split into the most files that a suite asks for
 PLAIN_VALUES = 500
 PLAIN_START = np.datetime64("2024-01-01T00", "us")

@@ -17,6 +17,7 @@ from ..version import VERSION
 from .setup import Setup
 
 CONNECT_SECONDS = 5
+POLL_SECONDS = 0.1
 _connecting = threading.Lock()
 
 
@@ -60,14 +61,14 @@ def spread(client: Any, work: Callable[[Any], Any], tasks: list[Any]) -> Iterato
     futures = client.map(work, tasks, pure=False)
     try:
         for future in futures:
-            idle = 0
+            idle = 0  # polls in a row that found no worker
             while not future.done():
                 idle = 0 if client.nthreads() else idle + 1
-                if idle > 10 * CONNECT_SECONDS:
+                if idle > CONNECT_SECONDS / POLL_SECONDS:
                     raise UserError(
                         "The cluster has lost all its workers. Start some, and try again."
                     )
-                time.sleep(0.1)
+                time.sleep(POLL_SECONDS)
             yield future.result()
             future.release()  # or a worker that is lost later would have it done again
     except KilledWorker:

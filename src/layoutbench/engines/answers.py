@@ -25,6 +25,8 @@ from .summaries import SINGLE_TOLERANCE, TOLERANCE, Summary, approximately, one_
 
 # Raise it when a change here, to `summaries` or to `digest` would give other summaries.
 ANSWERS_VERSION = 4
+QUOTED_LENGTH = 300  # of what an engine said
+LISTED_COLUMNS = 40
 VARYING = "It samples, is random, depends on the rows' order, or filters a column that holds NaN"
 
 
@@ -81,9 +83,10 @@ class Reference:
         except KeyboardInterrupt, MemoryError, Unsupported:
             raise
         except BaseException as error:  # a Polars panic is no Exception
-            said = (str(error).strip() or type(error).__name__).splitlines()[0][:300].rstrip(".!")
+            first_line = (str(error).strip() or type(error).__name__).splitlines()[0]
+            said = first_line[:QUOTED_LENGTH].rstrip(".!")
             if "Referenced column" in said:
-                said += f". The table has: {', '.join(self.dataset.schema.names[:40])}"
+                said += f". The table has: {', '.join(self.dataset.schema.names[:LISTED_COLUMNS])}"
             raise Unsupported(f"{label} can't run the query", said) from error
         return reference
 
@@ -170,11 +173,9 @@ def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     column = column.cast(value_type(column.type))
     if pa.types.is_timestamp(kind) and kind.tz and is_text(column.type):  # SQLite's, in UTC
         column = column.cast(pa.timestamp(kind.unit))
-    return column.cast(
-        pa.large_string()
-        if pa.types.is_dictionary(kind) and is_text(kind.value_type)
-        else value_type(kind)
-    )
+    if pa.types.is_dictionary(kind) and is_text(kind.value_type):
+        return column.cast(pa.large_string())
+    return column.cast(value_type(kind))
 
 
 def _in_microseconds(times: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -198,16 +199,13 @@ def _settled(answer: pa.Table, query: q.Sql, schema: pa.Schema) -> pa.Table:
     """Its times in one unit, since engines go by the file's. The table's own columns come last and
     in its order, since a folder's readers move a partition's key to the end."""
     places = {name: place for place, name in enumerate(schema.names)}
-    in_order = sorted(
-        enumerate(answer.columns, 1),
-        key=lambda pair: places.get(answer.field(pair[0] - 1).name, -1),
-    )
-    columns = {
-        f"#{number}": _in_microseconds(column) if pa.types.is_timestamp(column.type) else column
-        for number, column in in_order
-        if query.settled is None
-        or {f"#{number}", answer.field(number - 1).name.lower()} & {*query.settled}
-    }
+    names = answer.schema.names
+    columns = {}
+    for index in sorted(range(len(names)), key=lambda index: places.get(names[index], -1)):
+        position, column = f"#{index + 1}", answer.column(index)
+        if query.settled is None or {position, names[index].lower()} & set(query.settled):
+            is_time = pa.types.is_timestamp(column.type)
+            columns[position] = _in_microseconds(column) if is_time else column
     return pa.table(columns or {"#0": pa.nulls(len(answer))})
 
 

@@ -142,7 +142,8 @@ def _registration(
     keys = [(key, types.pop(key, pa.string())) for key in stored.partitioning]
     # It takes a path for a pattern, and a URL as it is.
     url = stored.location.url if stored.location.is_remote else _listed(target).as_uri()
-    url += "/" * stored.is_folder
+    if stored.is_folder:
+        url += "/"
     compression = COMPRESSIONS.get(Path(stored.files[0] if stored.files else url).suffix)
     match stored.format:
         case "parquet":

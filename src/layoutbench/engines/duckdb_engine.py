@@ -179,10 +179,14 @@ def _secret(access: Access) -> str:
 
 def _patterns(stored: Stored) -> str:
     if stored.location.is_remote:
-        return f"[{sql.literal(stored.location.url + '/**' * stored.is_folder)}]"
-    root = stored.location.path
-    below = "/*" * (1 + len(stored.partitioning)) if stored.is_folder else ""
-    return f"[{', '.join(sql.file(root / name) for name in stored.files) or sql.file(root, below)}]"
+        url = stored.location.url
+        patterns = [sql.literal(f"{url}/**" if stored.is_folder else url)]
+    elif stored.files:
+        patterns = [sql.file(stored.location.path / name) for name in stored.files]
+    else:
+        depth = 1 + len(stored.partitioning) if stored.is_folder else 0
+        patterns = [sql.file(stored.location.path, "/*" * depth)]
+    return f"[{', '.join(patterns)}]"
 
 
 def _compacting(target: Target) -> Operation:

@@ -96,9 +96,8 @@ def _writing(target: Target, layout: Csv | Parquet) -> Operation:
     table = target.dataset.table()
     if isinstance(layout, Csv):
         _require_no_empty_text(target.dataset, table.schema.names)
-        frame = table.to_pandas(
-            **NO_INDEX, integer_object_nulls=True
-        )  # to_csv is faster on NumPy's types
+        # to_csv is faster on NumPy's types.
+        frame = table.to_pandas(**NO_INDEX, integer_object_nulls=True)
         codec, level = split_codec(layout.codec)
         compression = {"method": codec, "level": level} if level else None
         return writing(

@@ -17,6 +17,7 @@ from .queries import CountRows, Mean, MeanBy, Query, Read, ReadGuessing, Scan, S
 # Polars has a fast parser for formats of fixed width. Given only the type, it reads
 # a whole taxi CSV three times more slowly.
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S.%6f"
+PAGE_BYTES = 1 << 20  # as pyarrow writes them
 
 
 def operation(query: Query, target: Target) -> Operation:
@@ -84,9 +85,9 @@ def _source(
     schema = pl.scan_parquet(target.dataset.path, glob=False).collect_schema()
     options: dict[str, Any] = {"glob": False}
     if stored.location.is_remote:
-        path = stored.location.url + "/" * stored.is_folder
-        options |= {"storage_options": _storage_options(stored.location.access())}
-        options |= {"credential_provider": None}
+        path = f"{stored.location.url}/" if stored.is_folder else stored.location.url
+        options["storage_options"] = _storage_options(stored.location.access())
+        options["credential_provider"] = None
     match stored.format:
         case "parquet":
             hive = bool(stored.partitioning)
@@ -139,5 +140,5 @@ def _writing(target: Target, layout: Csv | Parquet) -> Operation:
     }
     if isinstance(layout, Csv):
         return writing(target, lambda: frame.write_csv(target.path, **options))
-    options |= {"row_group_size": layout.group_rows, "data_page_size": 1 << 20}
+    options |= {"row_group_size": layout.group_rows, "data_page_size": PAGE_BYTES}
     return writing(target, lambda: frame.write_parquet(target.path, statistics=True, **options))

@@ -64,7 +64,8 @@ def _through_duckdb(query: q.Sql, target: Target) -> Operation:
     from .duckdb_engine import connect, sql_operation
 
     stored, connection = target.stored, connect(target)
-    hive, (sources, files) = "hive" if stored.partitioning else None, _opened(stored)
+    sources, files = _opened(stored)
+    hive = "hive" if stored.partitioning else None
     has_views = target.dataset.schema != without_views(target.dataset.schema)
 
     def statement() -> str:
@@ -134,11 +135,11 @@ def _scanner(query: q.Scan, target: Target) -> Callable[[], pa.Table]:
         "feather": partial(pyarrow.feather.read_table, columns=inputs, memory_map=False),
     }
     reader = readers[stored.format]
-    read: Callable[[], pa.Table] = (
-        (lambda: reader(files.open_input_stream(sources, buffer_size=REQUEST_BYTES)))
-        if files
-        else partial(reader, stored.path)
-    )
+
+    def read_from_s3() -> pa.Table:
+        return reader(files.open_input_stream(sources, buffer_size=REQUEST_BYTES))
+
+    read: Callable[[], pa.Table] = read_from_s3 if files else partial(reader, stored.path)
     if filters:
         return lambda: read().filter(pq.filters_to_expression(filters)).select(columns)
     return lambda: read().select(columns)

@@ -52,7 +52,9 @@ def require_same(found: Summary, expected: Summary, tolerance: float) -> None:
     if found["rows"] != expected["rows"]:
         raise WrongAnswer(f"The answer has {found['rows']} rows, not {expected['rows']}")
     sums, right = found.get("sums", []), expected.get("sums", [])
-    if (found.get("digest"), len(sums)) != (expected.get("digest"), len(right)) or not all(
+    same_exact_values = found.get("digest") == expected.get("digest") and len(sums) == len(right)
+    # Each sum is followed by the sum of its terms' sizes, in proportion to which it is rounded.
+    if not same_exact_values or not all(
         math.isclose(a, b, rel_tol=0, abs_tol=tolerance * max(size, tolerance))
         for a, b, size in zip(sums[::2], right[::2], right[1::2], strict=True)
     ):

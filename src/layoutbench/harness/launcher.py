@@ -31,7 +31,8 @@ class Launcher:
         variables: Mapping[str, str] = {},
     ) -> None:
         self.suites = str(Path(suites).resolve())
-        self.request, self._env, scratch = request, env, request.workspace.scratch
+        self.request, self._env = request, env
+        scratch = request.workspace.scratch
         scratch.mkdir(parents=True, exist_ok=True)
         self.workers: dict[str, Worker] = defaultdict(
             lambda: Worker(python, "layoutbench.harness.worker", scratch, variables)
@@ -52,9 +53,10 @@ class Launcher:
         try:
             return self.workers["untimed"].ask(message, self.request.progress)
         except Died as death:
+            status, output = death.args
             raise UserError(
-                "Preparing the data ended with status {}. If memory ran out, choose less data or "
-                "--threads 1.\n{}".format(*death.args)
+                f"Preparing the data ended with status {status}. If memory ran out, choose less "
+                f"data or --threads 1.\n{output}"
             ) from None
 
     def ask(self, process: str, message: Message[Outcome], timeout: float) -> Outcome:

@@ -58,4 +58,5 @@ class Request:
 
     @property
     def kind(self) -> str:
-        return f"{'quick' if self.quick else 'full'}-{self.launcher}-{self.threads}threads{self.cluster.kind}"
+        sampling = "quick" if self.quick else "full"
+        return f"{sampling}-{self.launcher}-{self.threads}threads{self.cluster.kind}"

@@ -14,7 +14,7 @@ from ..measure.worker import Worker
 from .journal import Journal
 from .turns import Entrant, Question, time_together
 
-CONTROL_EVERY = 1.0
+CONTROL_EVERY = 1.0  # seconds
 MOST_ROUNDS = 30
 # Rounds can agree by luck, so no case is taken to vary by less than this.
 LEAST_SPREAD = 0.05
@@ -75,8 +75,11 @@ class Rounds:
             spread = statistics.variance(map(math.log, rounds)) + LEAST_SPREAD**2
             return spread / (len(rounds) * (len(rounds) + 1))
 
-        worth = [(sum(map(gain, self.healthy(q))) / c, q) for q in questions if (c := self.cost(q))]
-        return self.affordable([q for _, q in sorted(worth, key=lambda found: -found[0])], seconds)
+        def gain_a_second(question: Question) -> float:
+            return sum(map(gain, self.healthy(question))) / self.cost(question)
+
+        alive = [question for question in questions if self.cost(question)]
+        return self.affordable(sorted(alive, key=gain_a_second, reverse=True), seconds)
 
     def affordable(self, questions: Sequence[Question], seconds: float) -> list[Question]:
         """As many as fit, the first ones first."""

@@ -27,7 +27,7 @@ PINNABLE = [name for name in (*ENGINES, *SUPPORTING) if name != "sqlite"]  # whi
 FORMS = (
     "a commit, `dirty` or LIBRARY=VERSION, or one of the first two and versions, joined by commas"
 )
-PIP_LINES = 4
+PIP_LINES, PIP_LINE_LENGTH = 4, 300  # of what pip said, when it fails
 
 
 @dataclass(frozen=True)
@@ -151,11 +151,7 @@ def _call(purpose: str, *command: str | Path) -> None:
         command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL
     )
     if done.returncode:
-        said = [
-            line[:300] for line in (done.stdout + done.stderr).strip().splitlines()[-PIP_LINES:]
-        ]
-        raise UserError(
-            "\n".join(
-                [f"Couldn't {purpose}. Check the versions, and that pip reaches its index.", *said]
-            )
-        )
+        lines = (done.stdout + done.stderr).strip().splitlines()
+        said = [line[:PIP_LINE_LENGTH] for line in lines[-PIP_LINES:]]
+        problem = f"Couldn't {purpose}. Check the versions, and that pip reaches its index."
+        raise UserError("\n".join([problem, *said]))

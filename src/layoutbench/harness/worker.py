@@ -2,10 +2,8 @@
 
 import io
 import json
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import chdir, contextmanager
 from typing import Any
 
 from asv_runner._aux import set_cpu_affinity_from_params
@@ -54,15 +52,9 @@ def _close(request: Close, caller: Caller) -> Outcome:
 @contextmanager
 def _selected(request: RunCase) -> Iterator[Any]:
     set_cpu_affinity_from_params(request.settings)
-    benchmark, home = (
-        get_benchmark_from_name(request.suites, request.case, request.settings),
-        Path.cwd(),
-    )
-    os.chdir(request.folder)
-    try:
+    benchmark = get_benchmark_from_name(request.suites, request.case, request.settings)
+    with chdir(request.folder):  # and back: Windows can't delete a process's current folder
         yield benchmark
-    finally:
-        os.chdir(home)  # Windows can't delete a process's current folder
 
 
 if __name__ == "__main__":

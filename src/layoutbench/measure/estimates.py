@@ -19,6 +19,8 @@ from functools import cache
 CONFIDENCE = 0.95
 # A few rounds say little about their own spread, so the run's usual spread counts as this many more.
 BORROWED_ROUNDS = 4
+ONE_PROCESS_TRUST = 1.5  # how far, either way, a ratio without an interval may be off
+NORMAL_95 = 1.96  # standard deviations to each end of a 95% interval
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class Estimate:
         return ends[1] / self.value - 1 if self.variance and (ends := self.interval()) else None
 
     def __truediv__(self, other: Estimate) -> Estimate:
-        value = self.value / other.value if other.value else math.inf if self.value else 1.0
+        value = _quotient(self.value, other.value)
         if self._is_paired_with(other):
             assert self.pairing and other.pairing
             ratios = _log_ratios(self.pairing.logs, other.pairing.logs)
@@ -168,6 +170,13 @@ def geometric_mean(estimates: Sequence[Estimate]) -> Estimate:
     return _combined(value, [(estimate, 1 / len(estimates)) for estimate in estimates])
 
 
+def _quotient(a: float, b: float) -> float:
+    """Counts may be 0, and two of those are alike."""
+    if b:
+        return a / b
+    return math.inf if a else 1.0
+
+
 def _log_ratios(a: Sequence[float], b: Sequence[float]) -> Trimmed:
     return Trimmed.of_ratios([x - y for x, y in zip(a, b, strict=True)])
 
@@ -199,5 +208,7 @@ def student(freedom: float, confidence: float = CONFIDENCE) -> float:
 
 
 def roughly(ratio: Estimate) -> Estimate:
-    """A ratio from one process, as in a quick run, is trusted to within 1.5× either way."""
-    return Estimate(ratio.value, (math.log(1.5) / 1.96) ** 2) if ratio.variance is None else ratio
+    """Gives an interval to a ratio from one process, as in a quick run."""
+    if ratio.variance is not None:
+        return ratio
+    return Estimate(ratio.value, (math.log(ONE_PROCESS_TRUST) / NORMAL_95) ** 2)

@@ -20,7 +20,10 @@ from .worker import Caller, Message, serve
 
 PACED_BYTES = 1 << 18
 PAGE_KEYS = 1_000  # in a listing, as on S3
-MODIFIED = "Mon, 01 Jan 2024 00:00:00 GMT", "2024-01-01T00:00:00.000Z"
+MODIFIED_IN_HEADER, MODIFIED_IN_LISTING = (
+    "Mon, 01 Jan 2024 00:00:00 GMT",
+    "2024-01-01T00:00:00.000Z",
+)
 
 
 @dataclass
@@ -130,8 +133,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply(HTTPStatus.PARTIAL_CONTENT, end - start, f"bytes {start}-{end - 1}/{size}")
         else:
             self._reply(HTTPStatus.OK, size)
+        if self.command == "HEAD":
+            return
         with path.open("rb") as file:
-            for offset in range(start, end, PACED_BYTES) if self.command == "GET" else ():
+            for offset in range(start, end, PACED_BYTES):
                 length = min(PACED_BYTES, end - offset)
                 self._wait(length / bucket.link.rate if bucket.link else 0)
                 bucket.count(sent=length)  # first, or the reader could finish before it is counted
@@ -140,7 +145,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _reply(self, status: HTTPStatus, length: int, part: str = "") -> None:
         self.send_response(status)
         self.send_header("Content-Length", str(length))
-        self.send_header("Last-Modified", MODIFIED[0])
+        self.send_header("Last-Modified", MODIFIED_IN_HEADER)
         self.send_header("ETag", '"1"')
         if part:
             self.send_header("Content-Range", part)
@@ -164,7 +169,8 @@ def _listing(objects: dict[str, Path], asked: dict[str, str]) -> str:
             entries[folder] = f"<CommonPrefixes><Prefix>{escape(folder)}</Prefix></CommonPrefixes>"
         else:
             entries[key] = (
-                f"<Contents><Key>{escape(key)}</Key><LastModified>{MODIFIED[1]}</LastModified>"
+                f"<Contents><Key>{escape(key)}</Key>"
+                f"<LastModified>{MODIFIED_IN_LISTING}</LastModified>"
                 f'<ETag>"1"</ETag><Size>{path.stat().st_size}</Size></Contents>'
             )
     start = int(asked.get("continuation-token", 0))

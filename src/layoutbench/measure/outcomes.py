@@ -93,6 +93,6 @@ def other_cores(outcomes: Iterable[Outcome], least_seconds: float) -> float | No
     time tells nothing."""
     loads = [outcome.load for outcome in outcomes if outcome.load]
     seconds = sum(load.seconds for load in loads)
-    return (
-        max(0.0, sum(load.others for load in loads) / seconds) if seconds >= least_seconds else None
-    )
+    if seconds < least_seconds:
+        return None
+    return max(0.0, sum(load.others for load in loads) / seconds)

@@ -1,6 +1,7 @@
 """Emptying the operating system's cache of a file, without root, and proving it."""
 
 import ctypes
+import math
 import mmap
 import os
 import sys
@@ -23,7 +24,7 @@ def evict(path: Path) -> None:
 
 def cached_share(file: Path) -> float:
     size = file.stat().st_size
-    pages = (ctypes.c_ubyte * -(-size // mmap.PAGESIZE))()
+    pages = (ctypes.c_ubyte * math.ceil(size / mmap.PAGESIZE))()
     with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY) as view:
         address = ctypes.addressof(ctypes.c_char.from_buffer(view))
         if ctypes.CDLL(None).mincore(ctypes.c_void_p(address), ctypes.c_size_t(size), pages):

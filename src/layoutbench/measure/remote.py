@@ -25,9 +25,9 @@ def open_by(
 ) -> AbstractContextManager[Operation]:
     """`target` is on disk, and without a `way` is read there. A `Location` is a folder in a bucket
     to which it has been uploaded."""
-    return (
-        _open_remotely(way, engine, query, target) if way else open_session(engine, query, target)
-    )
+    if way:
+        return _open_remotely(way, engine, query, target)
+    return open_session(engine, query, target)
 
 
 @contextmanager

@@ -18,6 +18,8 @@ from ..resources import bytes_read_so_far, usable_cores, visible_cores
 from .outcomes import Load, Outcome
 
 SAMPLE_SECONDS = 0.001  # quicker calls are timed in a loop
+MOST_LOOP_GROWTH = 10  # from one try to the next
+LARGE_BLOCK_BYTES = 31 << 20  # glibc adapts its thresholds to blocks of up to 32 MiB
 # Times have settled when so many calls in a row gain no more than so much on the best before them.
 STEADY_CALLS, STEADY_GAIN, MOST_SETTLING_SECONDS = 3, 1.05, 30
 
@@ -64,7 +66,9 @@ class Sampler:
             while not samples or time.perf_counter() < end:
                 took = self._stopwatch.timeit(self._number)
                 if took < SAMPLE_SECONDS / 2 and not self._operation.reset:
-                    self._number *= math.ceil(SAMPLE_SECONDS / max(took, SAMPLE_SECONDS / 10))
+                    self._number *= math.ceil(
+                        SAMPLE_SECONDS / max(took, SAMPLE_SECONDS / MOST_LOOP_GROWTH)
+                    )
                 else:
                     samples.append(took / self._number)
         self._samples += samples
@@ -136,10 +140,12 @@ def _children() -> list[psutil.Process]:
 
 def _cpu_seconds(children: list[psutil.Process]) -> float:
     """Theirs, and that of the children that have ended."""
-    total = sum(os.times()[2:4])
+    ours = os.times()
+    total = ours.children_user + ours.children_system
     for child in children:
         with suppress(psutil.Error):
-            total += sum(child.cpu_times()[:4])
+            used = child.cpu_times()
+            total += used.user + used.system + used.children_user + used.children_system
     return total
 
 
@@ -147,4 +153,4 @@ def _cpu_seconds(children: list[psutil.Process]) -> float:
 def settle_allocator() -> None:
     """Freeing a large block raises glibc's thresholds for good, and makes DuckDB up to 40% faster.
     Doing that first keeps a case's time from depending on the cases before it."""
-    bytes(31 << 20)
+    bytes(LARGE_BLOCK_BYTES)
