@@ -202,6 +202,7 @@ def test_a_lost_worker_or_a_false_label_gives_no_time(dataset, tmp_path, monkeyp
         assert operation.evidence()[0]["workers"] == 2
         workers[0].kill()
         case.check(operation, operation.call())  # Dask carries on, more slowly
+        wait_for(lambda: len(clients.workers_of(clients.connect(setup))) == 1)
         with pytest.raises(Failed, match="lost or gained a worker"):
             operation.evidence()
         with pytest.raises(Failed, match="lost or gained a worker"):

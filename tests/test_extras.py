@@ -19,7 +19,6 @@ from layoutbench.engines.operation import Target
 from layoutbench.engines.queries import Sql
 from layoutbench.errors import Unsupported, WrongAnswer
 from layoutbench.layouts.layout import Stored
-from layoutbench.resources import bytes_read_so_far
 from layoutbench.storage.location import Location
 from layoutbench.workload.statement import Statement
 
@@ -61,9 +60,7 @@ def test_pyarrow_is_handed_the_filter_of_a_table_with_views_of_text(folder):
         "pyarrow", query, Target(dataset, Stored("parquet", Location.of(dataset.path)), 2)
     ) as operation:
         assert operation.call()[0][0].as_py() == sum(range(50_000))
-        before = bytes_read_so_far()[0]
-        operation.call()
-        assert bytes_read_so_far()[0] - before < dataset.path.stat().st_size / 4
+        assert bytes_read(operation) < dataset.path.stat().st_size / 4
 
 
 def attempt(case, dataset, folder, spoil=lambda result: result):
@@ -76,11 +73,16 @@ def attempt(case, dataset, folder, spoil=lambda result: result):
 
 
 def bytes_read(operation):
-    """By a later call, which a cache would spare."""
+    """By a later call, which a cache would spare. The counter is the process's, and other threads
+    read now and then, so the least count is the call's own."""
+
+    def counted():
+        before = psutil.Process().io_counters().read_chars
+        operation.call()
+        return psutil.Process().io_counters().read_chars - before
+
     operation.call()
-    before = psutil.Process().io_counters().read_chars
-    operation.call()
-    return psutil.Process().io_counters().read_chars - before
+    return min(counted() for _ in range(3))
 
 
 def ask(query, dataset, stored):

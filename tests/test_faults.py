@@ -46,6 +46,7 @@ from layoutbench.storage import files
 
 RUN = "run", DATA, *ONE_CASE
 HANG = "import ctypes; ctypes.PyDLL(None).sleep(600)"  # it holds the GIL
+TIMEOUT = 12  # seconds, in which a sound case must also start its process on a busy machine
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 
@@ -148,7 +149,7 @@ def broken_run(request, tmp_path_factory):
     )
     broken = rf"time_slice_mean\('({'|'.join(FAULTS)})', 'polars'"
     only = rf"formats.*({broken}|time_columns\('parquet', '(polars|pyarrow)')"
-    options = "--quick", "--only", only, "--timeout", "6", *LAUNCHERS[request.param]
+    options = "--quick", "--only", only, "--timeout", TIMEOUT, *LAUNCHERS[request.param]
     done = command(folder, "run", DATA, *options, env=faulty_polars(folder, fault), status=1)
     rows = exported(folder)
     means = {row["params"]["format"]: row for row in rows if row["benchmark"] == "time_slice_mean"}
@@ -164,7 +165,7 @@ def broken_run(request, tmp_path_factory):
         ("csv", "raised ValueError", "/secret/path"),
         ("jsonl", "PanicException", "boom"),
         ("avro", "process ended with status", "last words"),
-        ("feather", "No result within 6 s", "Timeout"),
+        ("feather", f"No result within {TIMEOUT} s", "Timeout"),
     ],
     ids=["error", "panic", "crash", "hang"],
 )

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import math
 import re
 from dataclasses import replace
 from functools import partial
@@ -14,7 +15,7 @@ import layoutbench
 from layoutbench import sql
 from layoutbench.cluster.setup import Setup
 from layoutbench.data.options import Options
-from layoutbench.harness import disk
+from layoutbench.harness import disk, runner
 from layoutbench.harness.installed import suites_folder
 from layoutbench.harness.messages import Prepare
 from layoutbench.harness.prepare import prepare
@@ -27,21 +28,20 @@ TWO_FORMATS = r"formats.*time_mean\('(csv|parquet)', 'polars'"
 
 
 def test_a_questions_cases_take_turns_and_their_ratio_is_paired(tmp_path, monkeypatch):
-    """Each process is twice as slow as the one before, at both formats alike."""
+    """Each process is four times as slow as the one before, at both formats alike."""
+    # Or a stall would make a case count as slow, and cost it its second turn.
+    monkeypatch.setattr(runner, "FULL_PACE", replace(runner.FULL_PACE, slow_seconds=math.inf))
     log = tmp_path / "calls"
     fault = f"""
 log = pathlib.Path({str(log)!r})
 with log.open("a") as file:
     print(os.getpid(), target.stored.format, file=file)
-time.sleep(0.015 * 2 ** len({{line.split()[0] for line in log.read_text().splitlines()}}))"""
+time.sleep(0.015 * 4 ** len({{line.split()[0] for line in log.read_text().splitlines()}}))"""
     for name, value in faulty_polars(tmp_path, fault).items():
         monkeypatch.setenv(name, value)
     result = layoutbench.run(DATA, only=TWO_FORMATS, workspace=tmp_path)
-    first = [
-        line
-        for line in log.read_text().splitlines()
-        if line.split()[0] == log.read_text().split()[0]
-    ]
+    calls = [line.split() for line in log.read_text().splitlines()]
+    first = [format for pid, format in calls if pid == calls[0][0]]
     assert len(list(itertools.groupby(first))) >= 4
     csv, parquet = (result.run.estimates[case.key] for case in result.cases)
     assert csv.pairing.together == parquet.pairing.together
