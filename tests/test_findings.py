@@ -174,3 +174,73 @@ def test_a_table_keeps_the_name_that_its_user_gave_it(start_with_a_run, tmp_path
     }
     assert "Orders &lt;2024&gt;" in (tmp_path / "reports/index.html").read_text("utf-8")
     assert "one line" in command(tmp_path, "run", DATA, "--name", "a\nb", status=2).stderr
+
+
+def with_times(run, suite, benchmark, times, noisy=()):
+    """Give each case its time by its labels, or 1 s. Those in `noisy` vary wildly between rounds."""
+
+    def changed(case):
+        if (case.suite, case.benchmark, case.status) != (suite, benchmark, "ok"):
+            return case
+        labels = tuple(case.params.values())
+        noise = [0.02, 0.2, 1, 5, 50] if labels in noisy else [0.99, 1, 1, 1, 1.01]
+        rounds = [times.get(labels, 1) * n for n in noise]
+        return replace(case, rounds=rounds, together="", pairing_factor=1)
+
+    return replace(run, cases=list(map(changed, run.cases)))
+
+
+def test_engines_that_clearly_disagree_are_both_named(workspace):
+    times = {("parquet", "polars"): 0.5, ("parquet", "duckdb"): 2, ("parquet", "pandas"): 20}
+    noisy = [("parquet", "pandas")]
+    run = with_times(invented_run(workspace), "formats", "time_mean", times, noisy)
+    text = answers(run)["formats-mean"].text
+    assert "2.0× faster than from CSV in Polars, and 2.0× slower in DuckDB" in text
+
+
+def test_a_noisy_gap_between_writers_hides_no_clear_one(workspace):
+    times = {("pandas", "duckdb"): 2, ("pandas", "polars"): 20}
+    noisy = [("pandas", "polars")]
+    run = with_times(invented_run(workspace), "writers", "time_one_day", times, noisy)
+    text = answers(run)["writers-readers"].text
+    assert text.startswith("It can. For one day, DuckDB read")
+
+
+def test_parquet_wins_no_change_by_noise(workspace):
+    times = {("parquet", "add a row"): 0.999}
+    run = with_times(invented_run(workspace), "updates", "time_change", times)
+    assert "To add a row, nothing was clearly faster" in answers(run)["updates-changes"].text
+
+
+def test_one_thread_is_not_compared_with_itself(workspace):
+    text = answers(invented_run(workspace, threads=1))["row-groups-parallelism"].text
+    assert text == "This run had one thread, and it takes several to tell."
+
+
+def test_a_table_of_three_columns_compares_one_with_two(workspace):
+    run = with_values(invented_run(workspace), "formats", "time_width", {"1": 1, "2": 2})
+    cases = [
+        replace(case, status="skipped", reason="The table is narrower")
+        if case.benchmark == "time_width" and int(case.params["columns"]) > 3
+        else case
+        for case in run.cases
+    ]
+    answer = answers(replace(run, cases=cases))["formats-fewer-columns"]
+    assert "the first column of Parquet was 2.0× faster than reading 2" in answer.text
+    assert answer.claims[0].verdict == "holds"
+
+
+def test_parquet_is_not_said_to_win_even_where_it_lost(workspace):
+    times = {("parquet", "pandas"): 3}
+    run = with_times(invented_run(workspace), "formats", "time_mean", times)
+    text = answers(run)["formats-format-or-library"].text
+    assert "In pandas, where it took longest, Parquet was 3.0× slower" in text
+
+
+def test_a_page_index_is_judged_by_time_where_no_bytes_are_counted(workspace):
+    times = {"page index": 1, "no index": 4}
+    run = with_values(invented_run(workspace), "pages", "time_one_day", times, bytes_read=None)
+    answer = answers(run)["pages-page-index"]
+    assert "the file with a page index was 4.0× faster" in answer.text
+    assert [chart.title for chart in answer.charts] == ["Time to average one day"]
+    assert answer.claims[0].verdict == "not comparable"

@@ -10,7 +10,8 @@ from contextlib import suppress
 from ..api import RunResult
 from ..errors import last_words
 from ..libraries import display
-from ..reporting.findings import Answered, answer_all
+from ..reporting.findings import answer_all
+from ..reporting.findings.answered import Answered
 from ..reporting.grid import NotRun, SuiteResults
 from .tables import WIDTH, aligned
 
@@ -33,19 +34,18 @@ def print_summary(result: RunResult) -> None:
     answers = [answered for answered in answer_all([run]) if answered.finding.suite in suites]
     if choosing := [answered for answered in answers if answered.finding.chooses]:
         print(*_choices(choosing, width), sep="\n")
-    for answered in [] if choosing else answers:
-        text = f"- {answered.answer.text} {answered.caveat}"
-        print(textwrap.fill(text, width, subsequent_indent="  "))
-
-    if not answers:  # as with --only
+    elif answers:
+        for answered in answers:
+            text = f"- {answered.answer.text} {answered.caveat}"
+            print(textwrap.fill(text, width, subsequent_indent="  "))
+    else:  # as with --only
         for case in [case for case in result.cases if case.status == "ok"][:LISTED_CASES]:
             print(f"{case.shown:>10}  {case.title}")
 
     _print_problems(result)
     counts = Counter(case.status for case in result.cases)
-    print(
-        f"\nCases: {', '.join(f'{n} {status}' for status, n in counts.most_common()) or 'none left'}"
-    )
+    counted = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+    print(f"\nCases: {counted or 'none left'}")
     print(f"Report: {result.report}")
 
 

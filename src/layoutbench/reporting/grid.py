@@ -64,7 +64,7 @@ class Grid:
 
     def fastest(self) -> Grid:
         """For each label of the first axis, its fastest engine."""
-        self.least()  # raises, with the cause, if there is no value
+        self.require_value()
         ranked = sorted(self.values, key=lambda key: self.values[key].value, reverse=True)
         best = {key[:1]: key for key in ranked}
         keys: dict[Labels, Labels] = {
@@ -114,9 +114,13 @@ class Grid:
         self[labels]  # raises, with the cause, if there are none
         return self.cases[labels].details
 
-    def _ranked(self) -> list[str]:
+    def require_value(self) -> None:
+        """Raises, with the first case's cause, if no case has one."""
         if not self.values:
-            self[next(iter(self.cases), ())]  # raises, with the cause
+            self[next(iter(self.cases), ())]
+
+    def _ranked(self) -> list[str]:
+        self.require_value()
         return [key[0] for key in sorted(self.values, key=lambda key: self.values[key].value)]
 
     def _with(self, keys: dict[Labels, Labels]) -> Grid:

@@ -10,7 +10,7 @@ from ..results.saved import Saved
 from ..version import VERSION
 from .captions import caption, label_names
 from .charts import Chart
-from .findings import SOURCES
+from .findings.claims import SOURCES
 from .script_data import run_id, script_data
 from .section import Section
 from .templating import render

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from ..results import export
 from .charts import Gains, Trend
-from .findings import Answered, answer_all, overview
+from .findings import answer_all, overview
+from .findings.answered import Answered
 from .history import History, history_of
 from .views import View
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from ...measure.estimates import Estimate, geometric_mean, roughly
 from ...units import format_ratio
 from ..grid import Grid
-from .wording import listed, shown
+from .wording import listed, sentences, shown
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,8 @@ class Choice:
 
     @property
     def pick(self) -> str:
-        return listed(self.best, "or") + " (a tie)" * bool(self.best[1:])
+        names = listed(self.best, "or")
+        return f"{names} (a tie)" if len(self.best) > 1 else names
 
     @property
     def sureness(self) -> str:
@@ -54,7 +55,9 @@ def fastest(times: Grid, task: str, usual: str = "", aside: str = "") -> Choice 
     beaten = [option for option in others if shown(ratio(option, best)) == "more"]
     rival = usual if usual in beaten else (beaten or others)[-1]
     gain, each = ratio(rival, best), ratios(rival, best)
-    asides = [aside, f"Mean of {len(engines)} engines." * bool(engines[1:])]
+    asides = [aside]
+    if len(engines) > 1:
+        asides.append(f"Mean of {len(engines)} engines.")
     if losers := [e[0] for e, r in zip(engines, each, strict=True) if e and shown(r) == "less"]:
         asides.append(f"In {listed(losers)}, {times.name(rival)} was the faster.")
     if untimed := [times.name(label) for label in times.labels() if label not in options]:
@@ -65,6 +68,6 @@ def fastest(times: Grid, task: str, usual: str = "", aside: str = "") -> Choice 
         gain=gain,
         words=f"{format_ratio(gain.value)} faster than {times.name(rival)} to {task}",
         rough=any(r.variance is None for r in each),
-        aside=" ".join(filter(None, asides)),
+        aside=sentences(*asides),
     )
     return choice if beaten else replace(choice, rival="", words=f"no clear gain to {task}")

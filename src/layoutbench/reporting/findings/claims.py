@@ -10,6 +10,7 @@ from ...measure.verdicts import SAME_WITHIN, direction, is_within, shows
 from ...units import format_ratio, format_value
 from ..captions import label_names
 from ..grid import Grid, Labels, SuiteResults, as_key
+from .wording import sentences
 
 Verdict = Literal[
     "holds",
@@ -20,7 +21,18 @@ Verdict = Literal[
     "too close to call",
     "not comparable",
 ]
+SOURCES = {
+    "A": "“Why .parquet dominates modern data engineering”, a video by Python In Production "
+    "(2026), on about ten million yellow-taxi trips",
+    "B": "“What Is A Parquet File?”, a blog post, on a month of taxi trips and generated columns",
+    "C": "“Row Groups and Pages”, a book section, on 100,000 generated orders",
+    "D": "an interview-style note on how Parquet is organised, without timings",
+    "E": "Coiled’s post on Parquet with Dask, on 662 million generated rows and five nodes",
+    "F": "the description of the vortex-data package, 0.97, which names no data",
+    "G": "the description of the lance crate, which names no data",
+}
 FIGURE = re.compile(r"(over |nearly |about )?(\d[\d.,]*)(?: to (\d+))?(×|% fewer| Gbit/s)")
+LOOSENESS = 0.1  # of a figure that comes with "about" or "nearly"
 NO_INTERVAL = " A quick run has no interval, which a verdict needs."
 
 
@@ -36,9 +48,7 @@ def claim(
     source: str, text: str, grid: Grid, more: str | Labels, less: str | Labels, *, note: str = ""
 ) -> Claim:
     """That one case's value is greater than another's, and by how much if the text says so."""
-    here = (
-        f"{_here(grid, more, less, _fewer if '% fewer' in text else format_ratio)} {note}".strip()
-    )
+    here = sentences(_here(grid, more, less, _fewer if "% fewer" in text else format_ratio), note)
     if (interval := (grid[more] / grid[less]).interval()) is None:
         return not_comparable(source, text, here + NO_INTERVAL)
     found = shows(*interval)
@@ -95,29 +105,40 @@ def _published(text: str) -> tuple[float, float]:
     if not (figures := FIGURE.findall(text)):
         return 1, math.inf
     word, first, last, unit = figures[-1]
-    number, rounding = float(first.replace(",", "")), 0.5 / 10 ** len(first.partition(".")[2])
+    number, decimals = float(first.replace(",", "")), len(first.partition(".")[2])
+    rounding = 10**-decimals / 2
     least, greatest = {
         "over ": (number, math.inf),
-        "nearly ": (0.9 * number, number),
-        "about ": (0.9 * number, 1.1 * number),
+        "nearly ": ((1 - LOOSENESS) * number, number),
+        "about ": ((1 - LOOSENESS) * number, (1 + LOOSENESS) * number),
         "": (number - rounding, float(last or number) + rounding),
     }[word]
-    return (100 / (100 - least), 100 / (100 - greatest)) if "%" in unit else (least, greatest)
+    if "%" in unit:
+        return _ratio_of_saving(least), _ratio_of_saving(greatest)
+    return least, greatest
+
+
+def _ratio_of_saving(percent: float) -> float:
+    return 100 / (100 - percent)
 
 
 def _here(grid: Grid, a: str | Labels, b: str | Labels, words: Callable[[float], str]) -> str:
+    """The two values and their ratio. A label that both have is named once, with the measure."""
     ratio = grid[a] / grid[b]
-    names = [label_names(grid.cases[as_key(side)].params) for side in (a, b)]
-    shared = [name for name in names[0] if name in names[1]]
-    sides = (
-        f"{format_value(grid[side].value, grid.unit)} for {' in '.join(n for n in own if n not in shared)}"
-        for side, own in zip((a, b), names, strict=True)
-    )
-    measure = grid.title[0].lower() + grid.title[1:] + f" ({', '.join(shared)})" * bool(shared)
+    names = {side: label_names(grid.cases[as_key(side)].params) for side in (a, b)}
+    shared = [name for name in names[a] if name in names[b]]
+
+    def value_of(side: str | Labels) -> str:
+        own = " in ".join(name for name in names[side] if name not in shared)
+        return f"{format_value(grid[side].value, grid.unit)} for {own}"
+
+    measure = grid.title[0].lower() + grid.title[1:]
+    if shared:
+        measure += f" ({', '.join(shared)})"
     low, high = ratio.interval() or (0, 0)
     factor = f", or {words(ratio.value)}" if 0 < ratio.value < math.inf else ""
     spread = f" [{words(low)} – {words(high)}]" if low < high else ""
-    return f"Here, {measure}: {' against '.join(sides)}{factor}{spread}."
+    return f"Here, {measure}: {value_of(a)} against {value_of(b)}{factor}{spread}."
 
 
 def _fewer(ratio: float) -> str:

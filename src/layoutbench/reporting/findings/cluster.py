@@ -66,4 +66,4 @@ def scaling(results: SuiteResults) -> Answer:
 
 
 def _workers(count: int) -> str:
-    return f"{count} worker{'s' * (count > 1)}"
+    return "1 worker" if count == 1 else f"{count} workers"

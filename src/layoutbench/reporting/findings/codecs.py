@@ -9,19 +9,13 @@ from ...units import format_number
 from ..charts import Bars, Frontier
 from ..grid import Grid, SuiteResults
 from .choices import Choice
-from .claims import (
-    NO_INTERVAL,
-    Claim,
-    alike,
-    claim,
-    not_comparable,
-    of_size,
-)
+from .claims import NO_INTERVAL, Claim, Verdict, alike, claim, not_comparable, of_size
 from .finding import Answer, finding
 from .wording import alone, bounds, faster, size, smaller
 
 CLEAR_VARIANCE = 0.1  # a difference of times that is known to within about a factor of two
 AFFORDABLE = 1.5  # times snappy's time, to read and to write
+GIGABIT = 1e9 / 8  # in bytes
 BOUNDS_KEY = "Solid bars are estimates. Bars marked ≥ are lower bounds: decoding was too quick to tell from noise."
 BREAK_EVEN = "zstd saves 91 MB for 24 ms of decoding, so it pays below 25 to 30 Gbit/s."
 
@@ -31,17 +25,19 @@ def frontier(results: SuiteResults) -> Answer:
     sizes = results["track_file_bytes"]
     read, write = results["time_read"].of("pyarrow"), results["time_write"].of("pyarrow")
     choice, smallest = _smallest_affordable(sizes, read, write), sizes.least()
-    dearer = (
-        f" {sizes.name(smallest)} made the smallest file, {size(sizes[smallest])}, but reading it was "
-        f"{faster(read[smallest], read['snappy'])} with snappy, and writing it "
-        f"{alone(faster(write[smallest], write['snappy']))}."
-    )
-    rows = f"{sizes.table['rows']:,} rows"
-    return Answer(
+    text = (
         f"Of the codecs that pyarrow read and wrote within {AFFORDABLE}× snappy’s time, the smallest "
         f"file came from {choice.pick}: {choice.words}. {choice.aside}"
-        + dearer
-        * (sizes.name(smallest) not in choice.best),
+    )
+    if sizes.name(smallest) not in choice.best:
+        text += (
+            f" {sizes.name(smallest)} made the smallest file, {size(sizes[smallest])}, but reading it was "
+            f"{faster(read[smallest], read['snappy'])} with snappy, and writing it "
+            f"{alone(faster(write[smallest], write['snappy']))}."
+        )
+    rows = f"{sizes.table['rows']:,} rows"
+    return Answer(
+        text,
         [
             Frontier("Size against time to read it all, in pyarrow", sizes, read),
             Frontier(f"Size of {rows} against time to write, in pyarrow", sizes, write),
@@ -104,7 +100,7 @@ def bandwidth(results: SuiteResults) -> Answer:
     def break_even(case: CaseRecord, time: Estimate) -> Estimate | None:
         """Fetching the bytes that a codec saves then takes as long as decoding does."""
         codec = case.params["codec"]
-        gigabits = Estimate.exactly(max(0, sizes["none"].value - sizes[codec].value) * 8 / 1e9)
+        gigabits = Estimate.exactly(max(0, sizes["none"].value - sizes[codec].value) / GIGABIT)
         if is_clear(codec):
             return gigabits / decoding(codec)
         # The cost is lost in the noise, so take the most that it could be.
@@ -113,21 +109,12 @@ def bandwidth(results: SuiteResults) -> Answer:
 
     codecs = [codec for codec in read.labels() if codec != "none" and (codec,) in read.values]
     limits = read.only(*codecs).derive("Gbit/s", break_even)
-    saved = sizes["none"].value - sizes["zstd-1"].value
     at_least = [codec for codec in codecs if not is_clear(codec)]
-    if not (zstd := limits.values.get(("zstd-1",))):  # it is clearly the faster to read
-        pays, verdict = "at any bandwidth", of_size(BREAK_EVEN, math.inf, math.inf)
-    elif is_clear("zstd-1"):
-        pays, verdict = (
-            f"below {format_number(zstd.value)} Gbit/s",
-            of_size(BREAK_EVEN, *bounds(zstd)),
-        )
-    else:
-        pays = f"below {format_number(zstd.value)} Gbit/s, and perhaps above"
-        larger = of_size(BREAK_EVEN, zstd.value, math.inf) == "same direction, larger here"
-        verdict = "same direction, larger here" if larger else "too close to call"
-    if saved <= 0:
-        pays, verdict = "at no bandwidth", "doesn't hold"
+    pays, verdict = _where_it_pays(
+        sizes["none"].value - sizes["zstd-1"].value,
+        limits.values.get(("zstd-1",)),
+        is_clear=is_clear("zstd-1"),
+    )
     here = f"Here, zstd-1 in pyarrow pays {pays}."
     return Answer(
         f"In pyarrow, zstd-1 pays for its decoding {pays}: its file was "
@@ -138,7 +125,7 @@ def bandwidth(results: SuiteResults) -> Answer:
                 "Break-even bandwidth in pyarrow: on a slower link, the codec saves time",
                 limits,
                 at_least=at_least,
-                key=BOUNDS_KEY * bool(at_least),
+                key=BOUNDS_KEY if at_least else "",
             )
         ],
         [
@@ -147,3 +134,18 @@ def bandwidth(results: SuiteResults) -> Answer:
             else Claim("A", BREAK_EVEN, verdict, here)
         ],
     )
+
+
+def _where_it_pays(saved: float, limit: Estimate | None, *, is_clear: bool) -> tuple[str, Verdict]:
+    """A `limit` that isn't clear is only a lower bound."""
+    if saved <= 0:
+        return "at no bandwidth", "doesn't hold"
+    if limit is None:  # it is also the faster to read
+        return "at any bandwidth", of_size(BREAK_EVEN, math.inf, math.inf)
+    below = f"below {format_number(limit.value)} Gbit/s"
+    if is_clear:
+        return below, of_size(BREAK_EVEN, *bounds(limit))
+    verdict = of_size(BREAK_EVEN, limit.value, math.inf)
+    if verdict != "same direction, larger here":
+        verdict = "too close to call"
+    return f"{below}, and perhaps above", verdict

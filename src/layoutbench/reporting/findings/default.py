@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...libraries import display
 from ...units import format_value
 from ..charts import Bars
-from ..grid import Grid, SuiteResults
+from ..grid import Grid, Labels, SuiteResults
 from .finding import Answer, Finding
 from .wording import listed
 
@@ -22,12 +22,15 @@ def every_benchmark(results: SuiteResults) -> Answer:
 
 
 def _span(grid: Grid) -> str:
-    ranked = sorted(grid.values, key=lambda key: grid.values[key].value)
-    ends = [
-        f"{format_value(grid.values[key].value, grid.unit)}{f' ({listed(key)})' if key else ''}"
-        for key in dict.fromkeys(ranked[:1] + ranked[-1:])
-    ]
-    return " to ".join(ends) or "no value"
+    """From the least value to the greatest."""
+
+    def described(key: Labels) -> str:
+        value = format_value(grid[key].value, grid.unit)
+        return f"{value} ({listed(key)})" if key else value
+
+    ranked = sorted(grid.values, key=lambda key: grid[key].value)
+    ends = dict.fromkeys(ranked[:1] + ranked[-1:])
+    return " to ".join(map(described, ends)) or "no value"
 
 
 def _charts(title: str, grid: Grid) -> Iterator[Bars]:

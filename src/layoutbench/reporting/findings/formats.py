@@ -8,7 +8,7 @@ from ..grid import Grid, NotRun, NoValue, SuiteResults
 from .choices import fastest
 from .claims import claim, not_comparable, uncalibrated
 from .finding import Answer, finding
-from .wording import across_engines, faster, listed, size, smaller
+from .wording import across_engines, faster, listed, shown, size, smaller
 
 PARQUETS = ("parquet", "raw parquet", "parquet 4k")
 TASKS = {
@@ -63,10 +63,11 @@ def format_or_library(results: SuiteResults) -> Answer:
     csv, parquet = times.of("csv"), times.of("parquet")
     best, worst, slowest_parquet = csv.least(), csv.greatest(), parquet.greatest()
     across = faster(parquet[slowest_parquet], csv[best])
+    format_wins = shown(parquet[slowest_parquet] / csv[best]) == "less"
     return Answer(
         f"On CSV, {display(best)} was {faster(csv[best], csv[worst])} {display(worst)}. "
-        f"Even in {display(slowest_parquet)}, where it took longest, Parquet was {across} CSV in "
-        f"{display(best)}.",
+        f"{'Even in' if format_wins else 'In'} {display(slowest_parquet)}, where it took longest, "
+        f"Parquet was {across} CSV in {display(best)}.",
         [Bars("Time to average one column", times)],
         [
             claim("A", "On CSV, DuckDB needs over 3× Polars’ time.", csv, "duckdb", "polars"),
@@ -166,10 +167,11 @@ def rows_or_columns(results: SuiteResults) -> Answer:
 @finding("How much does reading fewer columns save?")
 def fewer_columns(results: SuiteResults) -> Answer:
     times, kinds = results["time_width"], results["time_one_column"].of("pyarrow")
-    most = max((key[0] for key in times.values), key=int, default="16")
+    most = max(["2", *(key[0] for key in times.values)], key=int)
+    few, first = ("1", "column") if most == "2" else ("2", "2 columns")  # a table may be narrow
     return Answer(
-        "Reading the first 2 columns of Parquet was "
-        f"{across_engines(times, '2', most, f'reading {most}')}. In pyarrow, a generated column of "
+        f"Reading the first {first} of Parquet was "
+        f"{across_engines(times, few, most, f'reading {most}')}. In pyarrow, a generated column of "
         f"short notes was {faster(kinds['text'], kinds['number'])} one of numbers.",
         [Lines("Time to read the first columns", times, "columns read (log scale)")],
         [
@@ -178,7 +180,7 @@ def fewer_columns(results: SuiteResults) -> Answer:
                 "The more columns are skipped, the more is saved.",
                 times,
                 (most, "pyarrow"),
-                ("2", "pyarrow"),
+                (few, "pyarrow"),
             ),
             claim("E", "Skipping text saves the most.", kinds, "text", "number"),
         ],
@@ -206,7 +208,7 @@ def other_costs(results: SuiteResults) -> Answer:
 @finding("Do the new formats beat Parquet?")
 def new_formats(results: SuiteResults) -> Answer:
     sizes = results["track_new_bytes"].only(*PARQUETS, *PROMISES)
-    sizes.only(*PROMISES).least()  # raises, with the cause, if none of them is installed
+    sizes.only(*PROMISES).require_value()  # none of them may be installed
     times = {
         task: results[f"time_new_{task}"].only(*PARQUETS, *PROMISES).fastest() for task in TASKS
     }

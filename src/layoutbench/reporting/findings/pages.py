@@ -2,9 +2,11 @@
 
 from ..charts import Bars
 from ..grid import Grid, SuiteResults
-from .claims import claim, observed
+from .claims import Claim, claim, not_comparable, observed
 from .finding import Answer, finding
 from .wording import across_engines, listed, smaller
+
+CLEAR_SAVING = 1.2  # a ratio of bytes read, past which an engine is taken to use a feature
 
 
 @finding("Do page size, page version or format version matter?")
@@ -39,20 +41,10 @@ def settings(results: SuiteResults) -> Answer:
 @finding("Which engines gain from a page index?")
 def page_index(results: SuiteResults) -> Answer:
     times = results["time_one_day"]
-    read = times.bytes_read()
-    best = _gains(read, "page index", "no index").greatest()
     return Answer(
         f"For one day in a single, sorted row group, {_who_gains(times, 'page index', 'no index')}.",
-        [Bars("Time to average one day", times), Bars("Bytes read", times.bytes_read())],
-        [
-            claim(
-                "D",
-                "A page index lets a reader skip more finely than row groups do.",
-                read,
-                ("no index", best),
-                ("page index", best),
-            )
-        ],
+        _time_and_bytes("Time to average one day", times),
+        [_skips_finely(times.bytes_read())],
     )
 
 
@@ -62,27 +54,39 @@ def bloom_filter(results: SuiteResults) -> Answer:
     return Answer(
         "Looking for one id that minimum and maximum values can’t place, "
         f"{_who_gains(times, 'Bloom filter', 'no filter')}.",
-        [
-            Bars("Time to find one row by a unique id", times),
-            Bars("Bytes read", times.bytes_read()),
-        ],
+        _time_and_bytes("Time to find one row by a unique id", times),
         [],
     )
 
 
-def _gains(times: Grid, feature: str, without: str) -> Grid:
-    return times.flipped().of(without).over(times.flipped().of(feature))
+def _skips_finely(read: Grid) -> Claim:
+    text = "A page index lets a reader skip more finely than row groups do."
+    if not read.values:
+        return not_comparable("D", text, "This platform doesn’t count the bytes that are read.")
+    best = _gains(read, "page index", "no index").greatest()
+    return claim("D", text, read, ("no index", best), ("page index", best))
+
+
+def _time_and_bytes(title: str, times: Grid) -> list[Bars]:
+    read = times.bytes_read()
+    return [Bars(title, times), Bars(read.title, read)] if read.values else [Bars(title, times)]
+
+
+def _gains(grid: Grid, feature: str, without: str) -> Grid:
+    """For each engine."""
+    return grid.flipped().of(without).over(grid.flipped().of(feature))
 
 
 def _who_gains(times: Grid, feature: str, without: str) -> str:
     """Bytes tell which engines use the feature at all, and they have no noise."""
     saved = _gains(times.bytes_read(), feature, without).values
-    users = [engine for (engine,), ratio in saved.items() if ratio.value > 1.2]
+    users = [engine for (engine,), ratio in saved.items() if ratio.value > CLEAR_SAVING]
     speed = across_engines(times, feature, without, "the one without", users)
     if not saved:  # this platform counts no bytes
         return f"the file with a {feature} was {speed}"
     if not users:
         return f"no engine read clearly fewer bytes with a {feature}, so any difference in time has another cause"
-    others = [engine for (engine,) in saved if engine not in users]
-    ignored = f". It saved {listed(others)} few bytes or none" * bool(others)
-    return f"a {feature} cut the bytes read in {listed(users)}. That file was {speed}{ignored}"
+    text = f"a {feature} cut the bytes read in {listed(users)}. That file was {speed}"
+    if others := [engine for (engine,) in saved if engine not in users]:
+        text += f". It saved {listed(others)} few bytes or none"
+    return text

@@ -36,7 +36,7 @@ def row_groups(results: SuiteResults) -> Answer:
 
 def _each_query(times: Grid, usual: str, *sizes: Bars) -> Answer:
     """The fastest of the other choices, beside the usual one."""
-    times.least()  # raises, with the cause, if there is no value
+    times.require_value()
     queries = list(dict.fromkeys(key[-1] for key in times.values))
     sentences, charts = [], []
     for query in queries[:SHOWN_QUERIES]:

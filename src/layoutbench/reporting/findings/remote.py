@@ -141,9 +141,9 @@ def _costs(times: Grid, *, outside: bool = False) -> Grid:
     def cost(case: CaseRecord, _: Estimate) -> Estimate:
         listings = case.details["listings"]
         each = READ_PRICE * (case.details["requests"] - listings) + LISTING_PRICE * listings
-        return Estimate.exactly(
-            QUERIES * (each + outside * BYTE_OUT_PRICE * (case.bytes_read or 0))
-        )
+        if outside:
+            each += BYTE_OUT_PRICE * (case.bytes_read or 0)
+        return Estimate.exactly(QUERIES * each)
 
     return times.derive("$", cost)
 

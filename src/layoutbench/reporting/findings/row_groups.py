@@ -9,6 +9,7 @@ from .claims import claim, not_comparable
 from .finding import Answer, finding
 from .wording import faster, size
 
+DUCKDB_GROUP_ROWS = 122_880
 TOO_SHORT = "The table is too short for these sizes to differ."
 
 
@@ -24,15 +25,19 @@ def group_size(results: SuiteResults) -> Answer:
     choice = fastest(distinct, "average one day", usual)
     footer_text = "Tiny groups swell the footer from 26 kB to 2.2 MB: about 85×."
     skip_text = "With one group, a day’s query can skip nothing and is slower."
+    if choice:
+        text = (
+            f"The best size was {choice.pick}: {choice.words}. DuckDB’s default is 122,880 rows, Polars’ "
+            f"131,072 and pyarrow’s 1,048,576. Groups of 10,000 rows, {many:,.0f} of them, took a footer of "
+            f"{size(footers['10k rows'])}; pyarrow opened that file "
+            f"{faster(opening['10k rows'], opening['one group'])} the one with a single group."
+        )
+    elif many == 1:
+        text = "The table fits in one row group of any of these sizes."
+    else:
+        text = "No engine timed every size."
     return Answer(
-        f"The best size was {choice.pick}: {choice.words}. DuckDB’s default is 122,880 rows, Polars’ "
-        f"131,072 and pyarrow’s 1,048,576. Groups of 10,000 rows, {many:,.0f} of them, took a footer of "
-        f"{size(footers['10k rows'])}; pyarrow opened that file "
-        f"{faster(opening['10k rows'], opening['one group'])} the one with a single group."
-        if choice
-        else "The table fits in one row group of any of these sizes."
-        if many == 1
-        else "No engine timed every size.",
+        text,
         [Bars("Time to average one day", distinct), Bars("Footer size", footers)],
         [
             claim("A", footer_text, footers, "10k rows", "pyarrow default")
@@ -48,26 +53,27 @@ def group_size(results: SuiteResults) -> Answer:
 
 @finding("Does a large row group keep cores idle?")
 def parallelism(results: SuiteResults) -> Answer:
-    one, every, threads = (
-        results["time_one_thread"],
-        results["time_everything"],
-        results.run.threads,
+    one, every = results["time_one_thread"], results["time_everything"]
+    threads = results.run.threads
+    text = "Fewer, larger groups leave less to do in parallel."
+    untold = not_comparable("D", text, "It takes several threads and several groups to tell.")
+    unmeasured = not_comparable(
+        "C", "For large data, use groups of 512 MB to 1 GB.", "No such size is measured."
     )
+    if threads == 1:  # both benchmarks then did the same, and only noise could part them
+        return Answer(
+            "This run had one thread, and it takes several to tell.",
+            [Bars(every.title, every)],
+            [untold, unmeasured],
+        )
     gain = replace(one.over(every), title=f"Speed on {threads} threads over speed on one")
     many, single = ("DuckDB default", "duckdb"), ("one group", "duckdb")
     arrow = "one group", "pyarrow"
-    text = "Fewer, larger groups leave less to do in parallel."
+    several_groups = results.run.dataset.rows > DUCKDB_GROUP_ROWS
     return Answer(
         f"On {threads} threads, DuckDB read groups of 122,880 rows {faster(every[many], one[many])} "
         f"on one, and a single group {faster(every[single], one[single])} on one. pyarrow read the "
         f"single group {faster(every[arrow], one[arrow])} on one.",
         [Bars(f"{gain.title}, reading everything", gain)],
-        [
-            claim("D", text, gain, many, single)
-            if threads > 1 and results.run.dataset.rows > 122_880
-            else not_comparable("D", text, "It takes several threads and several groups to tell."),
-            not_comparable(
-                "C", "For large data, use groups of 512 MB to 1 GB.", "No such size is measured."
-            ),
-        ],
+        [claim("D", text, gain, many, single) if several_groups else untold, unmeasured],
     )

@@ -9,11 +9,8 @@ from .wording import faster, seconds
 
 @finding("What do Delta Lake and Iceberg add to a folder of files?")
 def skipping_and_appending(results: SuiteResults) -> Answer:
-    files, times, append = (
-        results["track_one_day_files"],
-        results["time_one_day"],
-        results["time_append"],
-    )
+    files = results["track_one_day_files"]
+    times, append = results["time_one_day"], results["time_append"]
     delta, iceberg, folder = (files[name] for name in ("delta lake", "iceberg", "folder"))
     return Answer(
         f"For one day, Delta Lake opened {delta.value:.0f} of the {folder.value:.0f} files and Iceberg "

@@ -17,19 +17,21 @@ def guessing(results: SuiteResults) -> Answer:
         table: {engine: misreads.details(table, engine)["guess"] for engine in engines}
         for table in misreads.labels()
     }
-    silent, loud = (
-        [e for e in engines if any(row[e] == bad for row in cells.values())] for bad in MISREADS[:2]
+
+    def engines_that(outcome: str) -> str:
+        found = [e for e in engines if any(row[e] == outcome for row in cells.values())]
+        return listed(found) or "no engine"
+
+    text = (
+        "On at least one of these tables, guessing changed values without a word in "
+        f"{engines_that('changes values')}, and ended in an error in {engines_that('fails')}. "
+        "Here pandas guesses with pyarrow’s parser."
     )
-    timed = any(key[0] == "guessed" for key in times.values)
+    if any(key[0] == "guessed" for key in times.values):
+        speed = across_engines(times, "guessed", "told", "being told")
+        text += f" Where a guess was right, it was {speed}."
     return Answer(
-        f"On at least one of these tables, guessing changed values without a word in "
-        f"{listed(silent) or 'no engine'}, and ended in an error in {listed(loud) or 'no engine'}."
-        + " Here pandas guesses with pyarrow’s parser."
-        + (
-            f" Where a guess was right, it was {across_engines(times, 'guessed', 'told', 'being told')}."
-            if timed
-            else ""
-        ),
+        text,
         [
             Matrix(
                 "Guessing on the dataset, and on three generated columns", misreads, cells, MISREADS

@@ -2,7 +2,7 @@
 
 from ...libraries import display
 from ..charts import Bars
-from ..grid import SuiteResults
+from ..grid import Grid, SuiteResults
 from .claims import claim
 from .finding import Answer, finding
 from .wording import faster
@@ -11,13 +11,7 @@ from .wording import faster
 @finding("What does it cost to add a row, delete a row or add a column?")
 def changes(results: SuiteResults) -> Answer:
     times = results["time_change"]
-    best = {change: times.of(change).least() for change in times.labels(1)}
-    sentences = [
-        f"To {change}, {display(store)} was {faster(times[store, change], times['parquet', change])} Parquet."
-        if store != "parquet"
-        else f"To {change}, nothing was faster than Parquet."
-        for change, store in best.items()
-    ]
+    sentences = [f"To {change}, {_fastest(times.of(change))}." for change in times.labels(1)]
     claims = {
         "add a row": ("A", "Adding a row"),
         "delete a row": ("E", "Deleting a row"),
@@ -37,3 +31,10 @@ def changes(results: SuiteResults) -> Answer:
             for change, (source, what) in claims.items()
         ],
     )
+
+
+def _fastest(times: Grid) -> str:
+    store = times.least()
+    if store == "parquet":
+        return "nothing was clearly faster than Parquet"
+    return f"{display(store)} was {faster(times[store], times['parquet'])} Parquet"

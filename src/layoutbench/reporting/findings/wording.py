@@ -8,6 +8,8 @@ from ...measure.verdicts import Shown, shows
 from ...units import format_bytes, format_ratio, format_seconds
 from ..grid import Grid
 
+AS_PERCENT_WITHIN = 2  # sizes further apart than this factor are given as a ratio
+
 
 def bounds(ratio: Estimate) -> tuple[float, float]:
     interval = roughly(ratio).interval()
@@ -27,7 +29,8 @@ def faster(a: Estimate, b: Estimate) -> str:
 def smaller(a: Estimate, b: Estimate) -> str:
     if a.value == b.value:
         return "the same size as"
-    if 0.5 < (ratio := a.value / b.value) < 2:
+    ratio = a.value / b.value
+    if 1 / AS_PERCENT_WITHIN < ratio < AS_PERCENT_WITHIN:
         share = abs(ratio - 1)
         amount = f"{share:.0%}" if share >= 0.01 else "under 1%"
         return f"{amount} {'smaller' if ratio < 1 else 'larger'} than"
@@ -40,15 +43,24 @@ def across_engines(times: Grid, a: str, b: str, name_of_b: str, among: Sequence[
     engines = [e for e in among if (a, e) in times.values and (b, e) in times.values]
     ranked = sorted(engines or among, key=lambda e: times[a, e].value / times[b, e].value)
     words = {e: faster(times[a, e], times[b, e]) for e in ranked}
-    clear = [e for e in ranked if shown(times[a, e] / times[b, e]) in ("less", "more")]
     if len(set(words.values())) == 1:
         return f"{words[ranked[0]]} {name_of_b} in {listed(engines)}"
+    shown_in = {e: shown(times[a, e] / times[b, e]) for e in ranked}
+    wins = [e for e in ranked if shown_in[e] == "less"]
+    losses = [e for e in ranked if shown_in[e] == "more"]
+    clear = wins + losses
     if not clear:
         return f"not clearly faster or slower than {name_of_b} in any engine"
-    # A clear case comes first, and the one that is furthest from it second.
-    first, last = (clear[0], ranked[-1]) if clear[0] == ranked[0] else (clear[-1], ranked[0])
-    short = alone(words[last])
-    return f"{words[first]} {name_of_b} in {display(first)}, and {short} in {display(last)}"
+    if wins and losses:
+        first, second = wins[0], losses[-1]
+    elif clear[0] == ranked[0]:  # a clear case comes first, and the one furthest from it second
+        first, second = ranked[0], ranked[-1]
+    else:
+        first, second = clear[-1], ranked[0]
+    return (
+        f"{words[first]} {name_of_b} in {display(first)}, "
+        f"and {alone(words[second])} in {display(second)}"
+    )
 
 
 def alone(comparison: str) -> str:
@@ -59,6 +71,11 @@ def alone(comparison: str) -> str:
 def listed(labels: Sequence[str], last: str = "and") -> str:
     names = list(map(display, labels))
     return f"{', '.join(names[:-1])} {last} {names[-1]}" if names[1:] else "".join(names)
+
+
+def sentences(*parts: str) -> str:
+    """Those that aren't empty."""
+    return " ".join(filter(None, parts))
 
 
 def seconds(estimate: Estimate) -> str:

@@ -1,8 +1,10 @@
 """What each library writes when it is told nothing."""
 
+import itertools
+
 from ...libraries import display
 from ..charts import Bars, Matrix
-from ..grid import SuiteResults
+from ..grid import Grid, SuiteResults
 from .claims import Claim, not_comparable, observed
 from .finding import Answer, finding
 from .wording import faster, shown, smaller
@@ -11,18 +13,6 @@ from .wording import faster, shown, smaller
 @finding("What do the writers’ defaults give?")
 def defaults(results: SuiteResults) -> Answer:
     groups, sizes = results["track_groups"], results["track_file_bytes"]
-    found = {writer: dict(groups.details(writer)) for writer in groups.labels()}
-    rows = {
-        "codec": "{codec}",
-        "rows a group": "{group_rows:,}",
-        "page version": "{page_version}",
-        "format": "{format_version}",
-    }
-    cells = {name: {w: form.format(**found[w]) for w in found} for name, form in rows.items()}
-    for writer in [w for w in found if found[w]["group_rows"] == found[w]["rows"]]:
-        cells["rows a group"][writer] = "all"
-    for name, key in (("page index", "page_index"), ("Bloom filters", "bloom_filter")):
-        cells[name] = {writer: "yes" if found[writer][key] else "no" for writer in found}
 
     def published(writer: str, codec: str, group_rows: int) -> Claim:
         text = f"{display(writer)} writes {codec}, in groups of {group_rows:,} rows."
@@ -43,7 +33,7 @@ def defaults(results: SuiteResults) -> Answer:
         f"Given no options, {display(smallest)} wrote the smallest file, with {groups.details(smallest)['codec']}: "
         f"{smaller(sizes[smallest], sizes[largest])} that of {display(largest)}. The settings are "
         "read from the files.",
-        [Matrix("Each writer’s defaults", groups, cells), Bars("File size", sizes)],
+        [Matrix("Each writer’s defaults", groups, _settings(groups)), Bars("File size", sizes)],
         [
             published("pyarrow", "snappy", 1_048_576),
             observed(
@@ -61,20 +51,42 @@ def defaults(results: SuiteResults) -> Answer:
 @finding("Does it matter to a reader who wrote the file?")
 def readers(results: SuiteResults) -> Answer:
     times = results["time_one_day"]
-    spread = {e: (times.of(e).least(), times.of(e).greatest()) for e in times.labels(1)}
-    engine = max(spread, key=lambda e: times[spread[e][1], e].value / times[spread[e][0], e].value)
-    best, worst = spread[engine]
-    return Answer(
-        f"It can. For one day, {display(engine)} read the file written by {display(best)} "
-        f"{faster(times[best, engine], times[worst, engine])} the one written by {display(worst)}."
-        if shown(times[best, engine] / times[worst, engine]) == "less"
-        else "For one day, the widest gap between two writers’ files was within the noise.",
-        [
-            Bars("Time to average one day", times),
-            Bars(
-                "Time to read three columns",
-                results["time_columns"],
-            ),
-        ],
-        [],
-    )
+    times.require_value()
+    # Only clear gaps are ranked: the widest of all is often just the noisiest.
+    gaps = {
+        (engine, quick, slow): ratio.value
+        for (quick, engine), (slow, other) in itertools.permutations(times.values, 2)
+        if engine == other and shown(ratio := times[slow, engine] / times[quick, engine]) == "more"
+    }
+    if gaps:
+        engine, quick, slow = max(gaps, key=gaps.__getitem__)
+        text = (
+            f"It can. For one day, {display(engine)} read the file written by {display(quick)} "
+            f"{faster(times[quick, engine], times[slow, engine])} the one written by {display(slow)}."
+        )
+    else:
+        text = "For one day, no engine read one writer’s file clearly faster than another’s."
+    charts = [
+        Bars("Time to average one day", times),
+        Bars("Time to read three columns", results["time_columns"]),
+    ]
+    return Answer(text, charts, [])
+
+
+def _settings(groups: Grid) -> dict[str, dict[str, str]]:
+    """Each setting in words, for each writer."""
+    cells: dict[str, dict[str, str]] = {}
+    for writer in groups.labels():
+        seen = groups.details(writer)
+        one_group = seen["group_rows"] == seen["rows"]
+        settings = {
+            "codec": seen["codec"],
+            "rows a group": "all" if one_group else f"{seen['group_rows']:,}",
+            "page version": str(seen["page_version"]),
+            "format": seen["format_version"],
+            "page index": "yes" if seen["page_index"] else "no",
+            "Bloom filters": "yes" if seen["bloom_filter"] else "no",
+        }
+        for name, words in settings.items():
+            cells.setdefault(name, {})[writer] = words
+    return cells
