@@ -1,11 +1,10 @@
 """What `layoutbench compare` prints."""
 
 import json
-import math
 import re
 from dataclasses import asdict
 
-from ..results.comparison import EVERY, Change, Comparison
+from ..results.comparison import EVERY, Change, Comparison, worst_first
 from ..units import format_value
 from .tables import aligned
 
@@ -28,11 +27,7 @@ def print_table(
     dataset = comparison.a.dataset
     title = f"{dataset.title}, {dataset.rows:,} rows"
     sentences = _sentences(comparison, threshold)
-    listed = (
-        sorted(comparison.changes, key=lambda c: -(c.ratio or math.inf))
-        if every_case
-        else comparison.moved
-    )
+    listed = worst_first(comparison.changes) if every_case else comparison.moved
     means = [mean for mean in comparison.means if mean.suite != EVERY and mean.significant]
     rows = [_row(change) for change in comparison.overall + means + listed]
     if markdown:

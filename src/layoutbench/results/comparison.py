@@ -3,8 +3,8 @@
 import math
 import statistics
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal, NamedTuple
 
 from ..measure.estimates import CONFIDENCE, Estimate
@@ -32,9 +32,9 @@ class Change(NamedCase):
     unit: str
     a: float | None
     b: float | None
-    verdict: Verdict
+    verdict: Verdict = "unsure"
     # Past the threshold after allowing for the number of cases, or a change of status.
-    significant: bool
+    significant: bool = False
     ratio: float | None = None  # B over A
     low: float | None = None
     high: float | None = None
@@ -95,8 +95,7 @@ class Comparison:
     @property
     def moved(self) -> list[Change]:
         """The cases that are better or worse, the worst first."""
-        found = [change for change in self.changes if change.verdict in ("better", "worse")]
-        return sorted(found, key=lambda change: -(change.ratio or math.inf))
+        return worst_first(c for c in self.changes if c.verdict in ("better", "worse"))
 
     @property
     def movers(self) -> list[Change]:
@@ -105,9 +104,8 @@ class Comparison:
 
     @property
     def one_machine(self) -> bool:
-        return (
-            len({(r.machine_name, r.machine["num_cpu"], r.hardware) for r in (self.a, self.b)}) == 1
-        )
+        a, b = ((r.machine_name, r.machine["num_cpu"], r.hardware) for r in (self.a, self.b))
+        return a == b
 
     @property
     def regressions(self) -> list[Change]:
@@ -118,111 +116,116 @@ class Comparison:
     def differences(self) -> list[Difference]:
         """A library or a cluster that one side lacks bears on no case that is compared."""
         a, b = conditions(self.a), conditions(self.b)
-        return [Difference(name, a[name], b[name]) for name in a if b.get(name, a[name]) != a[name]]
+        shared = [name for name in a if name in b]
+        return [Difference(name, a[name], b[name]) for name in shared if a[name] != b[name]]
 
 
 def compare_runs(a: Run, b: Run, threshold: float = ROUGHLY) -> Comparison:
-    earlier = {case.key: case for case in a.cases if case.status != "skipped"}
-    pairs = [
-        (earlier[case.key], case)
-        for case in b.cases
-        if case.key in earlier and case.status != "skipped" and case.same_rows(earlier[case.key])
-    ]
+    pairs = _shared_cases(a, b)
     valued = [(old, new) for old, new in pairs if old.status == new.status == "ok"]
-    groups = defaultdict(list)
-    for old, new in valued:
-        if new.engine:
-            groups[EVERY, new.engine].append((old, new))
-            groups[new.suite, new.engine].append((old, new))
+    groups = _by_suite_and_engine(valued)
     engines = [cases for (suite, _), cases in groups.items() if suite == EVERY]
     paired = a.launcher == PAIRED
     ratios = PairedRatios(valued, engines) if paired else SeparateRatios(a, b, engines)
     same_within = min(threshold, 1 + a.precision / 100 if paired and a.precision else SAME_WITHIN)
-    judge = partial(_judged, threshold=threshold, same_within=same_within)
-    inexact = sum(not case.exact for case, _ in pairs)
-    changes = [
-        judge(
-            new.suite,
-            new.benchmark,
-            new.params,
-            new.unit,
-            [(old, new)],
-            ratios.of_case(new),
-            inexact,
-        )
-        if old.status == new.status == "ok"
-        else _broken(old, new)
-        for old, new in pairs
-    ]
-    changes = [
-        replace(
-            change,
-            rows=None if (rows := new.details.get("rows")) == b.dataset.rows else rows,
-            simulated=new.simulated,
-        )
-        for change, (_, new) in zip(changes, pairs, strict=True)
-    ]
+
+    case_rule = _Rule(threshold, same_within, tests=sum(not old.exact for old, _ in pairs))
+    changes = []
+    for old, new in pairs:
+        change = _unjudged(old, new, b.dataset.rows)
+        if old.status == new.status == "ok":
+            changes.append(case_rule.judged(change, ratios.of_case(new)))
+        else:
+            changes.append(_judged_by_status(change, old, new))
+
+    mean_rule = _Rule(threshold, same_within, tests=len(groups))
     means = [
-        judge(
-            *(suite, f"mean of {len(cases)} cases", {"engine": engine}, "seconds"),
-            *(cases, ratios.of_mean(cases), len(groups)),
-        )
+        mean_rule.judged(_unjudged_mean(suite, engine, cases), ratios.of_mean(cases))
         for (suite, engine), cases in groups.items()
         if len(cases) > 1
     ]
     return Comparison(a, b, changes, means, same_within)
 
 
-def _mean(values: list[float]) -> float:
-    return statistics.geometric_mean(values) if values[1:] else values[0]
+def worst_first(changes: Iterable[Change]) -> list[Change]:
+    """Those without a ratio, such as a change of status, lead."""
+    return sorted(changes, key=lambda change: -(change.ratio or math.inf))
 
 
-def _judged(
-    suite: str,
-    benchmark: str,
-    params: dict[str, str],
-    unit: str,
-    cases: Pairs,
-    ratio: Estimate,
-    tests: int,
-    *,
-    threshold: float,
-    same_within: float,
-) -> Change:
-    a, b = (_mean([case.value or 0 for case in side]) for side in zip(*cases, strict=True))
-    interval = ratio.interval()
-    verdict = VERDICTS[shows(*interval, same_within)] if interval else "unsure"
-    if unit in NEUTRAL_UNITS and verdict != "same":
-        verdict = "unsure"
-    # Bonferroni: among hundreds of cases, some would pass the threshold by chance.
-    least, greatest = ratio.interval(1 - (1 - CONFIDENCE) / max(1, tests)) or (1, 1)
-    significant = bool(direction(least, greatest, threshold)) and verdict in ("better", "worse")
-    change = Change(suite, benchmark, params, unit, a, b, verdict, significant)
-    if not 0 < ratio.value < math.inf:
-        return replace(change, note=f"from {a:g} to {b:g}")
-    low, high = interval or (None, None)
-    # Or the ratio would read 1.00.
-    slight = low == high and a != b and round(ratio.value, 2) == 1
-    note = f"by {format_value(abs(b - a), unit)}" if slight and interval else None
-    return replace(change, ratio=ratio.value, low=low, high=high, note=note)
+@dataclass(frozen=True)
+class _Rule:
+    threshold: float
+    same_within: float
+    tests: int  # how many ratios are judged together
+
+    def judged(self, change: Change, ratio: Estimate) -> Change:
+        a, b, interval = change.a or 0, change.b or 0, ratio.interval()
+        verdict = VERDICTS[shows(*interval, self.same_within)] if interval else "unsure"
+        if change.unit in NEUTRAL_UNITS and verdict != "same":
+            verdict = "unsure"
+        significant = verdict in ("better", "worse") and self._is_past_threshold(ratio)
+        change = replace(change, verdict=verdict, significant=significant)
+        if not 0 < ratio.value < math.inf:
+            return replace(change, note=f"from {a:g} to {b:g}")
+        low, high = interval or (None, None)
+        # An exact change that is too small to show in the ratio, which would read 1.00.
+        if interval and low == high and a != b and round(ratio.value, 2) == 1:
+            change = replace(change, note=f"by {format_value(abs(b - a), change.unit)}")
+        return replace(change, ratio=ratio.value, low=low, high=high)
+
+    def _is_past_threshold(self, ratio: Estimate) -> bool:
+        # Bonferroni: among hundreds of cases, some would pass it by chance.
+        interval = ratio.interval(1 - (1 - CONFIDENCE) / max(1, self.tests))
+        return bool(interval and direction(*interval, self.threshold))
 
 
-def _broken(old: CaseRecord, new: CaseRecord) -> Change:
-    verdict: Verdict = (
-        "worse" if old.status == "ok" else "better" if new.status == "ok" else "unsure"
-    )
-    side, case = ("A", old) if new.status == "ok" else ("B", new)
+def _shared_cases(a: Run, b: Run) -> Pairs:
+    earlier = {case.key: case for case in a.cases if case.status != "skipped"}
+    return [
+        (earlier[case.key], case)
+        for case in b.cases
+        if case.key in earlier and case.status != "skipped" and case.same_rows(earlier[case.key])
+    ]
+
+
+def _by_suite_and_engine(pairs: Pairs) -> dict[tuple[str, str], Pairs]:
+    groups = defaultdict(list)
+    for old, new in pairs:
+        if new.engine:
+            groups[EVERY, new.engine].append((old, new))
+            groups[new.suite, new.engine].append((old, new))
+    return dict(groups)
+
+
+def _unjudged(old: CaseRecord, new: CaseRecord, table_rows: int) -> Change:
+    rows = new.details.get("rows")
     return Change(
         new.suite,
         new.benchmark,
         new.params,
         new.unit,
-        a=old.value,
-        b=new.value,
-        verdict=verdict,
-        significant=verdict != "unsure",
-        note=f"{case.status} in {side}: {case.reason}",
+        old.value,
+        new.value,
+        rows=None if rows == table_rows else rows,
+        simulated=new.simulated,
     )
+
+
+def _unjudged_mean(suite: str, engine: str, cases: Pairs) -> Change:
+    a = statistics.geometric_mean(old.value or 0 for old, _ in cases)
+    b = statistics.geometric_mean(new.value or 0 for _, new in cases)
+    return Change(suite, f"mean of {len(cases)} cases", {"engine": engine}, "seconds", a, b)
+
+
+def _judged_by_status(change: Change, old: CaseRecord, new: CaseRecord) -> Change:
+    """For a case that has no value on one side, or on both."""
+    if new.status == "ok":
+        note = f"{old.status} in A: {old.reason}"
+        return replace(change, verdict="better", significant=True, note=note)
+    note = f"{new.status} in B: {new.reason}"
+    if old.status == "ok":
+        return replace(change, verdict="worse", significant=True, note=note)
+    return replace(change, note=note)
 
 
 def conditions(run: Run) -> dict[str, object]:

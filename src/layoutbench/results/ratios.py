@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from ..measure.estimates import Estimate, geometric_mean, slowness_of_rounds
 from .records import CaseRecord, Run, estimates_of
 
-Pairs = Sequence[tuple[CaseRecord, CaseRecord]]  # cases that have a value on both sides
+Pairs = Sequence[tuple[CaseRecord, CaseRecord]]  # each case in A, and in B
 
 # As logarithms. Two runs differ by at least the first, however steady each of them was.
 LEAST_SHIFT, UNKNOWN_SHIFT, MOST_SHIFT = 0.03, 0.07, 0.15

@@ -74,10 +74,15 @@ class CaseRecord(NamedCase):
 
     @property
     def is_whole(self) -> bool:
-        least = 0 if self.unit == "seconds" or len(self.rounds) > 1 else -1
-        measured = self.rounds and all(least < value < math.inf for value in self.rounds)
-        measured = measured and 0 < self.pairing_factor < math.inf
-        return bool(measured if self.status == "ok" else self.reason)
+        if self.status != "ok":
+            return bool(self.reason)
+        # Times and repeated rounds are taken to logarithms. Only a lone count may be 0.
+        above = 0 if self.unit == "seconds" or len(self.rounds) > 1 else -1
+        return (
+            bool(self.rounds)
+            and all(above < value < math.inf for value in self.rounds)
+            and 0 < self.pairing_factor < math.inf
+        )
 
     @property
     def engine(self) -> str | None:
@@ -148,9 +153,8 @@ class DatasetRecord:
 
     def same_rows(self, other: DatasetRecord) -> bool:
         """A later release may read other rows or types from the same files."""
-        return all(
-            getattr(self, k) == getattr(other, k) for k in ("id", "content", "rows", "columns")
-        )
+        mine, theirs = ((d.id, d.content, d.rows, d.columns) for d in (self, other))
+        return mine == theirs
 
 
 @dataclass

@@ -13,30 +13,31 @@ FORMS = (
     "a machine, a commit, a results folder, LIBRARY=VERSION, threads=N or `dirty`, "
     "or several of these joined by commas"
 )
+LISTED_RUNS = 20
+SHORTEST_HASH = 4  # as in git
 
 
 def select(side: str, workspace: Workspace) -> list[Run]:
-    terms = [side] if Path(side).is_dir() else side.split(",")
-    machines = {folder.name for folder in workspace.results.glob("*")}
-    folder = workspace.results
-    if terms[0] not in machines and terms[0] and (given := Path(terms[0])).is_dir():
-        folder = next((f for f in (given / "results", given) if any(f.rglob("*.json"))), folder)
-        terms = terms[folder != workspace.results :]
+    folder, terms = _folder_and_terms(side, workspace)
     saved = read_results(folder.resolve())
     runs = saved.every_run
     for term in sorted(terms, key=lambda term: term != "dirty"):  # a commit alone means clean
         runs = _narrow(runs, term, workspace)
     if not runs:
-        raise UserError(
-            " ".join(
-                [
-                    f"No results match {side!r}.",
-                    _help(side, saved.every_run, workspace),
-                    *saved.unreadable,
-                ]
-            )
-        )
+        advice = _help(side, saved.every_run, workspace)
+        raise UserError(" ".join([f"No results match {side!r}.", advice, *saved.unreadable]))
     return runs
+
+
+def _folder_and_terms(side: str, workspace: Workspace) -> tuple[Path, list[str]]:
+    """The first term may name a folder to look in, unless it is the name of a saved machine."""
+    first, *others = [side] if Path(side).is_dir() else side.split(",")
+    machines = {folder.name for folder in workspace.results.glob("*")}
+    if first and first not in machines and Path(first).is_dir():
+        for folder in (Path(first) / "results", Path(first)):
+            if any(folder.rglob("*.json")):
+                return folder, others
+    return workspace.results, [first, *others]
 
 
 def _help(side: str, saved: list[Run], workspace: Workspace) -> str:
@@ -51,7 +52,7 @@ def _help(side: str, saved: list[Run], workspace: Workspace) -> str:
         else f"{run.machine_name},{run.commit[:8]}"
         for run in saved
     }
-    return f"Give {FORMS}. Saved: {'; '.join(sorted(known)[:20])}. Or add --run."
+    return f"Give {FORMS}. Saved: {'; '.join(sorted(known)[:LISTED_RUNS])}. Or add --run."
 
 
 def pair_up(a: list[Run], b: list[Run]) -> list[tuple[Run, Run]]:
@@ -86,27 +87,30 @@ def _may_meet(a: Run, b: Run) -> bool:
 
 
 def _merit(pair: tuple[Run, Run]) -> tuple[object, ...]:
+    """Greater for the pair that is more alike, and then for the newer."""
     a, b = pair
+    full_runs = sum(not run.quick for run in pair)
     place = a.hardware == b.hardware, a.threads == b.threads
-    alike = *place, -(a.quick + b.quick), a.launcher == b.launcher, a.cluster == b.cluster
-    return *alike, b.date, b.finished, a.date, a.finished
+    method = full_runs, a.launcher == b.launcher, a.cluster == b.cluster
+    return *place, *method, b.date, b.finished, a.date, a.finished
+
+
+def _settings(run: Run) -> dict[str, str]:
+    return {**run.libraries, "python": run.python, "threads": str(run.threads)}
 
 
 def _narrow(runs: list[Run], term: str, workspace: Workspace) -> list[Run]:
     name, equals, value = term.partition("=")
     if equals:
-        return [
-            run
-            for run in runs
-            if value
-            == {**run.libraries, "python": run.python, "threads": str(run.threads)}.get(name)
-        ]
+        return [run for run in runs if _settings(run).get(name) == value]
     if on_machine := [run for run in runs if run.machine_name == term]:
         return on_machine
     if term == "dirty":
         return [run for run in runs if run.changes]
     commit = _resolve(term, workspace)
-    at_commit = [run for run in runs if len(commit) >= 4 and run.commit.startswith(commit)]
+    at_commit = [
+        run for run in runs if len(commit) >= SHORTEST_HASH and run.commit.startswith(commit)
+    ]
     if len({run.commit for run in at_commit}) > 1:
         raise UserError(f"{term!r} starts more than one commit's hash. Give more of it.")
     return [run for run in at_commit if not run.changes] or at_commit
