@@ -1,7 +1,6 @@
 """A workload as kinds of query, each with a weight, and what of it can't be used."""
 
 import random
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -34,7 +33,8 @@ MAX_SHAPES = 2_000  # that are parsed
 MAX_EXAMPLES, ALL_EXAMPLES = 24, 400  # of one kind, and of all together
 LEAST_EXAMPLES = 8
 GUESSED_DIALECTS = ("duckdb", "spark")
-LISTED = 8
+LISTED_TABLES, LISTED_COLUMNS = 8, 40  # in a message
+TRIED_QUERIES = 8  # of each table, to tell whether it is ours
 RARE = f"Only the {MAX_KINDS} most frequent kinds are timed"
 
 
@@ -87,7 +87,7 @@ def read_kinds(
     reader = max(readers, key=lambda reader: sum(shape.total() for shape in reader.usable))
     if len(reader.candidates) > 1:
         raise UserError(
-            f"The queries could mean any of these tables: {', '.join(reader.candidates[:LISTED])}. "
+            f"The queries could mean any of these tables: {', '.join(reader.candidates[:LISTED_TABLES])}. "
             "Name yours with --table, and give those that it joins with --with NAME=PATH."
         )
     workload = Workload(reader.kinds(), reader.unusable, reader.dialect, reader.table)
@@ -169,12 +169,14 @@ class _Reader:
                     self.unusable.append(Unusable(text, shape.total(), str(error), error.detail))
 
     def kinds(self) -> list[Kind]:
-        count = min(max(ALL_EXAMPLES // max(len(self.usable), 1), LEAST_EXAMPLES), MAX_EXAMPLES)
+        share = ALL_EXAMPLES // max(len(self.usable), 1)
+        count = min(max(share, LEAST_EXAMPLES), MAX_EXAMPLES)
         return [Kind(list(self._examples(shape, count)), shape.total()) for shape in self.usable]
 
     def _examples(self, shape: Log, count: int) -> Iterator[Statement]:
         """The first, and others drawn by how often each ran."""
-        (first, *others), draw = shape, random.Random(1)
+        first, *others = shape
+        draw = random.Random(1)
         others.sort(key=lambda text: draw.expovariate(shape[text]))
         for text in [first, *others][:count]:
             with suppress(Unsupported):
@@ -190,26 +192,42 @@ class _Reader:
         except duckdb.Error as error:
             said = str(error).splitlines()[0].rstrip(".!")
             if "Referenced column" in said:
-                said += f". The table has: {', '.join(self._schema.names[:40])}"
+                said += f". The table has: {', '.join(self._schema.names[:LISTED_COLUMNS])}"
             raise UnreadableSql(
                 "It doesn't fit the table, or DuckDB has nothing like it", said
             ) from error
 
     def _candidates(self) -> list[str]:
         """The tables that the queries read, or those of them whose queries fit our columns."""
+        texts = self._texts_by_table()
+        if "t" in texts:
+            return ["t"]
+        if len(texts) < 2:
+            return list(texts)
+        fitting = [
+            table
+            for table, found in texts.items()
+            if any(self._fits(text, table) for text in found[:TRIED_QUERIES])
+        ]
+        return fitting or list(texts)
+
+    def _texts_by_table(self) -> dict[str, list[str]]:
+        """A query of each shape, under every table that it reads and that wasn't given to join."""
         texts: dict[str, list[str]] = {}
         for shape in self._shapes[:MAX_SHAPES]:
+            text = next(iter(shape))
             with suppress(Unsupported):
-                for table in stored_tables(parse(text := next(iter(shape)), self.dialect)):
-                    if is_called(table, table.name) and not any(
-                        is_called(table, o) for o in self._joined
-                    ):
+                for table in stored_tables(parse(text, self.dialect)):
+                    can_be_named = is_called(table, table.name)  # unlike a function, or `other.t`
+                    if can_be_named and not any(is_called(table, name) for name in self._joined):
                         texts.setdefault(table.name.lower(), []).append(text)
-        if "t" in texts or len(texts) < 2:
-            return ["t"] if "t" in texts else list(texts)
-        fitting = Counter[str]()
-        for name, text in ((n, text) for n, found in texts.items() for text in found[:LISTED]):
-            with suppress(Unsupported):
-                self._require_columns(statement := self._statement(text, name))
-                fitting[name] += any(scan.columns for scan in statement.scans(self._schema))
-        return list(+fitting) or list(texts)
+        return texts
+
+    def _fits(self, text: str, table: str) -> bool:
+        """A query that names no column would fit any table, and so tells nothing."""
+        try:
+            statement = self._statement(text, table)
+            self._require_columns(statement)
+        except Unsupported:
+            return False
+        return any(scan.columns for scan in statement.scans(self._schema))

@@ -147,5 +147,6 @@ def _is_semicolon(token: Any) -> bool:
 
 
 def _shape(tokens: list[Any]) -> str:
+    """A value becomes a NUL, and so does a negative number or a list of any length."""
     words = " ".join("\0" if token.token_type in VALUES else token.text.lower() for token in tokens)
     return re.sub("\0( , \0)+", "\0", words.replace("- \0", "\0"))

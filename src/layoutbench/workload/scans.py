@@ -1,7 +1,7 @@
 """What a query reads of the table, and which of its filters let an engine skip row groups."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,19 @@ from ..data.kinds import by_lower_name, flat_fields, is_inside, is_time
 COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between, exp.In, exp.Is)
 # Of a time, these keep its order, and DuckDB works out the range that they stand for.
 ROUNDINGS = (exp.Cast, exp.Date, exp.DateTrunc, exp.TimestampTrunc, exp.Year)
+
+# Hints on the filters that no layout helps.
+TWO_COLUMNS = (
+    "No statistics can answer a test of {}. Store its outcome as a column, and filter on that."
+)
+ROUNDED_TIME = (
+    "Not every engine skips rows by a function of {0}. Write a range: {0} >= ? AND {0} < ?."
+)
+PATTERN = "A pattern for {} skips nothing unless it is a prefix, as in LIKE 'abc%'."
+FUNCTION = "A function of {} hides it from statistics. Compare the column itself, or store the function's value as a column."
+LOWER_BOUND = (
+    "{} may hold NaN, which is above any lower bound, so that skips nothing. Add an upper bound."
+)
 
 
 @dataclass(frozen=True)
@@ -69,6 +82,11 @@ def scans_of(tree: Any, tables: Mapping[str, pa.Schema]) -> list[TableScan]:
         return [TableScan(tuple(field.name for field in fields.values()))]
 
 
+def filtered_columns(scans: Iterable[TableScan]) -> list[str]:
+    """Each once, in the order in which they are met."""
+    return list(dict.fromkeys(condition.column for scan in scans for condition in scan.conditions))
+
+
 def is_constant(node: Any) -> bool:
     varying = exp.Column, exp.Query, exp.Star, exp.AggFunc, exp.Window, exp.Rand, exp.Lambda
     return not node.find(*varying)
@@ -88,25 +106,21 @@ def _push_below_groups(tree: Any) -> None:
         where = scope.expression.args.get("where")
         for part in _parts(where.this) if where else ():
             columns = list(part.find_all(exp.Column))
-            source = (
-                scope.sources.get(columns[0].table)
-                if len({c.table for c in columns}) == 1
-                else None
-            )
-            inner: Any = source.expression if isinstance(source, Scope) else None
-            if (
-                isinstance(inner, exp.Select)
-                and (group := inner.args.get("group"))
-                and not inner.args.get("limit")
-            ):
-                keys = {
-                    s.alias: s.unalias() for s in inner.selects if s.unalias() in group.expressions
-                }
-                if all(column.name in keys for column in columns):
-                    inner.where(
-                        exp.replace_placeholders(part.transform(_as_placeholder), **keys),
-                        copy=False,
-                    )
+            if len({column.table for column in columns}) != 1:
+                continue
+            source: Any = scope.sources.get(columns[0].table)
+            keys = _group_keys(source.expression) if isinstance(source, Scope) else {}
+            if all(column.name in keys for column in columns):
+                on_keys = exp.replace_placeholders(part.transform(_as_placeholder), **keys)
+                source.expression.where(on_keys, copy=False)
+
+
+def _group_keys(select: Any) -> dict[str, Any]:
+    """By their aliases. None under a LIMIT, which an earlier filter would fill with other rows."""
+    group = select.args.get("group")
+    if not isinstance(select, exp.Select) or not group or select.args.get("limit"):
+        return {}
+    return {s.alias: s.unalias() for s in select.selects if s.unalias() in group.expressions}
 
 
 def _as_placeholder(node: Any) -> Any:
@@ -146,7 +160,8 @@ class _Source:
         for part in own:
             if isinstance(part, exp.Or) and len(self._fields_in(part)) > 1:
                 sides = tuple(self._conditions(_parts(s), hints) for s in _parts(part, exp.Or))
-                filters += [sides] if all(sides) else []
+                if all(sides):
+                    filters.append(sides)
         filters += [((found,),) for found in (*self._join_keys(), *self._first_in_order())]
         return TableScan(tuple(columns), tuple(filters), tuple(dict.fromkeys(hints)))
 
@@ -155,42 +170,32 @@ class _Source:
         select = self.scope.expression
         clauses = [select.args["where"].this] if select.args.get("where") else []
         for join in select.args.get("joins") or ():
-            if not join.side or (join.side == "LEFT" and join.alias_or_name == alias):
-                clauses += filter(None, [join.args.get("on") if join.kind != "ANTI" else None])
+            drops_rows = not join.side or (join.side == "LEFT" and join.alias_or_name == alias)
+            if drops_rows and join.kind != "ANTI" and join.args.get("on"):
+                clauses.append(join.args["on"])
         return [part for clause in clauses for part in _parts(clause)]
 
     def _conditions(self, parts: list[Any], hints: list[str]) -> tuple[Condition, ...]:
         """One for each column, so that the two ends of a range are judged together."""
-        usable: dict[tuple[str, bool], list[Any]] = {}
+        usable: dict[tuple[str, bool], list[Any]] = {}  # by column, and whether they are direct
         for part in parts:
             names = self._fields_in(part)
             if len(names) > 1 and not isinstance(part, exp.Or):
-                hints.append(
-                    f"No statistics can answer a test of {' against '.join(names)}. Store its outcome as a column, and filter on that."
-                )
+                hints.append(TWO_COLUMNS.format(" against ".join(names)))
             if len(names) != 1:
                 continue
+            (name,) = names
             if self._compares(part, rounded=False):
-                usable.setdefault((names[0], True), []).append(part)
-            elif is_time(self._type(names[0])) and self._compares(part, rounded=True):
-                usable.setdefault((names[0], False), []).append(part)
-                hints.append(
-                    f"Not every engine skips rows by a function of {names[0]}. Write a range: {names[0]} >= ? AND {names[0]} < ?."
-                )
-            elif part.find(exp.Like):
-                hints.append(
-                    f"A pattern for {names[0]} skips nothing unless it is a prefix, as in LIKE 'abc%'."
-                )
+                usable.setdefault((name, True), []).append(part)
+            elif is_time(self._type(name)) and self._compares(part, rounded=True):
+                usable.setdefault((name, False), []).append(part)
+                hints.append(ROUNDED_TIME.format(name))
             else:
-                hints.append(
-                    f"A function of {names[0]} hides it from statistics. Compare the column itself, or store the function's value as a column."
-                )
+                hints.append((PATTERN if part.find(exp.Like) else FUNCTION).format(name))
         found = []
         for (name, direct), tests in usable.items():
             if pa.types.is_floating(self._type(name)) and all(map(_is_lower_bound, tests)):
-                hints.append(
-                    f"{name} may hold NaN, which is above any lower bound, so that skips nothing. Add an upper bound."
-                )
+                hints.append(LOWER_BOUND.format(name))
                 continue
             text = " AND ".join(f"({self._bare(test)})" for test in tests)
             lookup = direct and any(isinstance(test, exp.EQ | exp.In) for test in tests)
@@ -214,15 +219,13 @@ class _Source:
 
     def _join_keys(self) -> Iterator[Condition]:
         """An engine can skip by the least and the greatest key of the other table's chosen rows."""
-        for part, (alias, (_, table)) in itertools.product(
-            self._where(self.alias), self.scope.selected_sources.items()
-        ):
-            if (
-                not isinstance(part, exp.EQ)
-                or not isinstance(table, exp.Table)
-                or table.name == "t"
-            ):
-                continue
+        equalities = [part for part in self._where(self.alias) if isinstance(part, exp.EQ)]
+        others = [
+            (alias, table)
+            for alias, (_, table) in self.scope.selected_sources.items()
+            if isinstance(table, exp.Table) and table.name != "t"
+        ]
+        for part, (alias, table) in itertools.product(equalities, others):
             sides = {s.table: s for s in part.iter_expressions() if isinstance(s, exp.Column)}
             tests = [test for test in self._where(alias) if self._reads_only(test, alias)]
             if tests and sides.keys() == {alias, self.alias}:

@@ -18,7 +18,7 @@ from ..data.kinds import field_names
 from ..engines.queries import Query, Sql
 from ..errors import Unsupported, UserError
 from .logs import by_shape, read_log
-from .scans import TableScan, scans_of
+from .scans import TableScan, filtered_columns, scans_of
 from .translation import as_sql, computed_values, translated
 
 MAX_SUITE_QUERIES = 100
@@ -47,13 +47,13 @@ class Statement(Query):
 
     def bind(self, dataset: Dataset) -> Sql:
         spelled = self.spelled_as(dataset.schema)
-        filters = (c.column for scan in spelled.scans(dataset.schema) for c in scan.conditions)
+        filtered = filtered_columns(spelled.scans(dataset.schema))
         return Sql(
             text=spelled._worked_out(dataset.schema),
             masked=spelled.without_values(dataset.schema),
             around_table=spelled._around_table(),
             settled=spelled._settled(),
-            filtered=tuple(name for name in dict.fromkeys(filters) if name in dataset.schema.names),
+            filtered=tuple(name for name in filtered if name in dataset.schema.names),
             asked=self.asked,
             others=self.others,
         )
@@ -80,6 +80,7 @@ class Statement(Query):
         return as_sql(self.tree.copy(), zoned) if any(computed_values(self.tree)) else self.sql
 
     def _settled(self) -> tuple[str, ...] | None:
+        """Under a LIMIT, engines must agree only on the sort keys: these, by place and by name."""
         if not self.tree.args.get("limit"):
             return None
         keys = [key.this for key in getattr(self.tree.args.get("order"), "expressions", [])]
@@ -92,11 +93,13 @@ class Statement(Query):
         return *places, *(key.name.lower() for key in keys if isinstance(key, exp.Column))
 
     def _around_table(self) -> tuple[str, ...]:
+        """The text between the mentions of `t`, so that an engine can put its own source there."""
         tables = [table for table in self.tree.find_all(exp.Table) if table.name.lower() == "t"]
         pieces, start, alias = [], 0, ""
         for table in sorted(tables, key=lambda table: table.this.meta["start"]):
             pieces.append(alias + self.sql[start : table.this.meta["start"]])
-            start, alias = table.this.meta["end"] + 1, "" if table.alias else " AS t"
+            start = table.this.meta["end"] + 1
+            alias = "" if table.alias else " AS t"
         return *pieces, alias + self.sql[start:]
 
     @property

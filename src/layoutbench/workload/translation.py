@@ -52,7 +52,9 @@ def is_called(table: Any, name: str) -> bool:
     if not isinstance(table.this, exp.Identifier):
         return False
     written, given = [part.name.lower() for part in table.parts], name.lower().split(".")
-    shared = 3 if given == ["t"] else min(len(written), len(given))
+    if given == ["t"]:
+        return written == given
+    shared = min(len(written), len(given))
     return written[-shared:] == given[-shared:]
 
 

@@ -28,6 +28,7 @@ LOWER, UPPER = (exp.GT, exp.GTE), (exp.LT, exp.LTE)
 ATTEMPTS = 2  # for each query that is wanted
 
 Slots = dict[str, list[Any]]  # for each column, the values that a query compares it with
+Move = tuple[Any, int]  # a value in a query, and the new one's place among the column's values
 
 
 class ValueDrawer:
@@ -39,9 +40,9 @@ class ValueDrawer:
     def extended(self, kind: Kind, searched: int, unseen: int) -> Kind:
         """With about so many queries for the search and for the proof. The user's own are
         shared out if they are many, or if no value can be drawn."""
-        few = len(kind.examples) < LEAST_EXAMPLES
         wanted = unseen + max(searched - len(kind.examples), 0)
-        if not (drawn := list(self._others(kind, wanted)) if few else []):
+        drawn = list(self._others(kind, wanted)) if len(kind.examples) < LEAST_EXAMPLES else []
+        if not drawn:
             return replace(kind, examples=kind.examples[::2][:searched], unseen=kind.examples[1::2])
         cut = min(unseen, (len(drawn) + len(kind.examples) + 1) // 2)
         return replace(kind, examples=kind.examples + drawn[cut:], unseen=drawn[:cut])
@@ -57,7 +58,8 @@ class ValueDrawer:
         most = len(seen) + count
         for attempt in range(ATTEMPTS * count if columns else 0):
             example = kind.examples[attempt % len(kind.examples)]
-            for name, values in _slots(tree := example.tree.copy(), columns).items():
+            tree = example.tree.copy()
+            for name, values in _slots(tree, columns).items():
                 with suppress(duckdb.Error):
                     self._move(name, values)
             if len(seen) < most and (text := as_sql(tree)) not in seen:
@@ -67,35 +69,46 @@ class ValueDrawer:
     def _move(self, column: str, values: list[Any]) -> None:
         """Named values give way to others with about as many rows, and a range slides. A lone
         bound stays, as moving it would change how many rows pass."""
-        distinct, counts = self._counted(column)
+        distinct, _ = self._counted(column)
         if not len(distinct):
             return
-        moved: list[tuple[Any, int]] = []
         named = [node for node in values if isinstance(node.parent, exp.EQ | exp.In)]
+        bounds = [node for node in values if not isinstance(node.parent, exp.EQ | exp.In)]
+        moves = [*self._swapped(column, named), *self._slid(column, bounds)]
+        texts = [sql.plain_literal(distinct[place]) for _, place in moves]
+        if all(texts):
+            for (node, _), text in zip(moves, texts, strict=True):
+                node.replace(exp.var(text))
+
+    def _swapped(self, column: str, named: list[Any]) -> Iterator[Move]:
+        counts = self._counted(column)[1].clip(RARE_COUNT)
         for node in named:
             place, is_there = self._place(column, node.sql("duckdb"))
-            count, each = max(counts[place] if is_there else 0, RARE_COUNT), counts.clip(RARE_COUNT)
-            alike = np.flatnonzero((each <= AS_FREQUENT * count) & (count <= AS_FREQUENT * each))
-            moved += [(node, int(self._random.choice(alike)))] if len(alike) else []
-        bounds = [node for node in values if not any(node is other for other in named)]
-        if len(bounds) == 2 and sum(map(_is_lower, bounds)) == 1:
-            bounds.sort(key=_is_lower, reverse=True)
-            low, high = (self._place(column, node.sql("duckdb"))[0] for node in bounds)
-            high += high == low and _is_exclusive(bounds)
-            reach, room = int(SLIDE * len(distinct)) + 1, len(distinct) - 1 - high
-            if 0 <= high - low < len(distinct) and -min(reach, low) <= min(reach, room):
-                shift = self._random.randint(-min(reach, low), min(reach, room))
-                moved += zip(bounds, (low + shift, high + shift), strict=True)
-        texts = [sql.plain_literal(distinct[place]) for _, place in moved]
-        for (node, _), text in zip(moved, texts, strict=True) if all(texts) else ():
-            node.replace(exp.var(text))
+            own = counts[place] if is_there else RARE_COUNT
+            alike = np.flatnonzero((counts <= AS_FREQUENT * own) & (own <= AS_FREQUENT * counts))
+            if len(alike):
+                yield node, int(self._random.choice(alike))
+
+    def _slid(self, column: str, bounds: list[Any]) -> list[Move]:
+        if len(bounds) != 2 or sum(map(_is_lower, bounds)) != 1:
+            return []
+        lower, upper = sorted(bounds, key=_is_lower, reverse=True)
+        low, high = (self._place(column, node.sql("duckdb"))[0] for node in (lower, upper))
+        if high == low and _is_exclusive(bounds):  # or no row would pass
+            high += 1
+        distinct = len(self._counted(column)[0])
+        reach = int(SLIDE * distinct) + 1
+        least, most = -min(reach, low), min(reach, distinct - 1 - high)
+        if not 0 <= high - low < distinct or least > most:
+            return []
+        shift = self._random.randint(least, most)
+        return [(lower, low + shift), (upper, high + shift)]
 
     def _count_values(self, column: str) -> tuple[pa.Array, np.ndarray]:
         """In order."""
         values = self._sample[column]
-        counted = pc.value_counts(values.cast(value_type(values.type)).drop_null()).sort(
-            by="values"
-        )
+        present = values.cast(value_type(values.type)).drop_null()
+        counted = pc.value_counts(present).sort(by="values")
         return counted.field("values"), counted.field("counts").to_numpy()
 
     def _find(self, column: str, value: str) -> tuple[int, bool]:
@@ -114,10 +127,9 @@ def _slots(tree: Any, columns: set[str]) -> Slots:
         varying = [side for side in sides if not is_constant(side)]
         if len(varying) == 1 and is_field(varying[0]) and test.find_ancestor(exp.Where, exp.Join):
             path = ".".join(["", *(part.name for part in varying[0].parts)]).lower()
-            if name := max(
-                (c for c in columns if path.endswith(f".{c.lower()}")), key=len, default=""
-            ):
-                slots.setdefault(name, []).extend(filter(is_constant, sides))
+            # The path may start with a table's name, and a struct's field be named as a column is.
+            if names := [name for name in columns if path.endswith(f".{name.lower()}")]:
+                slots.setdefault(max(names, key=len), []).extend(filter(is_constant, sides))
     return slots
 
 
