@@ -102,7 +102,16 @@ def run(
     cluster = Setup(scheduler, storage, master=master, link=link)
     source = find_source(data, Options(rows, roles or {}, csv), place, progress)
     request = Request(
-        source, place, threads, quick, isolate, resume, progress, cluster, precision, name
+        source,
+        place,
+        threads,
+        quick=quick,
+        isolate=isolate,
+        resume=resume,
+        progress=progress,
+        cluster=cluster,
+        precision=precision,
+        name=name,
     )
     labelled = _labelled(queries, workload, source) if queries or workload else {}
     results = launch(request, suites, labelled, only, machine, timeout)
@@ -237,12 +246,14 @@ def advise(
     from .workload.logs import read_log
 
     place = Workspace.at(workspace)
-    link = link or ("s3" if is_url(data) and not storage else None)
+    if not link and not storage and is_url(data):
+        link = "s3"  # its local copy is timed as if it were still in the bucket
     setup = Setup(storage=storage, master=master, link=None if link == NO_LINK else link)
     source = find_source(data, Options(rows, roles or {}, csv), place, progress)
     require_name(name)
-    require_dialect(dialect := dialect and dialect.lower())
-    require_names(with_ := with_ or {})
+    dialect, with_ = dialect and dialect.lower(), with_ or {}
+    require_dialect(dialect)
+    require_names(with_)
     joined = {name: find_source(path, Options(), place, progress) for name, path in with_.items()}
     asked = read_log(queries, workload)
     engines = list(dict.fromkeys(map(str.lower, engines))) or usual_engines(setup)
@@ -251,18 +262,18 @@ def advise(
     question = asked, table, tables, dialect, sorted(engines), setup, goal, readers, keep_order
     stem = f"{source.id}-{short_hash(*question)}"
     request = Request(
-        [str(data), *(word for setting in csv for word in ("--csv", setting))],
-        not asked,
-        engines,
-        setup,
-        goal,
-        readers,
-        keep_order,
-        usable_cores() if threads is None else threads,
-        budget,
-        started,
-        Path(plan) if plan else place.report.with_name(f"plan-{stem}.json"),
-        Path(html) if html else place.report.with_name(f"advice-{stem}.html"),
+        arguments=[str(data), *(word for setting in csv for word in ("--csv", setting))],
+        default_workload=not asked,
+        engines=engines,
+        setup=setup,
+        goal=goal,
+        readers=readers,
+        keep_order=keep_order,
+        threads=usable_cores() if threads is None else threads,
+        budget=budget,
+        started=started,
+        plan_path=Path(plan) if plan else place.report.with_name(f"plan-{stem}.json"),
+        page=Path(html) if html else place.report.with_name(f"advice-{stem}.html"),
     )
     with place.exclusive():
         require_replaceable(request, source)
@@ -296,12 +307,9 @@ def rewrite(
     from .layouts.plan import load_plan
     from .rewriting.rewrite import rewrite
 
-    layout, cluster = load_plan(Path(plan)) if plan else None, Setup(scheduler)
-    place, to = Workspace.at(workspace), str(out) if is_url(out) else Path(out)
-    if isinstance(to, Path) and re.match(r"\w{2,}:/", str(out)):
-        raise UserError("OUT must be a path, or s3://BUCKET/KEY as text.")
-    if isinstance(to, str) and is_url(data):
-        require_apart(str(data), to)
+    layout = load_plan(Path(plan)) if plan else None
+    cluster, place = Setup(scheduler), Workspace.at(workspace)
+    to = _destination(out, data)
     # Files that are here already need no workspace.
     source = find_source(data, Options(), place, progress) if is_url(data) else parse_source(data)
     if isinstance(to, Path):
@@ -327,6 +335,17 @@ def rewrite(
 def clean(*, workspace: Folder = ".") -> int:
     """Delete derived files, keep downloads and results, and return the bytes freed."""
     return Workspace.at(workspace).clean()
+
+
+def _destination(out: str | Path, data: str | Path) -> str | Path:
+    """Text for a place in a bucket, and a path for one on disk."""
+    if is_url(out):
+        if is_url(data):
+            require_apart(str(data), str(out))
+        return str(out)
+    if re.match(r"\w{2,}:/", str(out)):  # another scheme, or a URL made into a Path; not a drive
+        raise UserError("OUT must be a path, or s3://BUCKET/KEY as text.")
+    return Path(out)
 
 
 def _labelled(

@@ -2,14 +2,14 @@
 
 import json
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
 from ..advisor import wording
 from ..advisor.advice import Advice
-from ..advisor.wording import with_interval
 from ..libraries import display
 from ..naming import printable, shell_command
+from ..reporting.findings.wording import listed
 from ..units import format_bytes, format_seconds
 from ..workload.kinds import described
 from ..workload.statement import shortened
@@ -21,40 +21,55 @@ def print_json(advice: Advice) -> None:
 
 
 def print_text(advice: Advice) -> None:
-    lines = textwrap.wrap(advice.verdict, WIDTH)
-    lines += [f"Apply it: {shell_command(advice.command)}"] if advice.command else []
-    lines += textwrap.wrap(advice.cause, WIDTH)
+    parts = _verdict, _kinds, _left_out, _files, _layout, _saved
+    paragraphs = ("\n".join(map(printable, part(advice))) for part in parts)
+    print(*filter(None, paragraphs), sep="\n\n")
+
+
+def _verdict(advice: Advice) -> Iterator[str]:
+    yield from textwrap.wrap(advice.verdict, WIDTH)
+    if advice.command:
+        yield f"Apply it: {shell_command(advice.command)}"
+    yield from textwrap.wrap(advice.cause, WIDTH)
+
+
+def _kinds(advice: Advice) -> Iterator[str]:
     source = ", built from the table's roles" if advice.default_workload else ""
-    lines += [
-        "",
-        f"{advice.dataset}, {advice.rows:,} rows. Kinds of query{source}, the slowest change first:",
-    ]
+    yield f"{advice.dataset}, {advice.rows:,} rows. Kinds of query{source}, the slowest change first:"
     for kind in advice.kinds:
         changes = (f"{display(t.engine)} {wording.change(t.speedup)}" for t in kind.timings)
-        lines += [f"  {kind.query:>3}. {', '.join(changes)} ({wording.share(kind, advice)})"]
-        lines += [f"       {shortened(kind.sql, 2 * WIDTH)}"]
-    lines += textwrap.wrap(wording.method(advice), WIDTH)
-    if advice.unusable:
-        lines += ["", "Left out:", *_points(described(advice.unusable))]
-    files = [["File", "Size", "Writing", "Queries (geometric mean)"]]
+        yield f"  {kind.query:>3}. {', '.join(changes)} ({wording.share(kind, advice)})"
+        yield f"       {shortened(kind.sql, 2 * WIDTH)}"
+    yield from textwrap.wrap(wording.method(advice), WIDTH)
+
+
+def _left_out(advice: Advice) -> list[str]:
+    return ["Left out:", *_points(described(advice.unusable))] if advice.unusable else []
+
+
+def _files(advice: Advice) -> list[str]:
+    rows = [["File", "Size", "Writing", "Queries (geometric mean)"]]
     for file in dict.fromkeys([advice.before, advice.after, *advice.defaults]):
         writing = format_seconds(file.write_seconds) if file.write_seconds else ""
-        files += [[file.label, format_bytes(file.bytes), writing, with_interval(file.seconds)]]
+        queries = wording.with_interval(file.seconds)
+        rows.append([file.label, format_bytes(file.bytes), writing, queries])
+    return aligned(rows, numeric=(1, 2, 3))
+
+
+def _layout(advice: Advice) -> Iterator[str]:
     heading = "Best other layout" if advice.keep else "Layout"
-    lines += [
-        "",
-        *aligned(files, (1, 2, 3)),
-        "",
-        *textwrap.wrap(f"{heading}: {advice.layout}", WIDTH),
-    ]
+    yield from textwrap.wrap(f"{heading}: {advice.layout}", WIDTH)
     offers = (f"{offer.words} Its plan: {offer.plan_path}" for offer in advice.alternatives)
-    lines += _points([*offers, *advice.notes, *wording.latest(advice)])
-    lines += ["", f"Page: {advice.page}", f"Plan: {advice.plan_path}", f"Code: {advice.code_path}"]
-    lines += _points(
-        f"For {recipe.label}: {recipe.path.name}{wording.lost(recipe.loses)}"
-        for recipe in advice.recipes[1:]
-    )
-    print("\n".join(map(printable, lines)))
+    yield from _points([*offers, *advice.notes, *wording.latest(advice)])
+
+
+def _saved(advice: Advice) -> Iterator[str]:
+    yield f"Page: {advice.page}"
+    yield f"Plan: {advice.plan_path}"
+    yield f"Code: {advice.code_path}"
+    # The page and each script say what a recipe can't express.
+    if others := [recipe.name for recipe in advice.recipes[1:]]:
+        yield f"Beside it are recipes for {listed(others)}."
 
 
 def _points(points: Iterable[str]) -> list[str]:

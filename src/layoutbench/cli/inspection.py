@@ -28,14 +28,15 @@ def print_json(found: Inspection | FolderInspection, path: Path) -> None:
 
 def print_text(found: Inspection | FolderInspection, path: Path) -> None:
     if isinstance(found, FolderInspection):
-        lines, shown = [found.folder, *folder.overview(found)], folder.tables(found, MOST_ROWS)
-        where, notes = (
-            folder.where_summary(found) if found.where else "",
-            folder.remarks(found, path),
-        )
+        lines = [found.folder, *folder.overview(found)]
+        shown = folder.tables(found, MOST_ROWS)
+        where = folder.where_summary(found) if found.where else ""
+        notes = folder.remarks(found, path)
     else:
-        lines, shown = [found.file, *overview(found)], tables(found, MOST_ROWS)
-        where, notes = where_summary(found) if found.where else "", remarks(found, path)
+        lines = [found.file, *overview(found)]
+        shown = tables(found, MOST_ROWS)
+        where = where_summary(found) if found.where else ""
+        notes = remarks(found, path)
     for table in shown:
         lines += ["", table.title, *aligned([table.headings, *table.rows], table.numeric)]
     if where:
