@@ -15,6 +15,7 @@ from support import ROOT, invented_run, quick_run, sales, save_run
 
 import layoutbench
 from layoutbench import sql
+from layoutbench.cli.advice import print_text
 from layoutbench.reporting.findings import answer_all
 from layoutbench.reporting.script_data import run_id
 from layoutbench.results.comparison import compare_runs
@@ -282,8 +283,34 @@ def test_the_advice_page_fits_a_phone_and_keeps_names_as_text(browser, tmp_path,
         assert page.locator(".kinds").evaluate("table => table.scrollWidth") < 390
 
 
+def test_the_terminal_names_the_recipes_and_leaves_their_losses_to_the_page(
+    tmp_path, replay, capsys
+):
+    pq.write_table(sales(20_000), tmp_path / "t.parquet")
+    query = "SELECT sum(amount) FROM t WHERE customer_id = 7"
+    replay()
+    advice = layoutbench.advise(
+        tmp_path / "t.parquet", queries=[query], engines=["duckdb"], budget=5, workspace=tmp_path
+    )
+    print_text(advice)
+    assert capsys.readouterr().out.splitlines()[-2:] == [
+        f"Code: {advice.code_path}",
+        "Beside it are recipes for Spark, DuckDB, Polars, Delta Lake and Iceberg.",
+    ]
+    assert "can’t express" in advice.page.read_text("utf-8")
+
+
 def test_charts_follow_the_dark_theme(page):
     ink = "getComputedStyle(document.querySelector('svg text[style*=ink]')).fill"
     light = page.evaluate(ink)
     page.emulate_media(color_scheme="dark")
     assert (light, page.evaluate(ink)) == ("rgb(27, 31, 36)", "rgb(230, 237, 243)")
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_a_chart_takes_any_column_name_quietly_and_stays_valid_svg(tmp_path):
+    table = sales(100).rename_columns({"amount": "\x1b[2J", "shop": "金額"})
+    pq.write_table(table, tmp_path / "t.parquet")
+    layoutbench.inspect(tmp_path / "t.parquet", html=tmp_path / "t.html")
+    chart = re.search("<svg .*?</svg>", (tmp_path / "t.html").read_text("utf-8"), re.S)[0]
+    assert {"�[2J", "金額"} <= set(ElementTree.fromstring(chart).itertext())

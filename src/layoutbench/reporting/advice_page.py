@@ -18,11 +18,10 @@ def write_page(advice: Advice) -> None:
     left_out = Counter[str]()
     for found in advice.unusable:
         left_out[found.reason] += found.runs
-    filters = {"bytes": format_bytes, "seconds": format_seconds, "change": wording.change}
     render(
         "advice.html",
         advice.page,
-        filters,  # type: ignore[arg-type]
+        {"bytes": format_bytes, "seconds": format_seconds, "change": wording.change},
         advice=advice,
         wording=wording,
         apply=_published_command(advice),
@@ -32,6 +31,7 @@ def write_page(advice: Advice) -> None:
 
 
 def _published_command(advice: Advice) -> str:
+    """Without the user's paths and CSV settings."""
     out = OUT_FOLDER if OUT_FOLDER in advice.command[3:4] else OUT
     if advice.command[:1] == ["python"]:
         return shell_command(["python", advice.code_path.name, "DATA", out])

@@ -95,8 +95,9 @@ def _cell(case: CaseRecord, run: Run) -> object:
     rows = case.details.get("rows", run.dataset.rows)
     freedom = round(min(estimate.freedom, MOST_FREEDOM))
     sliced = None if rows == run.dataset.rows else rows
-    ran_on = [sliced, case.setting] if case.setting else [sliced] if sliced else []
-    return [value, variance, freedom, *ran_on]
+    if case.setting:
+        return [value, variance, freedom, sliced, case.setting]
+    return [value, variance, freedom, sliced] if sliced else [value, variance, freedom]
 
 
 def _view(section: Section, numbers: dict[CaseKey, int]) -> dict[str, Any]:
@@ -125,7 +126,8 @@ def _csv_records(rows: Sequence[export.Row]) -> list[str]:
     """The header, and then each row."""
 
     def text(rows: Sequence[export.Row]) -> str:
-        export.write_csv(rows, stream := io.StringIO())
+        stream = io.StringIO()
+        export.write_csv(rows, stream)
         return stream.getvalue()
 
     header = text([])

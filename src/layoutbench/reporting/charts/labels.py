@@ -12,6 +12,9 @@ Point = tuple[float, float]
 POINT_RADIUS = 5
 DISTANCES = (7, 16, 28, 42, 60)
 ANGLES = (0, 180, 45, 135, -45, -135, 90, -90)
+# What a place costs, where covering one spot of a line costs 1.
+LABEL_COST, OUTSIDE_COST = 9, 99
+SPOTS_ON_A_LINE = 14
 
 
 def label_points(axes: Axes, points: dict[str, Point], lines: list[tuple[Point, Point]]) -> None:
@@ -19,7 +22,8 @@ def label_points(axes: Axes, points: dict[str, Point], lines: list[tuple[Point, 
     places = {label: axes.transData.transform(point) for label, point in points.items()}
     taken = [Bbox([place, place]).padded(POINT_RADIUS) for place in places.values()]
     for start, end in map(axes.transData.transform, lines):
-        taken += [Bbox([spot, spot]).padded(1) for spot in np.linspace(start, end, num=14)]
+        spots = np.linspace(start, end, SPOTS_ON_A_LINE)
+        taken += [Bbox([spot, spot]).padded(1) for spot in spots]
     extents = np.array([box.extents for box in taken])
     for label, (x, y) in places.items():
         half_width, half_height = CHARACTER * len(label) / 2, FONT * 0.55
@@ -29,11 +33,12 @@ def label_points(axes: Axes, points: dict[str, Point], lines: list[tuple[Point, 
                 centre_x = x + math.cos(angle) * distance + round(math.cos(angle)) * half_width
                 centre_y = y + math.sin(angle) * distance + round(math.sin(angle)) * half_height
                 box = Bbox([(centre_x, centre_y)] * 2).padded(half_width, half_height)
-                outside = not all(axes.bbox.contains(*corner) for corner in box.corners())
-                options.append((_overlaps(box, extents) + 99 * outside, distance, box))
+                inside = all(axes.bbox.contains(*corner) for corner in box.corners())
+                cost = _overlaps(box, extents) + (0 if inside else OUTSIDE_COST)
+                options.append((cost, distance, box))
         _, distance, box = min(options, key=lambda option: option[:2])
-        # With a gap, so that two labels make no word. It is worse to cover than a line is.
-        extents = np.vstack([extents, *[box.padded(CHARACTER, 0).extents] * 9])
+        # With a gap, so that two labels make no word.
+        extents = np.vstack([extents, *[box.padded(CHARACTER, 0).extents] * LABEL_COST])
         leader = {"arrowstyle": "-", "color": SOFT, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 4}
         axes.annotate(
             label,

@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
@@ -11,11 +10,11 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from ...libraries import display
 from ...units import format_ratio
 from . import Frontier, Lines, Trend
-from .canvas import ENGINE_STYLES, INK, NEUTRAL, SOFT, colour, marker, new_axes, show_unit
-from .labels import label_points
+from .canvas import ENGINE_STYLES, INK, NEUTRAL, SOFT, colour, line_style, new_axes, show_unit
+from .labels import Point, label_points
 
-Point = tuple[float, float]
 MOST_COMMITS = 18  # that can be named side by side
+CROWDED_RUNS = 20  # from which markers are smaller
 
 
 def frontier(chart: Frontier) -> Axes:
@@ -64,11 +63,7 @@ def lines(chart: Lines) -> Axes:
         series = grid.of(name)
         found = {places[key[0]]: estimate for key, estimate in series.values.items()}
         engine = next(iter(series.cases.values())).params["engine"]
-        style: dict[str, Any] = {
-            "color": colour(engine),
-            "marker": marker(engine),
-            "markersize": 4.5,
-        }
+        style = line_style(engine, marker_size=4.5)
         style["linestyle"] = "-" if name in ENGINE_STYLES else dashes
         axes.plot(list(found), [e.value for e in found.values()], label=display(name), **style)
         for place, estimate in found.items():
@@ -87,14 +82,9 @@ def trend(chart: Trend) -> Axes:
     axes = new_axes(200, left=48, right=24, top=44, bottom=92)
     for position in chart.steps:
         axes.axvline(position, color=SOFT, linestyle=":", linewidth=1)
-    size = 4.5 if len(chart.runs) < 20 else 2.5
+    size = 4.5 if len(chart.runs) < CROWDED_RUNS else 2.5
     for engine, values in chart.index.items():
-        style: dict[str, Any] = {
-            "color": colour(engine),
-            "marker": marker(engine),
-            "markersize": size,
-        }
-        axes.plot(values, label=display(engine), **style)
+        axes.plot(values, label=display(engine), **line_style(engine, size))
     values = [value for series in chart.index.values() for value in series]
     axes.set_ylim(min(0.8, 0.95 * min(values)), max(1.2, 1.05 * max(values)))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: format_ratio(y) if y > 0 else ""))

@@ -7,13 +7,17 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
 from ...libraries import display
+from ...measure.estimates import Estimate
+from ...naming import printable
 from ...units import format_ratio, format_value
 from ..grid import Labels
 from . import Bars, Gains, Matrix, Ranges
-from .canvas import CHARACTER, INK, LINE, NEUTRAL, SOFT, colour, new_axes, show_unit
+from .canvas import CHARACTER, INK, LINE, NEUTRAL, SOFT, WIDTH, colour, new_axes, show_unit
 
 ASKED, BAD, GAIN = "#8250df", "#d1242f", "#3b8f7d"
 LONGEST_LABEL = 24
+# An interval that is wide for want of rounds may run off the edge, but mustn't set the scale.
+LONGEST_WHISKER = 1.5  # times its bar
 
 
 def bars(chart: Bars) -> Axes:
@@ -21,18 +25,13 @@ def bars(chart: Bars) -> Axes:
     lines: list[Labels | str] = []  # a bar's labels, or a group's heading
     for group in grid.labels(1) if grid.axes[1:] else [None]:
         if group:
-            lines.append(grid.name(group, 1))
+            lines.append(printable(grid.name(group, 1)))
         lines += [key for key in grid.cases if group is None or key[1] == group]
     names = {key: _bar_name(chart, key) for key in grid.cases}
-    notes = {
-        key: f"{'≥ ' * (key[0] in chart.at_least)}{format_value(estimate.value, grid.unit)}"
-        for key, estimate in grid.values.items()
-    }
-    spans = {key: e.interval() or (e.value, e.value) for key, e in grid.values.items()}
-    # An interval that is wide for want of rounds may run off the edge, but mustn't set the scale.
-    limit = (
-        max((min(spans[key][1], 1.5 * e.value) for key, e in grid.values.items()), default=0) or 1
-    )
+    notes = {key: _bar_note(chart, key) for key in grid.values}
+    spans = {key: _span(estimate) for key, estimate in grid.values.items()}
+    ends = (min(high, LONGEST_WHISKER * grid[key].value) for key, (_, high) in spans.items())
+    limit = max(ends, default=0) or 1
     left = 14 + CHARACTER * max(map(len, names.values()))
     right = 14 + 1.08 * CHARACTER * max(map(len, notes.values()), default=0)
     axes = new_axes(LINE * len(lines), left=left, right=right, top=4, bottom=22)
@@ -59,13 +58,14 @@ def bars(chart: Bars) -> Axes:
             axes.plot([low, high], [y, y], color=INK, linewidth=1)
         _text(axes, min(high, limit), y, notes[key], 4)
     axes.set(xlim=(0, limit), ylim=(len(lines) - 0.4, -0.6), yticks=[])
-    show_unit(axes.xaxis, grid.unit, ticks=3 if left + right < 190 and right < 95 else 2)
+    roomy = left + right < WIDTH / 2 and right < WIDTH / 4
+    show_unit(axes.xaxis, grid.unit, ticks=3 if roomy else 2)
     axes.xaxis.grid(False)  # it would run through the values
     return axes
 
 
 def gains(chart: Gains) -> Axes:
-    spans = [gain.interval() or (gain.value, gain.value) for gain in chart.gains.values()]
+    spans = list(map(_span, chart.gains.values()))
     axes = new_axes(3.1 * LINE * len(spans), left=8, right=46, top=2, bottom=38)
     for y, ((words, gain), (low, high)) in enumerate(zip(chart.gains.items(), spans, strict=True)):
         heading, detail = words.split("\n")
@@ -116,7 +116,7 @@ def ranges(chart: Ranges) -> Axes:
     y = 0.0
     for order, details in orders.items():
         kept, (start, end) = details["kept"], details["asked"]
-        title = f"{order}: {sum(kept)} of {len(kept)} row groups to read"
+        title = f"{chart.grid.name(order)}: {sum(kept)} of {len(kept)} row groups to read"
         _text(axes, 0, y + heading * 0.55, title, -12, fontweight="bold")
         y += heading
         band = [start, max(end, start + 0.005)]
@@ -133,10 +133,22 @@ def ranges(chart: Ranges) -> Axes:
 
 
 def _bar_name(chart: Bars, key: Labels) -> str:
-    name = chart.grid.name(key[0])
+    name = printable(chart.grid.name(key[0]))
     if chart.name_engines:
         name += f" ({display(chart.grid.cases[key].params['engine'])})"
-    return name if len(name) <= LONGEST_LABEL else f"{name[:11]}…{name[-12:]}"
+    if len(name) <= LONGEST_LABEL:
+        return name
+    half = LONGEST_LABEL // 2
+    return f"{name[: half - 1]}…{name[-half:]}"
+
+
+def _bar_note(chart: Bars, key: Labels) -> str:
+    value = format_value(chart.grid[key].value, chart.grid.unit)
+    return f"≥ {value}" if key[0] in chart.at_least else value
+
+
+def _span(estimate: Estimate) -> tuple[float, float]:
+    return estimate.interval() or (estimate.value, estimate.value)
 
 
 def _text(axes: Axes, x: float, y: float, text: str, shift: float, **style: Any) -> None:

@@ -89,9 +89,15 @@ function showComparison(section, base, sides, note, more = () => "") {
     element("h3", {}, "The cases that differ most"),
     caseTable(base, others, [...movers].slice(0, MOVERS), "No case is clearly better or worse."),
   );
+  showRatios(section, base, others);
+}
 
+function showRatios(section, base, others) {
   const matches = matcher(state().get("filter"));
-  const said = (number) => [base.name, ...others.flatMap(({ name, run, changes }) => [name, changes.get(number)?.verdict, ...[base.run, run].map(({ cells }) => (valued(cells[number]) ? "" : cells[number] || ""))])].join(" ");
+  // The filter also finds a case by its verdicts, and by its status where it has no value.
+  const status = ({ cells }, number) => (valued(cells[number]) ? "" : cells[number] || "");
+  const saidOf = ({ name, run, changes }, number) => [name, changes.get(number)?.verdict, status(run, number)];
+  const said = (number) => [base.name, status(base.run, number), ...others.flatMap((other) => saidOf(other, number))].join(" ");
   const shared = [...new Set(others.flatMap(({ changes }) => [...changes.keys()]))];
   const numbers = shared.filter((number) => matches(number, said(number)));
   one("output", section).value = `${numbers.length} of ${plural(shared.length, "case")}`;

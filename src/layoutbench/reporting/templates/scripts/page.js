@@ -42,8 +42,10 @@ function show() {
   SHOW[section.dataset.tab]?.(section, view);
   // A notice is at the top, and matters more than the place in the page.
   const target = !notice.length && all("article", section).find((article) => article.dataset.at === state().get("at"));
-  if (target) target.scrollIntoView();
-  if (target) target.focus({ preventScroll: true });
+  if (target) {
+    target.scrollIntoView();
+    target.focus({ preventScroll: true });
+  }
   return target;
 }
 

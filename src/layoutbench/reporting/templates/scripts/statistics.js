@@ -2,6 +2,7 @@
 // and a test holds the two to the same ratios, intervals and verdicts.
 const { rule } = data;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
+// A cell with a value is [value, variance, degrees of freedom, rows of a slice, setting].
 const valued = Array.isArray; // other cells are a status, or 0 for a case that didn't run
 const ranOn = (cell) => cell.slice(3).join(); // the slice and the setting, if any
 
