@@ -247,6 +247,20 @@ def test_a_folders_summary_is_no_damaged_file(tmp_path):
     assert "its rows are in other files (2)" in printed
 
 
+def test_a_filter_on_a_folder_names_the_column_that_no_file_has(tmp_path):
+    pq.write_table(pa.table({"n": [1], "old": [1]}), tmp_path / "a.parquet")
+    pq.write_table(pa.table({"n": [2]}), tmp_path / "b.parquet")
+    assert layoutbench.inspect(tmp_path, where="old = 1").where.files == 1
+    with pytest.raises(UserError, match="No column is called nope"):
+        layoutbench.inspect(tmp_path, where="old = 1 AND nope = 1")
+
+
+def test_a_time_without_an_offset_is_in_its_columns_zone(tmp_path):
+    hours = pa.array([0, 9 * 3_600_000], pa.timestamp("ms", "+09:00"))
+    path = written(tmp_path, {"sold": hours}, row_group_size=1)
+    assert layoutbench.inspect(path, where="sold = '1970-01-01 09:00'").where.kept == [0]
+
+
 class KeepsNoSecrets(encryption.KmsClient):
     def __init__(self, config):
         super().__init__()

@@ -88,6 +88,16 @@ def test_a_partitioned_folder_that_drifts_is_one_table(tmp_path):
     }
 
 
+@pytest.mark.parametrize("values", [["-0", "0"], ["2024-02-28", "2024-02-30"], ["1", "1\u0662"]])
+def test_folders_names_that_only_look_like_numbers_or_dates_stay_text(tmp_path, values):
+    for value in values:
+        (folder := tmp_path / "t" / f"key={value}").mkdir(parents=True)
+        pq.write_table(sales(3), folder / "part.parquet")
+    layoutbench.rewrite(tmp_path / "t", out := tmp_path / "out.parquet")
+    assert pq.read_table(out)["key"].unique().to_pylist() == values
+    assert layoutbench.inspect(tmp_path / "t", where=f"key = '{values[1]}'").where.files == 1
+
+
 def test_a_folder_is_refused_rather_than_misread(tmp_path):
     (folder := tmp_path / "t").mkdir()
     with pytest.raises(UserError, match="holds no Parquet"):

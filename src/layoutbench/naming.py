@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from .errors import UserError
 
 LONGEST_NAME = 80
+COLUMNS_SHOWN = 40  # in a message that lists them
+LONGEST_CAUSE = 300
 
 
 def short_hash(*parts: object) -> str:
@@ -23,6 +25,12 @@ def slug(text: str) -> str:
 def printable(text: str) -> str:
     """A name or a value in a file mustn't steer the terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else "�" for c in text)
+
+
+def cause_of(error: Exception) -> str:
+    """A library's message, cut to fit inside a sentence of ours."""
+    text = str(error).strip() or type(error).__name__
+    return text.splitlines()[0][:LONGEST_CAUSE].rstrip(".")
 
 
 def require_name(name: str) -> None:

@@ -7,12 +7,14 @@ SCALES: dict[str, Sequence[tuple[float, str]]] = {
     "seconds": [(1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")],
     "rows/s": [(1e6, "M rows/s"), (1e3, "k rows/s"), (1, "rows/s")],
 }
+NEARLY_ONE = 0.9995  # the least that three digits round to 1
 
 
 def format_number(value: float) -> str:
     """Three significant digits, and never an exponent."""
-    size = abs(value)
-    digits = 0 if size >= 99.95 else 1 if size >= 9.995 else 2 if size >= 0.9995 else 3
+    # Each limit is where rounding would give a fourth digit.
+    limits = (99.95, 9.995, NEARLY_ONE)
+    digits = sum(abs(value) < limit for limit in limits)
     return f"{value:,.{digits}f}"
 
 
@@ -32,7 +34,8 @@ def format_value(value: float, unit: str) -> str:
     if unit == "$":
         return f"${value:,.{0 if value >= 100 else 2}f}"
     number = f"{value:,.0f}" if value == round(value) else format_number(value)
-    return f"{number} {unit.removesuffix('s') if value == 1 and '/' not in unit else unit}"
+    is_singular = value == 1 and "/" not in unit
+    return f"{number} {unit.removesuffix('s') if is_singular else unit}"
 
 
 def format_ratio(ratio: float) -> str:
@@ -41,5 +44,5 @@ def format_ratio(ratio: float) -> str:
 
 
 def _scaled(value: float, steps: Sequence[tuple[float, str]]) -> str:
-    scale, name = next((step for step in steps if abs(value) >= 0.9995 * step[0]), steps[-1])
+    scale, name = next((step for step in steps if abs(value) >= NEARLY_ONE * step[0]), steps[-1])
     return f"{value:.0f} B" if name == "B" else f"{format_number(value / scale)} {name}"

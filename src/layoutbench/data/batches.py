@@ -8,6 +8,7 @@ from typing import Protocol
 import pyarrow as pa
 
 BATCH_ROWS = 131_072
+PROBE_ROWS = 256  # read first, to learn how wide rows are
 BATCH_BYTES = 128 << 20  # for tables so wide that fewer rows must do
 
 
@@ -43,12 +44,17 @@ def cast(rows: Rows, schema: pa.Schema) -> Rows:
     return rows if schema == rows.schema else Stream(schema, read)
 
 
+def chained(schema: pa.Schema, parts: Sequence[Rows]) -> Rows:
+    """One after the other. They all have this schema."""
+    return Stream(schema, lambda columns: (b for part in parts for b in part.batches(columns)))
+
+
 def rows_a_batch(some: pa.Table | pa.RecordBatch) -> int:
-    return (
-        max(1, min(BATCH_ROWS, BATCH_BYTES * len(some) // max(some.nbytes, 1)))
-        if len(some)
-        else BATCH_ROWS
-    )
+    """For rows as wide as these."""
+    if not len(some):
+        return BATCH_ROWS
+    fitting = BATCH_BYTES * len(some) // max(some.nbytes, 1)
+    return max(1, min(BATCH_ROWS, fitting))
 
 
 def head(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.RecordBatch]:

@@ -21,7 +21,7 @@ def derived(
             build(partial)
             for file in files_in(partial):
                 sync(file)  # now, and not in the background while something is timed
-        write_text(_stamp(path), f"{_outside(path)} {_checksum(path)}")
+        write_text(_stamp(path), f"{_size_and_time(path)} {_checksum(path)}")
     return path
 
 
@@ -34,15 +34,15 @@ def is_intact(path: Path, *, verify: bool) -> bool:
     """Without `verify`, a file whose size and time haven't changed isn't read."""
     if not (path.exists() and _stamp(path).exists()):
         return False
-    outside, _, checksum = _stamp(path).read_text(errors="replace").partition(" ")
-    return (not verify and outside == _outside(path)) or checksum == _checksum(path)
+    stamped, _, checksum = _stamp(path).read_text(errors="replace").partition(" ")
+    return (not verify and stamped == _size_and_time(path)) or checksum == _checksum(path)
 
 
 def _stamp(path: Path) -> Path:
     return path.with_name(path.name + ".stamp")
 
 
-def _outside(path: Path) -> str:
+def _size_and_time(path: Path) -> str:
     stats = [file.stat() for file in files_in(path)]
     return f"{sum(s.st_size for s in stats)}@{sum(s.st_mtime_ns for s in stats)}"
 

@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 
 from ..cluster.setup import Setup
 from ..errors import Unsupported, UserError
-from ..naming import printable
+from ..naming import COLUMNS_SHOWN, printable
+from ..units import format_value
 from .batches import prefetch, regrouped
 from .cache import derived
 from .kinds import is_time, without_views
@@ -21,7 +22,6 @@ from .roles import Role
 
 LEAST_ROWS = 20  # two for each of ten row groups
 TELLING_ROWS = 100_000
-COLUMNS_SHOWN = 40
 SIZE_SAMPLE_ROWS = 16_384
 
 
@@ -63,7 +63,7 @@ class Dataset:
     def require_rows_to_measure(self) -> None:
         if self.rows < LEAST_ROWS:
             raise UserError(
-                f"The table has {self.rows} row{'s' * (self.rows != 1)}, too few to measure. Give "
+                f"The table has {format_value(self.rows, 'rows')}, too few to measure. Give "
                 f"at least {LEAST_ROWS}, and {TELLING_ROWS:,} or more for times that say much."
             )
 
@@ -88,7 +88,8 @@ class Dataset:
         width = max(len(f.name) for f in shown)
         lines = [f"{self.rows:,} rows, {len(self.schema):,} columns"]
         lines += [f"  {f.name:{width}}  {f.type}{roles.get(f.name, '')}" for f in shown]
-        lines += [f"  and {more:,} more"] if (more := len(self.schema) - len(shown)) else []
+        if more := len(self.schema) - len(shown):
+            lines.append(f"  and {more:,} more")
         lines += [
             f"No column suits the {r} role. Name one with --{r}."
             for r in Role
@@ -117,10 +118,10 @@ class Dataset:
         """A few runs of neighbouring rows, which compress as the table does."""
         if self.rows <= rows:
             return self.take(np.arange(self.rows), columns)
-        middles = self.rows * (2 * np.arange(runs) + 1) // (2 * runs)
-        return self.take(
-            np.add.outer(middles - rows // runs // 2, range(rows // runs)).ravel(), columns
-        )
+        length = rows // runs
+        middles = self.rows * (2 * np.arange(runs) + 1) // (2 * runs)  # of equal parts
+        numbers = np.add.outer(middles - length // 2, range(length))
+        return self.take(numbers.ravel(), columns)
 
     def table(self) -> pa.Table:
         return pa.Table.from_batches(self.batches(), self.schema)

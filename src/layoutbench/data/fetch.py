@@ -24,7 +24,7 @@ from .variants import Head
 
 SYNTHETIC_ROW_BYTES = 20
 # Raise it when a change to `intake` would give another table for the same files.
-INTAKE_VERSION = 2
+INTAKE_VERSION = 3
 
 
 def fetch_dataset(
@@ -78,10 +78,10 @@ def _take_in(
             table = open_table(source.files, CsvOptions.parse(options.csv), scratch, progress)
             progress("Preparing the table", 0)
             batches: Iterable[pa.RecordBatch] = table.batches()
+            if options.rows:
+                batches = head(batches, options.rows)
             try:
-                write_table(
-                    path, table.schema, head(batches, options.rows) if options.rows else batches
-                )
+                write_table(path, table.schema, batches)
             except pa.ArrowNotImplementedError as error:
                 raise UserError(
                     f"Parquet can't hold a column of {source.path} ({error}). Write a copy without it."

@@ -30,7 +30,8 @@ class Pick:
         last = profile.quantile(dataset, column, self.share + LIKE_A_DAY)
         after = [value for value in profile.quantiles(dataset, column) if value > last]
         if profile.has_days(dataset, column) or (isinstance(start, date) and not after):
-            return profile.start_of_day(start) + profile.DAY * is_end
+            midnight = profile.start_of_day(start)
+            return midnight + profile.DAY if is_end else midnight
         if not after:
             raise Unsupported(f"The column {column} has too few values for a narrow range")
         return after[0] if is_end else start

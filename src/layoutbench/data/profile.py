@@ -21,6 +21,9 @@ EXAMPLE_ROWS = 100
 EXACT_ROWS = 4_000_000
 # In a table that spans fewer, one day would be no narrow filter.
 LEAST_DAYS = 10
+OUTER_STEPS = STEPS // 100  # at each end, whose days don't count
+USUAL_SHARES = 0.001, 0.999
+ROOM = 0.02  # of the usual range, at each end
 DAY = timedelta(days=1)
 
 
@@ -62,21 +65,20 @@ def has_days(dataset: Dataset, column: str) -> bool:
     """Whether one day is a narrow part of the column."""
     if not is_time(dataset.schema.field(column).type):
         return False
-    return len({start_of_day(time) for time in quantiles(dataset, column)[20:-20]}) >= LEAST_DAYS
+    usual = quantiles(dataset, column)[OUTER_STEPS:-OUTER_STEPS]
+    return len(set(map(start_of_day, usual))) >= LEAST_DAYS
 
 
 def start_of_day(time: date) -> Any:
-    return (
-        time.replace(hour=0, minute=0, second=0, microsecond=0)
-        if isinstance(time, datetime)
-        else time
-    )
+    if isinstance(time, datetime):
+        return time.replace(hour=0, minute=0, second=0, microsecond=0)
+    return time
 
 
 def usual_times(dataset: Dataset, column: str) -> tuple[Any, Any]:
     """The range outside which a time is a stray: that of nearly all rows, and a little more."""
-    first, last = (start_of_day(quantile(dataset, column, share)) for share in (0.001, 0.999))
-    room = (last - first) * 0.02 + DAY
+    first, last = (start_of_day(quantile(dataset, column, share)) for share in USUAL_SHARES)
+    room = (last - first) * ROOM + DAY
     try:
         return first - room, last + DAY + room
     except OverflowError:
@@ -123,14 +125,11 @@ def _stride(dataset: Dataset) -> int:
 
 def _ask(dataset: Dataset, query: str) -> pa.ChunkedArray:
     def build(path: Path) -> None:
-        table = sql.read_parquet(dataset.path)
-        sample = (
-            f"WHERE hash(file_row_number) % {_stride(dataset)} = 0" if _stride(dataset) > 1 else ""
-        )
-        views = f"WITH sampled AS (FROM {table} {sample})"
-        found = (
-            sql.shared().cursor().sql(f"{views} {query}").to_arrow_table().rename_columns(["value"])
-        )
+        sampled, stride = f"FROM {sql.read_parquet(dataset.path)}", _stride(dataset)
+        if stride > 1:
+            sampled += f" WHERE hash(file_row_number) % {stride} = 0"
+        relation = sql.shared().cursor().sql(f"WITH sampled AS ({sampled}) {query}")
+        found = relation.to_arrow_table().rename_columns(["value"])
         with pa.ipc.new_file(path, found.schema) as writer:
             writer.write_table(found)
 

@@ -125,9 +125,13 @@ class Source:
     def data(self) -> str:
         """DATA and its options, to be published. CSV settings may hold the table's values."""
         words = [self.origin.data]
-        words += ["--rows", str(self.options.rows)] if self.options.rows else []
-        words += [word for pair in self.options.roles.items() for word in (f"--{pair[0]}", pair[1])]
-        return shlex.join(words + ["--csv", "KEY=VALUE"] * bool(self.options.csv))
+        if self.options.rows:
+            words += ["--rows", str(self.options.rows)]
+        for role, column in self.options.roles.items():
+            words += [f"--{role}", column]
+        if self.options.csv:
+            words += ["--csv", "KEY=VALUE"]
+        return shlex.join(words)
 
     def require_outside(self, written: Path, remedy: str) -> None:
         """What we write into a folder of data would become part of it."""

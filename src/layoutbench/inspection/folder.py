@@ -134,12 +134,11 @@ def tables(folder: FolderInspection, most_rows: int) -> list[Table]:
         [p.name, f"{p.rows:,}", format_bytes(p.bytes), f"{p.files:,}", f"{p.row_groups:,}"]
         for p in largest
     ]
-    title = "Partitions, largest first" + (
-        f" ({most_rows} of {len(rows):,})" if rows[most_rows:] else ""
-    )
-    found = [
-        Table(title, ["Folder", "Rows", "Size", "Files", "Groups"], rows[:most_rows], (1, 2, 3, 4))
-    ]
+    title = "Partitions, largest first"
+    if len(rows) > most_rows:
+        title += f" ({most_rows} of {len(rows):,})"
+    headings = ["Folder", "Rows", "Size", "Files", "Groups"]
+    found = [Table(title, headings, rows[:most_rows], numeric=(1, 2, 3, 4))]
     drift = Table(
         "Columns on which the files differ",
         ["Column", "Files"],
@@ -173,10 +172,8 @@ def remarks(folder: FolderInspection, path: Path) -> Iterator[Remark]:
             "The files' columns differ, and many readers go by the first file alone. To give them one schema:",
             rewrite,
         )
-    small = (
-        statistics.median_low(partition.bytes for partition in folder.partitions)
-        < SMALL_PARTITION_BYTES
-    )
+    partition_bytes = statistics.median_low(partition.bytes for partition in folder.partitions)
+    small = partition_bytes < SMALL_PARTITION_BYTES
     if (count > MANY_PARTITIONS and small) or _skew(folder) > SKEW:
         yield Remark(
             f"Partitions are {'small' if small else 'uneven'}. To time other partitions:", advise
@@ -206,11 +203,9 @@ def _prune(text: str, files: Sequence[File], footers: Sequence[pq.FileMetaData])
     # Late: the SQL parser and DuckDB take a while to import.
     from ..data.intake.table import partition_values
     from ..parquet.filter_parser import parse_filter
-    from ..parquet.pruning import groups_left_in
+    from ..parquet.pruning import groups_left_by
 
-    left = groups_left_in(
-        parse_filter(text), [file.path for file in files], partition_values(files)
-    )
+    left = groups_left_by(parse_filter(text), footers, partition_values(files))
     kept = [file for file, numbers in zip(files, left, strict=True) if numbers]
     groups = [
         footer.row_group(n) for footer, numbers in zip(footers, left, strict=True) for n in numbers

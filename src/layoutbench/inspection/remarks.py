@@ -13,7 +13,7 @@ from .structure import Inspection
 TINY_GROUP_ROWS, TINY_GROUP_BYTES = 20_000, 1_000_000
 HUGE_GROUP_ROWS, HUGE_GROUP_BYTES = 2_000_000, 1_000_000_000
 LARGE_FOOTER_SHARE, LARGE_FOOTER_BYTES = 0.01, 100_000
-MOST_SPANS = 20
+MOST_SPANS, MOST_NAMES = 20, 5
 
 
 class Remark(NamedTuple):
@@ -44,9 +44,8 @@ def remarks(file: Inspection, path: Path) -> Iterator[Remark]:
         )
     tiny = False
     if len(groups) > 1:
-        rows, size = (
-            statistics.median_low(getattr(g, k) for g in groups) for k in ("rows", "bytes")
-        )
+        rows = statistics.median_low(group.rows for group in groups)
+        size = statistics.median_low(group.bytes for group in groups)
         if tiny := rows < TINY_GROUP_ROWS and size < TINY_GROUP_BYTES:
             yield Remark(
                 f"Row groups are tiny: the median has {rows:,} rows and {format_bytes(size)}. Each adds "
@@ -60,9 +59,8 @@ def remarks(file: Inspection, path: Path) -> Iterator[Remark]:
             "skip and share out work by whole groups. To make them smaller:",
             rewrite,
         )
-    if not file.other_files and file.footer_bytes > max(
-        LARGE_FOOTER_BYTES, LARGE_FOOTER_SHARE * file.bytes
-    ):
+    large_footer = max(LARGE_FOOTER_BYTES, LARGE_FOOTER_SHARE * file.bytes)
+    if not file.other_files and file.footer_bytes > large_footer:
         yield Remark(
             f"The footer is outsized: {format_bytes(file.footer_bytes)}, or "
             f"{file.footer_bytes / file.bytes:.1%} of the file, and every query parses it. "
@@ -88,11 +86,12 @@ def remarks(file: Inspection, path: Path) -> Iterator[Remark]:
 def where_summary(file: Inspection) -> str:
     assert file.where
     total, kept = sum(group.bytes for group in file.row_groups), file.where.kept
-    return (
+    summary = (
         f"Statistics rule out {len(file.where.ruled_out):,} of {len(file.row_groups):,} row groups. "
         f"That leaves {format_bytes(file.where.bytes_left)} of {format_bytes(total)} to read, of which "
         f"the filter's own columns are {format_bytes(file.where.filter_bytes_left)}."
-    ) + f" Groups to read: {_spans(kept)}." * bool(kept)
+    )
+    return f"{summary} Groups to read: {_spans(kept)}." if kept else summary
 
 
 def as_argument(path: Path) -> str:
@@ -105,10 +104,15 @@ def _spans(numbers: Sequence[int]) -> str:
     spans = [[number for _, number in run] for _, run in runs]
     words = [f"{span[0]} to {span[-1]}" if span[1:] else str(span[0]) for span in spans]
     more = sum(map(len, spans[MOST_SPANS:]))
-    return ", ".join(words[:MOST_SPANS]) + f" and {more:,} more" * bool(more)
+    return _listed(words[:MOST_SPANS], more)
 
 
 def _some(names: list[str], file: Inspection) -> str:
     if len(names) == len(file.columns) > 1:
         return "every column"
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
+    return _listed(names[:MOST_NAMES], len(names[MOST_NAMES:]))
+
+
+def _listed(shown: list[str], more: int) -> str:
+    text = ", ".join(shown)
+    return f"{text} and {more:,} more" if more else text

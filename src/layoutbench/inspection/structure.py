@@ -66,7 +66,7 @@ class Inspection:
 
 def inspect_file(path: Path, where: str | None, with_pages: bool) -> Inspection:
     with open_parquet(path) as parquet:
-        footer, leaves = parquet.metadata, scales(parquet)
+        footer, leaves = parquet.metadata, scales(parquet.metadata)
         groups = list(map(footer.row_group, range(footer.num_row_groups)))
         chunks = [list(map(group.column, range(len(leaves)))) for group in groups]
         row_groups = [

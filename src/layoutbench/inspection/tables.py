@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from ..units import format_bytes
+from ..units import format_bytes, format_value
 from .structure import Column, Inspection
 
 LONGEST_VALUE = 26
@@ -20,35 +20,30 @@ class Table:
 
 def overview(file: Inspection) -> list[str]:
     versions = " and ".join(map(str, file.page_versions)) or "none"
-    summary = f"This is a summary: its rows are in other files ({file.other_files:,}), whose pages weren't read"
-    return [
+    lines = [
         f"{format_bytes(file.bytes)}, {file.rows:,} rows, {len(file.columns):,} columns, "
-        f"{len(file.row_groups):,} row group{'s' * (len(file.row_groups) != 1)}",
+        f"{format_value(len(file.row_groups), 'row groups')}",
         f"{file.magic} at both ends; a footer of {format_bytes(file.footer_bytes)}",
         f"Written by {file.writer}; format version {file.format_version}; data page version {versions}",
         f"It has {_having('page index', [c.page_index for c in file.columns])}, and "
         f"{_having('Bloom filter', [c.bloom_filter for c in file.columns])}",
-        *[summary] * bool(file.other_files),
     ]
+    if file.other_files:
+        lines.append(
+            f"This is a summary: its rows are in other files ({file.other_files:,}), whose pages "
+            "weren't read"
+        )
+    return lines
 
 
 def tables(file: Inspection, most_groups: int) -> list[Table]:
+    """Those that have anything to say. With a filter, its row groups come first."""
     by_size = sorted(file.columns, key=lambda column: -column.bytes)
-    found = [
+    columns = [
         Table(
             "Columns, largest first",
             ["Column", "Size", "Share", "Type", "Codec", "Encodings"],
-            [
-                [
-                    c.name,
-                    format_bytes(c.bytes),
-                    f"{c.share:.1%}",
-                    file.schema.get(c.name, c.type),
-                    _words(c.codecs),
-                    _words(c.encodings),
-                ]
-                for c in by_size
-            ],
+            [_storage(column, file) for column in by_size],
             numeric=(1, 2),
         ),
         Table(
@@ -58,36 +53,49 @@ def tables(file: Inspection, most_groups: int) -> list[Table]:
             numeric=(3,),
         ),
     ]
-    found.insert(0 if file.where else 2, _row_groups(file, most_groups))
+    groups = _row_groups(file, most_groups)
+    found = [groups, *columns] if file.where else [*columns, groups]
+    return found + [table for table in (_nested_fields(file), _pages(file)) if table.rows]
+
+
+def _nested_fields(file: Inspection) -> Table:
     leaves = {column.name for column in file.columns}
-    if nested := [[name, kind] for name, kind in file.schema.items() if name not in leaves]:
-        found.append(Table("Nested fields", ["Field", "Type"], nested))
-    pages = [
-        [
-            str(number),
-            column.name,
-            p.type,
-            p.encoding.lower(),
-            *(f"{n:,}" for n in (p.values, p.bytes, p.uncompressed_bytes)),
-        ]
-        for number, group in enumerate(file.row_groups)
-        for column, chunk in zip(file.columns, group.pages or [], strict=False)
-        for p in chunk
-    ]
+    rows = [[name, kind] for name, kind in file.schema.items() if name not in leaves]
+    return Table("Nested fields", ["Field", "Type"], rows)
+
+
+def _pages(file: Inspection) -> Table:
+    rows = []
+    for number, group in enumerate(file.row_groups):
+        for column, chunk in zip(file.columns, group.pages or [], strict=False):
+            for page in chunk:
+                sizes = (f"{n:,}" for n in (page.values, page.bytes, page.uncompressed_bytes))
+                rows.append([str(number), column.name, page.type, page.encoding.lower(), *sizes])
     headings = ["Group", "Column", "Type", "Encoding", "Values", "Bytes", "Uncompressed"]
-    return [*found, Table("Pages", headings, pages, numeric=(0, 4, 5, 6))] if pages else found
+    return Table("Pages", headings, rows, numeric=(0, 4, 5, 6))
+
+
+def _storage(column: Column, file: Inspection) -> list[str]:
+    return [
+        column.name,
+        format_bytes(column.bytes),
+        f"{column.share:.1%}",
+        file.schema.get(column.name, column.type),
+        _words(column.codecs),
+        _words(column.encodings),
+    ]
 
 
 def _statistics(column: Column, groups: int) -> list[str]:
     ends = [_short(value or "") for value in (column.least, column.greatest)]
     if column.groups_with_statistics < groups:
         ends = [f"missing in {groups - column.groups_with_statistics:,} of {groups:,}", ""]
-    extras = ["page index"] * column.page_index + ["Bloom filter"] * column.bloom_filter
+    extras = {"page index": column.page_index, "Bloom filter": column.bloom_filter}
     return [
         column.name,
         *ends,
         "" if column.nulls is None else f"{column.nulls:,}",
-        ", ".join(extras),
+        ", ".join(name for name, present in extras.items() if present),
     ]
 
 
@@ -101,8 +109,8 @@ def _row_groups(file: Inspection, most: int) -> Table:
     for number in shown:
         group, why = file.row_groups[number], []
         if where:
-            wide = ", for a wide range" * (number in where.wide)
-            why = [f"read{wide}" if number in kept else "ruled out"]
+            read = "read, for a wide range" if number in where.wide else "read"
+            why = [read if number in kept else "ruled out"]
         for ends in ranges.values():
             why += map(_short, ends[number] or ("unknown", "unknown"))
         sizes = f"{group.rows:,}", format_bytes(group.bytes), f"{group.offset:,}"
@@ -111,7 +119,8 @@ def _row_groups(file: Inspection, most: int) -> Table:
         "Row groups" if count <= most else f"Row groups ({most} of {count:,}; --json has them all)"
     )
     names = [f"{end} {name}" for name in ranges for end in ("Least", "Greatest")]
-    headings = ["Group", *["Filter"] * bool(where), *names, "Rows", "Size", "Offset"]
+    filtering = ["Filter", *names] if where else []
+    headings = ["Group", *filtering, "Rows", "Size", "Offset"]
     numeric = 0, *range(len(headings) - 3, len(headings))
     marked = {place for place, number in enumerate(shown) if number in kept}
     return Table(f"{title} for {where.filter}" if where else title, headings, rows, numeric, marked)

@@ -1,7 +1,6 @@
 """Which row groups a filter's statistics rule out. In any doubt, a group is kept."""
 
 import itertools
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..errors import UserError
+from ..naming import COLUMNS_SHOWN
 from .predicates import AnyOf, Clause, Predicate
 from .scales import Literal, Scale, scales
 
@@ -42,6 +42,15 @@ class Ranges:
     may_hold_nulls: np.ndarray
     may_hold_values: np.ndarray
     scale: Scale | None = None  # without one, a predicate's value compares with these as it is
+
+    @classmethod
+    def of_nulls(cls, groups: int) -> Ranges:
+        unknown, never, always = (
+            np.full(groups, None),
+            np.zeros(groups, bool),
+            np.ones(groups, bool),
+        )
+        return cls(unknown, unknown, known=never, may_hold_nulls=always, may_hold_values=never)
 
     def of_group(self, place: int, times: int) -> Ranges:
         """One group's entries, repeated."""
@@ -92,24 +101,28 @@ def rows_left(where: Clause, file: pq.ParquetFile) -> int:
 
 
 def groups_left_in(where: Clause, paths: Sequence[Path], partitions: pa.Table) -> list[list[int]]:
+    return groups_left_by(where, list(map(pq.read_metadata, paths)), partitions)
+
+
+def groups_left_by(
+    where: Clause, footers: Sequence[pq.FileMetaData], partitions: pa.Table
+) -> list[list[int]]:
     """For each file of a folder. `partitions` has a row for each, with what its folders' names say."""
-    pq.write_table(partitions, sink := pa.BufferOutputStream(), row_group_size=1)
-    named, names = pq.ParquetFile(sink.getvalue()), list(dict.fromkeys(_columns(where)))
+    names = list(dict.fromkeys(_columns(where)))
     keys = [name for name in names if name.lower() in map(str.lower, partitions.schema.names)]
-    constant, left = _ranges(keys, named), []
-    lacking: Counter[str] = Counter()
-    for place, path in enumerate(paths):
-        with pq.ParquetFile(path) as file:
-            groups, own = file.num_row_groups, {leaf.path.lower() for leaf in file.schema}
-            absent = [name for name in names if name not in keys and name.lower() not in own]
-            lacking.update(absent)
-            last = len(paths) in lacking.values()  # then no file has it, which `_ranges` says
-            ranges = _ranges(
-                [n for n in names if n not in keys and (last or n not in absent)], file
-            )
-        never, always = np.zeros(groups, bool), np.ones(groups, bool)
-        unknown = np.full(groups, None)
-        ranges |= dict.fromkeys(absent, Ranges(unknown, unknown, never, always, never))
+    stored = [name for name in names if name not in keys]
+    leaf_paths = [{leaf.path.lower() for leaf in footer.schema} for footer in footers]
+    for name in stored:
+        if footers and not any(name.lower() in own for own in leaf_paths):
+            raise _no_such_column("No column is", name, scales(footers[-1]))
+    # With a row group for each file, the folders' values have statistics like any column's.
+    pq.write_table(partitions, sink := pa.BufferOutputStream(), row_group_size=1)
+    constant = _ranges(keys, pq.read_metadata(pa.BufferReader(sink.getvalue())))
+    left = []
+    for place, (footer, own) in enumerate(zip(footers, leaf_paths, strict=True)):
+        groups = footer.num_row_groups
+        ranges = dict.fromkeys(stored, Ranges.of_nulls(groups))  # where a file lacks the column
+        ranges |= _ranges([name for name in stored if name.lower() in own], footer)
         ranges |= {name: found.of_group(place, groups) for name, found in constant.items()}
         left.append(np.flatnonzero(may_match(where, ranges)).tolist())
     return left
@@ -117,11 +130,11 @@ def groups_left_in(where: Clause, paths: Sequence[Path], partitions: pa.Table) -
 
 def read_ranges(where: Clause, file: pq.ParquetFile) -> dict[str, Ranges]:
     """For the filter's columns, under the names that it gives them."""
-    return _ranges(dict.fromkeys(_columns(where)), file)
+    return _ranges(dict.fromkeys(_columns(where)), file.metadata)
 
 
-def _ranges(names: Iterable[str], file: pq.ParquetFile) -> dict[str, Ranges]:
-    leaves, footer, found = scales(file), file.metadata, {}
+def _ranges(names: Iterable[str], footer: pq.FileMetaData) -> dict[str, Ranges]:
+    leaves, found = scales(footer), {}
     groups = list(map(footer.row_group, range(footer.num_row_groups)))
     rows = np.array([group.num_rows for group in groups], int)
     for name in names:
@@ -147,9 +160,12 @@ def _find(name: str, leaves: list[Scale]) -> Scale:
     found = [scale for scale in leaves if scale.leaf.path == name]
     found = found or [scale for scale in leaves if scale.leaf.path.lower() == name.lower()]
     if len(found) != 1:
-        cause = "More than one column is" if found else "No column is"
-        listed = ", ".join(scale.leaf.path for scale in leaves[:40])
-        raise UserError(f"{cause} called {name}. The file has: {listed}.")
+        raise _no_such_column("More than one column is" if found else "No column is", name, leaves)
     if found[0].leaf.max_repetition_level:
         raise UserError(f"{name} is inside a list, where no reader uses statistics. Leave it out.")
     return found[0]
+
+
+def _no_such_column(cause: str, name: str, leaves: list[Scale]) -> UserError:
+    listed = ", ".join(scale.leaf.path for scale in leaves[:COLUMNS_SHOWN])
+    return UserError(f"{cause} called {name}. The file has: {listed}.")

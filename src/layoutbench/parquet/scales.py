@@ -20,8 +20,25 @@ from ..errors import UserError
 
 EPOCH = datetime(1970, 1, 1)
 TICKS = {"milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
+MICROSECONDS, DAY_SECONDS = TICKS["microseconds"], 86_400
 ESCAPE = re.compile(rb"\\x([0-9a-fA-F]{2})")  # one byte, in a literal for a column of bytes
 MAX_DECIMAL_DIGITS = 38  # a longer number in SQL is a double
+LOGICAL_KINDS = {
+    "Timestamp": "timestamp",
+    "Date": "date",
+    "Decimal": "decimal",
+    "Int": "number",
+    "String": "text",
+    "Enum": "text",
+}
+PLAIN_KINDS = {
+    "INT32": "number",
+    "INT64": "number",
+    "FLOAT": "float",
+    "DOUBLE": "float",
+    "BOOLEAN": "boolean",
+    "BYTE_ARRAY": "text",
+}
 
 
 class Literal(NamedTuple):
@@ -53,11 +70,7 @@ class Scale:
     def kind(self) -> str | None:
         """None for a type whose statistics we don't interpret."""
         logical, physical = self.logical["Type"], self.leaf.physical_type
-        if logical in ("Timestamp", "Date", "Decimal", "Int", "String", "Enum"):
-            return {"Int": "number", "String": "text", "Enum": "text"}.get(logical, logical.lower())
-        plain = {"INT32": "number", "INT64": "number", "FLOAT": "float", "DOUBLE": "float"}
-        plain |= {"BOOLEAN": "boolean", "BYTE_ARRAY": "text"}
-        return plain.get(physical) if logical == "None" else None
+        return PLAIN_KINDS.get(physical) if logical == "None" else LOGICAL_KINDS.get(logical)
 
     def range(self, statistics: pq.Statistics | None) -> tuple[Any, Any] | None:
         if not (self.kind and statistics and statistics.has_min_max):
@@ -93,7 +106,7 @@ class Scale:
             case "boolean":
                 return [bool(["false", "true"].index(text.lower()))]
             case "timestamp" | "date":
-                step = 1 if literal.type == "text" else self._per_second / 10**6
+                step = 1 if literal.type == "text" else self._per_second / MICROSECONDS
                 return [end for ticks in self._ticks(literal) for end in _rounded(ticks, step)]
             case "float" if not math.isnan(number := float(text)):
                 # Engines differ in whether they narrow the literal or widen the column.
@@ -111,21 +124,20 @@ class Scale:
     def show(self, value: Any) -> str:
         try:
             if self.kind == "timestamp":
-                micros = value * 10**6 // TICKS[self.logical["timeUnit"]]
-                return f"{EPOCH + timedelta(microseconds=micros)}{' UTC' * self.logical['isAdjustedToUTC']}"
+                micros = value * MICROSECONDS // TICKS[self.logical["timeUnit"]]
+                time = EPOCH + timedelta(microseconds=micros)
+                return f"{time} UTC" if self.logical["isAdjustedToUTC"] else str(time)
             if self.kind == "date":
-                return str(date(1970, 1, 1) + timedelta(value))
+                return str(EPOCH.date() + timedelta(value))
         except OverflowError:
             return f"{value} (beyond the year 9999)"
         return value.decode(errors="replace") if self.kind == "text" else str(value)
 
     @property
     def _per_second(self) -> Fraction:
-        return (
-            Fraction(1, 86_400)
-            if self.kind == "date"
-            else Fraction(TICKS[self.logical["timeUnit"]])
-        )
+        if self.kind == "date":
+            return Fraction(1, DAY_SECONDS)
+        return Fraction(TICKS[self.logical["timeUnit"]])
 
     def _ticks(self, literal: Literal) -> Iterator[Fraction]:
         time = datetime.fromisoformat(literal.text)
@@ -139,7 +151,7 @@ class Scale:
                 zone = datetime.strptime(self.zone, "%z").tzinfo if offset else ZoneInfo(self.zone)
                 time = time.replace(tzinfo=zone)
             since = time - EPOCH.replace(tzinfo=time.tzinfo and UTC)
-            seconds = Fraction(since // timedelta(microseconds=1), 10**6)
+            seconds = Fraction(since // timedelta(microseconds=1), MICROSECONDS)
             yield (seconds + Fraction(f"0.000000{finer[1] if finer else 0}")) * self._per_second
 
 
@@ -147,6 +159,7 @@ def _rounded(number: Fraction, step: Fraction | int) -> list[Fraction]:
     return [Fraction(math.floor(number / step) * step), Fraction(math.ceil(number / step) * step)]
 
 
-def scales(parquet: pq.ParquetFile) -> list[Scale]:
-    zones = {field.name: getattr(field.type, "tz", None) for field in parquet.schema_arrow}
-    return [Scale(n, leaf, zones.get(leaf.path)) for n, leaf in enumerate(parquet.schema)]
+def scales(footer: pq.FileMetaData) -> list[Scale]:
+    fields = footer.schema.to_arrow_schema()
+    zones = {field.name: getattr(field.type, "tz", None) for field in fields}
+    return [Scale(n, leaf, zones.get(leaf.path)) for n, leaf in enumerate(footer.schema)]

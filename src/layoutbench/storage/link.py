@@ -27,10 +27,8 @@ class Link:
                 f"--link can't be {text!r}. Give s3, or the delay to a request's first byte and "
                 "its rate in bytes, as in 30ms,80MB/s."
             )
-        delay, rate = (
-            float(found[1]) * SECONDS[found[2].lower()],
-            float(found[3]) * BYTES_A_SECOND[found[4].lower()],
-        )
+        delay = float(found[1]) * SECONDS[found[2].lower()]
+        rate = float(found[3]) * BYTES_A_SECOND[found[4].lower()]
         if delay > MOST_DELAY or rate < LEAST_RATE:
             raise UserError(f"--link {text} would take too long. Keep within 2s and 1MB/s.")
         return cls(delay, rate)

@@ -19,11 +19,15 @@ class Permissions:
     @classmethod
     def of(cls, files: Iterable[Path], folders: Iterable[Path] = ()) -> Permissions:
         """`folders` are those that a reader has to pass through."""
-        needs = [(path.stat(), stat.S_IROTH) for path in files]
-        needs += [(path.stat(), stat.S_IXOTH) for path in folders]
-        closed = [(found, bit) for found, bit in needs if not found.st_mode & bit]
-        groups = {found.st_gid if found.st_mode & bit << 3 else None for found, bit in closed}
-        return cls(groups.pop() if len(groups) == 1 else None, not closed)
+        needs = [(path.stat(), stat.S_IROTH, stat.S_IRGRP) for path in files]
+        needs += [(path.stat(), stat.S_IXOTH, stat.S_IXGRP) for path in folders]
+        # For each that is closed to others, the group to which it is open.
+        groups = {
+            found.st_gid if found.st_mode & for_group else None
+            for found, for_others, for_group in needs
+            if not found.st_mode & for_others
+        }
+        return cls(group=next(iter(groups)) if len(groups) == 1 else None, others=not groups)
 
     def apply(self, root: Path) -> None:
         """To a file, or to a folder and all in it. It never opens them to more than the umask did."""

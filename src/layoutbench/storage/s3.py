@@ -12,6 +12,8 @@ from ..errors import UserError
 
 OWN_FOLDER = r"layoutbench-[0-9a-f]{32}"
 DEFAULT_REGION = "us-east-1"
+CONNECT_SECONDS = 3
+SILENT_SECONDS = 10  # that a request may go without a byte
 LOOPBACK_KEYS = DEFAULT_REGION, "none", "none"  # so that requests are signed, as they would be
 
 
@@ -49,11 +51,11 @@ def split_url(url: str) -> tuple[str, str]:
 def open_url(url: str, loopback: str | None = None) -> tuple[Any, str]:
     """pyarrow's file system, and the path in it. `loopback` is the endpoint of our own server."""
     bucket, prefix = split_url(url)
-    filesystem = (
-        _connect(loopback, *LOOPBACK_KEYS)
-        if loopback
-        else _connect(_endpoint(), _region(_endpoint(), bucket))
-    )
+    if loopback:
+        filesystem = _connect(loopback, *LOOPBACK_KEYS)
+    else:
+        endpoint = configured_endpoint()
+        filesystem = _connect(endpoint, _region(endpoint, bucket))
     return filesystem, f"{bucket}/{prefix}".rstrip("/")
 
 
@@ -69,8 +71,9 @@ def access_to(url: str) -> Access:
                 "AWS_SECRET_ACCESS_KEY, or AWS_PROFILE."
             )
         keys = found.get_frozen_credentials()
-    region = _region(_endpoint(), bucket) or open_url(url)[0].region or DEFAULT_REGION
-    return Access(_endpoint(), region, keys.access_key, keys.secret_key, keys.token)
+    endpoint = configured_endpoint()
+    region = _region(endpoint, bucket) or open_url(url)[0].region or DEFAULT_REGION
+    return Access(endpoint, region, keys.access_key, keys.secret_key, keys.token)
 
 
 def client_for(url: str) -> Any:
@@ -80,7 +83,7 @@ def client_for(url: str) -> Any:
 
     access = access_to(url)
     settings = botocore.config.Config(
-        connect_timeout=3,
+        connect_timeout=CONNECT_SECONDS,
         retries={"mode": "standard"},
         request_checksum_calculation="when_required",  # not every server knows the newer kinds
     )
@@ -89,7 +92,7 @@ def client_for(url: str) -> Any:
     )
 
 
-def _endpoint() -> str | None:
+def configured_endpoint() -> str | None:
     return os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
 
 
@@ -103,8 +106,8 @@ def _connect(
         region=region,
         access_key=key,
         secret_key=secret,
-        connect_timeout=3,
-        request_timeout=10,  # without a byte
+        connect_timeout=CONNECT_SECONDS,
+        request_timeout=SILENT_SECONDS,
         retry_strategy=pyarrow.fs.AwsStandardS3RetryStrategy(max_attempts=2),
     )
 
@@ -153,7 +156,9 @@ def _refusal(url: str, code: str | None) -> UserError:
     return UserError(f"Can't use {url}: {cause}.")
 
 
+@cache
 def require_writable(url: str) -> None:
+    """By writing the note that marks the folder as ours: once in a process, for all its uploads."""
     filesystem, path = open_url(url)
     with explained(url.rpartition("/")[0]):
         # Some servers would make a bucket of a mistyped name.
@@ -169,6 +174,7 @@ def delete_own_folder(url: str) -> None:
         raise UserError(
             f"{url} is no folder of layoutbench's, and stays. Delete datasets/derived by hand."
         )
+    require_writable.cache_clear()  # the note goes too
     with explained(url):
         # Not `delete_dir`, which would write a marker for the folder above. That isn't ours.
         if filesystem.get_file_info(f"{path}/README").is_file:

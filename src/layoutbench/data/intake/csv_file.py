@@ -51,7 +51,9 @@ def _read(path: Path, options: CsvOptions, scratch: Path) -> Stream:
     header = options.header is not False
     names = [name if name and header else f"column{n}" for n, name in enumerate(shape.first_row)]
     # DuckDB's own `skip` miscounts blank lines, and it fails on a header with too few separators.
-    skip = shape.skip + shape.first_row_lines * bool(header and shape.surplus)
+    skip = shape.skip
+    if header and shape.surplus:
+        skip += shape.first_row_lines
     table = _written(lines(file, skip), scratch / "table") if skip else file
     require_usable_names(list(map(str, range(len(names)))), path)  # so far, only their number
     csv = _Csv(table, path, shape, options, names, scratch, header and not shape.surplus)
@@ -90,7 +92,9 @@ class _Csv:
     def sniff(self) -> set[int]:
         """Sets `types`, and returns the columns that need a closer look."""
         with sql.connect_spilling(self.scratch) as connection:
-            found = f"sniff_csv({self._arguments(True)}, auto_type_candidates={[*PLAIN, TEXT]})"
+            found = (
+                f"sniff_csv({self._arguments(padded=True)}, auto_type_candidates={[*PLAIN, TEXT]})"
+            )
             ((columns,),) = connection.sql(f"SELECT Columns FROM {found}").fetchall()
         self.types = [column["type"] for column in columns[: len(self.names)]]
         places = list(range(len(self.names)))

@@ -11,15 +11,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from statistics import median_high
 from typing import Any
 
 from ...errors import UserError
+from ...units import format_value
 from ..options import CsvOptions
 from .value_parsing import is_a_word, looks_like_a_value, looks_typed
 
 DELIMITERS = "\t;,|"  # of two that fit as well, the first: commas also stand in text and numbers
 BLANK = DELIMITERS + ' "\r\n'
 TOP_ROWS = 50
+TOP_LINES = 4 * TOP_ROWS  # a quoted value may span several
+NARROW = 2  # columns: in such a table, a title fills as much as a header may
 DIGIT = re.compile(r"\d")
 MAX_LINE_BYTES = 16 << 20
 LIMIT = f"the limit of {MAX_LINE_BYTES >> 20} MiB"
@@ -116,14 +120,14 @@ class Shape:
         )
         outside = self._margins[line][1] + ". " if line in self._margins else ""
         return UserError(
-            f"Line {line:,} of {self.name} has {fields} field{'s' * (fields > 1)}, and the header in "
+            f"Line {line:,} of {self.name} has {format_value(fields, 'fields')}, and the header in "
             f"line {self.skip + 1} has {width}. {outside}{remedy}."
         )
 
 
 def find_shape(file: Path, name: Path, options: CsvOptions) -> Shape:
     skipped = options.skip or 0
-    top = list(itertools.islice(lines(file, skipped), 4 * TOP_ROWS))
+    top = list(itertools.islice(lines(file, skipped), TOP_LINES))
 
     def rows_by(delimiter: str) -> list[tuple[int, list[str]]]:
         """Rows that aren't blank, each with the number of lines above it."""
@@ -142,34 +146,44 @@ def find_shape(file: Path, name: Path, options: CsvOptions) -> Shape:
     rows = rows_by(delimiter)
     if not rows:
         raise UserError(f"{name} holds no header and no rows. Check what wrote it.")
-    filled = [sum(map(bool, map(str.strip, row))) for _, row in rows]
-    usual = sorted(filled)[len(filled) // 2]
-    start = 0
-    if options.skip is None:  # a title fills few fields; pandas leaves just the first one empty
-        start = next(n for n, (_, row) in enumerate(rows) if 2 * (filled[n] + (not row[0])) > usual)
-        for (_, row), (_, below) in itertools.pairwise(rows[start:]):
-            is_a_row = any(map(looks_like_a_value, map(str.strip, below))) and below[0][:2] != "# "
-            if is_a_row or not row[0].startswith("#"):
-                break
-            start += 1  # past a comment
+    start = _first_of_table([row for _, row in rows]) if options.skip is None else 0
     above, first_row = rows[start]
-    width = sorted(len(row) for _, row in rows[start:])[len(rows[start:]) // 2]
+    width = median_high(len(row) for _, row in rows[start:])
     whole = [
         (n + 1, list(map(str.strip, row))) for n, row in rows[start + 1 :] if len(row) == width
     ]
     wordy = dict(itertools.takewhile(lambda found: all(map(is_a_word, found[1])), whole))
+    title = [row for _, row in rows[:start]]
     return Shape(
-        file,
-        name,
-        options,
-        delimiter,
-        above,
-        start > 0 and (max(filled[:start]) > 1 or len(first_row) < 3),
-        list(map(str.strip, first_row)),
-        1 + sum(len(re.findall(r"\r\n?|\n", text)) for text in first_row),
-        max(0, width - len(first_row)),
-        wordy if len(wordy) < len(whole) else {},
+        file=file,
+        name=name,
+        options=options,
+        delimiter=delimiter,
+        skip=above,
+        unsure=bool(title) and (max(map(_filled, title)) > 1 or len(first_row) <= NARROW),
+        first_row=list(map(str.strip, first_row)),
+        first_row_lines=1 + sum(len(re.findall(r"\r\n?|\n", text)) for text in first_row),
+        surplus=max(0, width - len(first_row)),
+        lower_headers=wordy if len(wordy) < len(whole) else {},
     )
+
+
+def _first_of_table(rows: list[list[str]]) -> int:
+    """The place of the first row that is neither a title nor a comment."""
+    usual = median_high(map(_filled, rows))
+    # A title fills few fields; pandas leaves just the first one empty.
+    start = next(n for n, row in enumerate(rows) if _filled(row) + (not row[0]) > usual / 2)
+    for row, below in itertools.pairwise(rows[start:]):
+        has_values = any(map(looks_like_a_value, map(str.strip, below)))
+        is_header = has_values and not below[0].startswith("# ")
+        if is_header or not row[0].startswith("#"):
+            break
+        start += 1
+    return start
+
+
+def _filled(row: list[str]) -> int:
+    return sum(1 for text in row if text.strip())
 
 
 def lines(file: Path, skip: int = 0, encoding: str = "utf-8-sig") -> Iterator[str]:

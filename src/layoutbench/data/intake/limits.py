@@ -39,7 +39,8 @@ def require_usable_schema(schema: pa.Schema, path: Path) -> None:
     for field in schema:
         level, depth = [field.type], 0
         while level := [kind.field(n).type for kind in level for n in range(kind.num_fields)]:
-            if (depth := depth + 1) > MAX_NESTING:
+            depth += 1
+            if depth > MAX_NESTING:
                 raise UserError(
                     f"In {path}, {field.name} is nested over {MAX_NESTING} levels deep. "
                     "Flatten it, or write a copy without it."

@@ -104,10 +104,10 @@ def _in_folder(root: Path) -> list[File]:
     if len(paths) > MAX_FILES:
         raise UserError(f"{root} holds over {MAX_FILES:,} files. Name one of its folders.")
     paths = _each_once(root, paths)
-    formats = {path: found for path in paths if path.name[0] != "_" and (found := _format(path))}
-    formats = formats or {
-        p: f for p in paths if p.name[0] != "_" and (f := VAGUE_SUFFIXES.get(_suffix(p)))
-    }
+    unmarked = [path for path in paths if not path.name.startswith("_")]
+    formats = {path: found for path in unmarked if (found := _format(path))}
+    if not formats:
+        formats = {path: found for path in unmarked if (found := VAGUE_SUFFIXES.get(_suffix(path)))}
     if not formats:
         raise UserError(f"{root} holds no Parquet, CSV, JSON Lines, Feather or ORC file. Check it.")
     if others := [path for path in paths if path not in formats]:
@@ -122,7 +122,8 @@ def _visible(path: Path, checked: set[Path], above: tuple[Path, ...]) -> Iterato
     require_no_log(path, folders, names_on_disk)
     checked |= folders
     if not real.is_dir():
-        yield from [path] if real.stat().st_size else []
+        if real.stat().st_size:
+            yield path
     elif real not in above:  # or a link has led back
         for name in sorted(os.listdir(path)):  # noqa: PTH208
             marked = name.startswith("_") and "=" not in name

@@ -92,7 +92,8 @@ def _geo(joint: pa.Schema, parts: Sequence[pa.Schema]) -> Any:
         box = _covering([part.get("bbox") or [] for part in found])
         column["geometry_types"] = sorted(set().union(*kinds)) if all(kinds) else []
         column.pop("bbox", None)
-        column |= {"bbox": box} if box else {}
+        if box:
+            column["bbox"] = box
     return documents[-1]
 
 

@@ -1,5 +1,6 @@
 """Opening a Parquet file, or saying what else it is."""
 
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...errors import UserError
-from ..batches import Rows, Stream, cast, rows_a_batch
+from ..batches import PROBE_ROWS, Rows, Stream, cast, rows_a_batch
 from ..kinds import leaf_arrays, leaf_kinds, mapped
 
 MAGIC, ENCRYPTED_MAGIC = b"PAR1", b"PARE"
@@ -28,13 +29,14 @@ def open_parquet(path: Path) -> pq.ParquetFile:
             tail = file.read()
     except OSError as error:
         raise UserError(f"Can't open {path}: {error.strerror}. Check the path.") from error
+    footer_length, tail_magic = int.from_bytes(tail[:4], "little"), tail[4:]
     encrypted = UserError(f"{path} is encrypted. Write a decrypted copy, and use that.")
-    if ENCRYPTED_MAGIC in (head, tail[4:]):
+    if ENCRYPTED_MAGIC in (head, tail_magic):
         raise encrypted
     if head != MAGIC:
         found = f"it starts with {head!r}, not {MAGIC!r}" if head else "it is empty"
         raise UserError(f"{path} is not a Parquet file: {found}. Check what wrote it.")
-    if tail[4:] != MAGIC:
+    if tail_magic != MAGIC:
         raise UserError(
             f"{path} is cut off: it starts as Parquet but has no footer. Copy it again, or wait "
             "for its writer to finish."
@@ -50,28 +52,31 @@ def open_parquet(path: Path) -> pq.ParquetFile:
         raise UserError(
             f"The footer of {path} is damaged ({error}). Write the file again."
         ) from error
-    if int.from_bytes(tail[:4], "little") == parquet.metadata.serialized_size + SIGNATURE_BYTES:
+    if footer_length == parquet.metadata.serialized_size + SIGNATURE_BYTES:
         raise encrypted
     return parquet
 
 
 def read_parquet(path: Path) -> Rows:
     with open_parquet(path) as file:
-        footer = file.metadata
+        footer, schema = file.metadata, file.schema_arrow
     if footer.num_row_groups * footer.num_columns > MAX_CHUNKS:
         raise UserError(
             f"{path} has {footer.num_row_groups:,} row groups of {footer.num_columns:,} columns, "
             f"and the limit is {MAX_CHUNKS:,} chunks. Write it again in larger row groups."
         )
     unit = _int96_unit(path, footer)
-    with _reader(path, unit) as file:
-        schema = file.schema_arrow
+    if unit != "us":  # in which it was opened
+        with _reader(path, unit) as file:
+            schema = file.schema_arrow
 
     def read(columns: list[str]) -> Iterator[pa.RecordBatch]:
         with _reader(path, unit) as file:
-            for first in file.iter_batches(256, columns=columns):
-                yield from file.iter_batches(rows_a_batch(first), columns=columns)
-                return
+            probe = list(itertools.islice(file.iter_batches(PROBE_ROWS, columns=columns), 2))
+            if len(probe) < 2:  # that was the whole file
+                yield from probe
+            else:
+                yield from file.iter_batches(rows_a_batch(probe[0]), columns=columns)
 
     # Where a file holds Arrow's schema, pyarrow leaves out the footer's other keys.
     notes = {k: v for k, v in (footer.metadata or {}).items() if k != b"ARROW:schema"}
@@ -121,6 +126,8 @@ def _int96_unit(path: Path, footer: pq.FileMetaData) -> str:
     """INT96 has more range than nanoseconds and more precision than microseconds, and pyarrow
     wraps round or rounds without a word. A unit is right if the next coarser one agrees."""
     leaves = [n for n, leaf in enumerate(footer.schema) if leaf.physical_type == "INT96"]
+    if not leaves:
+        return "us"
 
     def ticks(unit: str) -> Iterator[np.ndarray]:
         with _reader(path, unit) as file:
@@ -135,9 +142,9 @@ def _int96_unit(path: Path, footer: pq.FileMetaData) -> str:
                 )
 
     wrapped = fine = False
-    for ns, us, ms in zip(ticks("ns"), ticks("us"), ticks("ms"), strict=True) if leaves else ():
-        fits = ns // 1000 == us
-        wrapped, fine = wrapped or not fits.all(), fine or bool((ns != us * 1000).any())
+    for ns, us, ms in zip(ticks("ns"), ticks("us"), ticks("ms"), strict=True):
+        wrapped |= bool((ns // 1000 != us).any())
+        fine |= bool((ns != us * 1000).any())
         if (us // 1000 != ms).any() or (wrapped and fine):
             raise UserError(
                 f"{path} holds INT96 times that no 64-bit timestamp can: they are too far from "

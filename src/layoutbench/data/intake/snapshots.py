@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ...errors import UserError, is_disk_full
 from ...libraries import require_installed
+from ...naming import cause_of
 from ..dataset import Dataset, write_table
 from .listing import File
 from .table_logs import READABLE, log_files
@@ -47,9 +48,8 @@ class Snapshot(ABC):
         except Exception as error:
             if isinstance(error, UserError) or is_disk_full(error):
                 raise
-            cause = (str(error).strip() or type(error).__name__).splitlines()[0][:300].rstrip(".")
             raise UserError(
-                f"Can't use {self.root}, {self.kind}: {cause}. Export its current rows as Parquet "
+                f"Can't use {self.root}, {self.kind}: {cause_of(error)}. Export its current rows as Parquet "
                 "with the tool that wrote it, and name that."
             ) from error
 

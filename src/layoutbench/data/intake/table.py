@@ -1,8 +1,6 @@
 """A user's files as one table, with every row and value."""
 
-import logging
 import lzma
-import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -15,6 +13,7 @@ import pyarrow.compute as pc
 
 from ...errors import UserError, is_disk_full
 from ...libraries import display
+from ...naming import COLUMNS_SHOWN, cause_of
 from ...progress import Progress, silent
 from ..batches import Rows, Stream
 from ..kinds import by_lower_name, value_type
@@ -27,12 +26,11 @@ from .limits import require_usable_schema
 from .listing import File
 from .metadata import SPARK, described
 from .parquet_file import read_parquet
+from .partition_types import partition_type
 from .snapshots import open_snapshot
 from .table_logs import READABLE
 
-WHOLE_NUMBER, DATE = r"-?(0|[1-9]\d{0,17})", r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
-TYPED_BY_SPARK = r"[-+]?[\d.]+([eE][-+]?\d+)?|\d{4}-\d\d-\d\d \d\d:.*"
-log = logging.getLogger("layoutbench")
+BINARY_READERS = {"parquet": read_parquet, "orc": read_orc, "feather": read_feather}
 
 
 def open_table(
@@ -72,15 +70,12 @@ def _open_file(file: File, csv: CsvOptions, scratch: Path) -> Rows:
     with _explained(file):
         if file.format in READABLE:
             part = open_snapshot(file).staged(scratch)
-        elif file.format in ("csv", "jsonl"):
-            own = Path(tempfile.mkdtemp(dir=scratch))
-            part = (
-                read_csv(file.path, csv, own) if file.format == "csv" else read_json(file.path, own)
-            )
+        elif file.format == "csv":
+            part = read_csv(file.path, csv, Path(tempfile.mkdtemp(dir=scratch)))
+        elif file.format == "jsonl":
+            part = read_json(file.path, Path(tempfile.mkdtemp(dir=scratch)))
         else:
-            part = {"parquet": read_parquet, "orc": read_orc, "feather": read_feather}[file.format](
-                file.path
-            )
+            part = BINARY_READERS[file.format](file.path)
     require_usable_schema(part.schema, file.path)
     return part
 
@@ -88,7 +83,7 @@ def _open_file(file: File, csv: CsvOptions, scratch: Path) -> Rows:
 def joint_schema(files: list[File], schemas: list[pa.Schema], csv: CsvOptions) -> pa.Schema:
     schema = unify_schemas(schemas)
     if unknown := set(csv.text) - {"*"} - {name for found in schemas for name in found.names}:
-        listed = ", ".join(schema.names[:40])
+        listed = ", ".join(schema.names[:COLUMNS_SHOWN])
         raise UserError(f"--csv text={min(unknown)} names no column. Choose from {listed}.")
     if all(file.format in ("csv", "jsonl") for file in files):  # an empty column is text too
         schema = pa.schema(f.with_type(pa.string()) if f.type == pa.null() else f for f in schema)
@@ -97,7 +92,7 @@ def joint_schema(files: list[File], schemas: list[pa.Schema], csv: CsvOptions) -
     for key in dict.fromkeys(key for file in files for key in file.partition):
         if key.lower() not in own:
             values = {file.partition.get(key) for file in files}
-            kind = _partition_type(key, list(filter(None, values)), by_spark)
+            kind = partition_type(key, list(filter(None, values)), by_spark)
             schema = schema.append(pa.field(key, kind))
     require_usable_schema(schema, files[0].path)
     return described(schema, schemas)
@@ -108,7 +103,7 @@ def partition_values(files: Sequence[File]) -> pa.Table:
     columns = {}
     for key in dict.fromkeys(key for file in files for key in file.partition):
         values = [file.partition.get(key) for file in files]
-        kind = _partition_type(key, list(filter(None, values)), by_spark=False)
+        kind = partition_type(key, list(filter(None, values)), by_spark=False)
         columns[key] = pa.array([value or None for value in values], pa.string()).cast(kind)
     return pa.table(columns)
 
@@ -142,22 +137,6 @@ def _require_agreement(column: pa.Array, name: str, folder: str, file: File) -> 
             )
 
 
-def _partition_type(key: str, values: list[str], by_spark: bool) -> pa.DataType:
-    """Text, unless another type spells every value the same: month=01 keeps its zero."""
-    if values and all(re.fullmatch(WHOLE_NUMBER, value) for value in values):
-        narrow = by_spark and all(-(2**31) <= int(value) < 2**31 for value in values)
-        return pa.int32() if narrow else pa.int64()  # as Spark reads the folder
-    if values and all(re.fullmatch(DATE, value) for value in values):
-        return pa.date32()
-    if by_spark and values and all(re.fullmatch(TYPED_BY_SPARK, value) for value in values):
-        if all(re.fullmatch(r"-?\d+\.\d+", text) and repr(float(text)) == text for text in values):
-            return pa.float64()
-        log.warning(
-            f"{key} stays text, as in the folders' names. Spark reads those as numbers or times."
-        )
-    return pa.string()
-
-
 @contextmanager
 def _explained(file: File) -> Iterator[None]:
     try:
@@ -165,7 +144,7 @@ def _explained(file: File) -> Iterator[None]:
     except (pa.ArrowException, duckdb.Error, OSError, EOFError, lzma.LZMAError) as error:
         if is_disk_full(error):
             raise
-        cause = str(error).strip().splitlines()[0][:300].rstrip(".")
+        cause = cause_of(error)
         remedy = "Check that it is whole, and in that format"
         if "time zone" in cause.lower():
             remedy = "Install the system's time zone files (tzdata)"

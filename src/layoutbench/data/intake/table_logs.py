@@ -56,11 +56,12 @@ def log_files(root: Path, kind: TableFormat) -> list[Path]:
         if number := re.match(r"v?(\d+)", path.name):
             versions[int(number[1])].append(path)
     hint = root / "metadata/version-hint.text"
-    named = (
-        re.match(r"v?(\d+)(\S*)", hint.read_text("utf-8", "replace")) if hint.is_file() else None
-    )
-    found = versions[int(named[1]) if named else max(versions, default=0)]
-    if len(found := [path for path in found if not named or named[2] in path.name]) != 1:
+    hinted = hint.read_text("utf-8", "replace") if hint.is_file() else ""
+    if named := re.match(r"v?(\d+)(\S*)", hinted):  # a version, or a file's whole name
+        found = [path for path in versions[int(named[1])] if named[2] in path.name]
+    else:
+        found = versions[max(versions, default=0)]
+    if len(found) != 1:
         raise UserError(
             f"Can't tell which metadata file of {root}, an Iceberg table, is the current one. Put "
             f"its name, as your catalogue gives it, in {hint}."

@@ -14,11 +14,12 @@ import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
 from ... import sql
-from ..batches import BATCH_ROWS, Stream, rows_a_batch
+from ..batches import BATCH_ROWS, PROBE_ROWS, Stream, rows_a_batch
 
 CODECS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2", ".lz4": "lz4"}
 AS_IT_IS = "x"
 MANY_COLUMNS = 1_000
+DOUBLE_DIGITS = 767  # the most that a double has, written out exactly
 # Only among numbers and dates: in text, NA may be Namibia.
 NULLS = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "-")
 
@@ -36,7 +37,7 @@ def _double_digits(count: str) -> str:
 ROUNDED = f"""CASE WHEN strlen(x) < 16 AND NOT contains(x, 'e') AND NOT contains(x, 'E') THEN false
     WHEN x = x::DOUBLE::VARCHAR OR NOT regexp_matches(x, '[1-9]') THEN false
     WHEN {_digits("x")} = {_digits("x::DOUBLE::VARCHAR")} THEN false
-    ELSE {_digits("x")} <> {_double_digits(f"least(strlen({_digits('x')}), 767)")} END"""
+    ELSE {_digits("x")} <> {_double_digits(f"least(strlen({_digits('x')}), {DOUBLE_DIGITS})")} END"""
 # Java 17 and Grisu2 print digits that lead back to the double, but aren't always the closest.
 # They print no more of them than %.17g does, and spell no whole number so. What looks like a
 # large amount of money gets no such benefit of the doubt.
@@ -78,8 +79,8 @@ def scan(source: str, places: list[int], scratch: Path) -> Iterator[pa.RecordBat
         if len(places) > MANY_COLUMNS:  # each thread reserves memory for every column
             connection.execute("SET threads = 1")
         rows = connection.sql(f"SELECT {', '.join(f'c{n}' for n in places)} FROM {source}")
-        first = rows.limit(256).to_arrow_table()
-        if len(first) < 256:
+        first = rows.limit(PROBE_ROWS).to_arrow_table()
+        if len(first) < PROBE_ROWS:
             yield pa.record_batch([c.combine_chunks() for c in first.columns], first.schema)
         else:
             yield from rows.to_arrow_reader(rows_a_batch(first))

@@ -23,6 +23,7 @@ from ..options import CsvOptions
 from .text_files import AS_IT_IS, NULLS, ROUNDED, evaluate, lost_number, one_thread, scan, trimmed
 
 Test = Callable[[pa.Array], pa.Array]
+MOST_STAND_INS = 3  # different values that a refusal offers to take for null
 SPACES = "\u00a0\u202f'’"  # that group thousands
 BOOLEAN = "(?i)true|false"
 NUMBERS = {
@@ -133,8 +134,10 @@ class Column:
         """Without `settings`, a few odd values that hold no amount are taken to stand for null."""
         row, value = self.first(odd) or (1, "")
         remedy = f"Give --csv {' or --csv '.join(settings)}" if settings else "Correct it"
-        found = pa.chunked_array(x.filter(odd(x)).unique()[:4] for x in self.chunks()).unique()
-        if not settings and len(found) < 4 and not re.search(r"[^\D0]", "".join(found.to_pylist())):
+        some = (x.filter(odd(x)).unique()[: MOST_STAND_INS + 1] for x in self.chunks())
+        found = pa.chunked_array(some).unique()
+        has_amount = re.search(r"[^\D0]", "".join(found.to_pylist()))  # a digit other than 0
+        if not settings and len(found) <= MOST_STAND_INS and not has_amount:
             nulls = " --csv ".join(shlex.quote(f"null={text}") for text in found)
             remedy = f"If it stands for null, give --csv {nulls}"
         return UserError(
