@@ -1,6 +1,7 @@
 """A real S3 server as DATA, and as the place that `rewrite` writes to."""
 
 import json
+import os
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,8 +18,8 @@ from test_table_formats import LIVE, delta, iceberg
 
 import layoutbench
 from layoutbench import UserError
-from layoutbench.rewriting import bucket_output, rewrite
-from layoutbench.storage.s3 import client_for
+from layoutbench.rewriting import bucket_output, job
+from layoutbench.storage.s3 import client_for, delete_own_folder, require_writable
 
 pytestmark = pytest.mark.xdist_group("s3")
 
@@ -34,6 +35,27 @@ def test_s3_works_as_data_and_follows_changes(bucket, tmp_path):
     assert layoutbench.fetch("s3://data/in/", workspace=tmp_path).rows == 20
     cli(tmp_path, "rewrite", "s3://data/in/day=2/b.parquet", "b.parquet")
     assert pq.read_table(tmp_path / "b.parquet") == sales(20)
+
+
+def test_each_server_has_its_own_copy(bucket, tmp_path, monkeypatch):
+    pq.write_table(sales(30), "served/a.parquet", filesystem=bucket)
+    endpoint = os.environ["AWS_ENDPOINT_URL"]
+    for spelling in (endpoint, f"{endpoint}/"):
+        monkeypatch.setenv("AWS_ENDPOINT_URL_S3", spelling)
+        layoutbench.fetch("s3://data/served", workspace=tmp_path)
+    assert len(list(tmp_path.glob("datasets/downloads/s3-*"))) == 2
+
+
+def test_our_folders_note_is_written_once_and_again_after_it_is_deleted(bucket):
+    url = f"s3://data/{(folder := 'noted/layoutbench-' + '0' * 32)}"
+    require_writable(url)
+    bucket.open_output_stream(note := f"{folder}/README").close()
+    require_writable(url)
+    assert bucket.get_file_info(note).size == 0
+    delete_own_folder(url)
+    require_writable(url)
+    assert bucket.get_file_info(note).size > 0
+    delete_own_folder(url)
 
 
 def test_no_object_is_taken_for_our_own_leftover(bucket, tmp_path):
@@ -203,7 +225,7 @@ def test_nothing_is_visible_before_all_is_verified_and_uploaded(bucket, to_s3, m
     monkeypatch.setattr(bucket_output.BucketOutput, "_send", interrupted)
     with pytest.raises(KeyboardInterrupt):
         to_s3("lake", "interrupted")
-    monkeypatch.setattr(rewrite, "fingerprint", lambda rows: {"rows": 1})
+    monkeypatch.setattr(job, "fingerprint", lambda rows: {"rows": 1})
     with pytest.raises(UserError, match="differ"):
         to_s3("in.parquet", "wrong.parquet")
     assert (*seen, keys(bucket), unfinished_uploads()) == (*[before] * 4, [])

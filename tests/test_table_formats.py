@@ -19,6 +19,7 @@ from support import command, sales
 
 import layoutbench
 from layoutbench import UserError
+from layoutbench.data.intake.snapshots import IcebergSnapshot
 from layoutbench.storage.files import files_in
 
 ROWS = sales(6_000).append_column(
@@ -122,6 +123,18 @@ def test_a_new_table_lists_every_file_of_a_partition(table, tmp_path):
     )
     layoutbench.rewrite(table, out := tmp_path / "out", plan=plan)
     assert (len(list(out.rglob("*.parquet"))), by_its_library(out)) == (8, LIVE)
+
+
+def test_a_rewrite_reads_each_live_file_of_an_iceberg_table_once(tmp_path, monkeypatch):
+    read, batches_of = [], IcebergSnapshot.batches_of
+
+    def counted(snapshot, tasks):
+        read.extend(task.file.file_path for task in tasks)
+        return batches_of(snapshot, tasks)
+
+    monkeypatch.setattr(IcebergSnapshot, "batches_of", counted)
+    layoutbench.rewrite(iceberg(tmp_path / "table"), tmp_path / "out")
+    assert len(read) == len(set(read)) > 0
 
 
 def test_icebergs_delete_files_are_applied(tmp_path):

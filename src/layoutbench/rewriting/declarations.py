@@ -53,7 +53,7 @@ def first_loss(
     old, new = leaves_by_column(before), leaves_by_column(after)
     for column in columns:
         for was, now in zip(old[column], new[column], strict=True):
-            if now.physical_type == "INT96" != was.physical_type:
+            if now.physical_type == "INT96" and was.physical_type != "INT96":
                 return f"the type of {was.path}: other times need INT96, and then all of a file's get it"
             if _declared(was) == _declared(now):
                 continue
@@ -80,7 +80,8 @@ def with_geometries(schema: pa.Schema, footers: Sequence[pq.FileMetaData]) -> pa
         if not (kind := declared.get(field.name)) or isinstance(field.type, pa.BaseExtensionType):
             return field
         settings = {"crs": kind.get("crs", DEFAULT_CRS)}
-        settings |= {"edges": "spherical"} if kind["Type"] == "Geography" else {}
+        if kind["Type"] == "Geography":
+            settings["edges"] = "spherical"
         own = (field.metadata or {}).get(b"ARROW:extension:metadata")
         return field.with_type(Wkb(field.type, own or json.dumps(settings).encode()))
 
@@ -102,7 +103,8 @@ def _declared(leaf: pq.ColumnSchema) -> dict[str, Any]:
     if leaf.physical_type == "INT96":
         return INT96_AS
     if kind["Type"] == "None" and leaf.physical_type in ("INT32", "INT64"):
-        return {"Type": "Int", "bitWidth": int(leaf.physical_type[3:]), "isSigned": True}
+        bits = int(leaf.physical_type.removeprefix("INT"))
+        return {"Type": "Int", "bitWidth": bits, "isSigned": True}
     if kind["Type"] == "None":
         return kind | {"physical": leaf.physical_type}
     return {key: value for key, value in kind.items() if key not in HOW_IT_WAS_READ}

@@ -40,7 +40,8 @@ def _like_the_input(rows: Rows, footers: Sequence[pq.FileMetaData]) -> Parquet:
         for group in map(footer.row_group, range(footer.num_row_groups)):
             for chunk in map(group.column, range(footer.num_columns)):
                 indexed |= chunk.has_offset_index
-                filtered |= {chunk.path_in_schema.lower()} if chunk.bloom_filter_offset else set()
+                if chunk.bloom_filter_offset:
+                    filtered.add(chunk.path_in_schema.lower())
     leaves = leaf_types(rows.schema).items()
     return Parquet(
         group_rows=rows_a_batch(next(rows.batches(), pa.table({}))),
@@ -66,10 +67,9 @@ def _fitted(plan: Parquet, schema: pa.Schema, absent: set[str]) -> Parquet:
     columns = []
     for column in plan.columns:
         if found := leaves.get(column.path.lower()):
-            fits = found[0] in allowed[column.encoding]
-            columns.append(
-                ColumnLayout(found[0], column.encoding if fits else "dictionary", column.codec)
-            )
+            path, _ = found
+            encoding = column.encoding if path in allowed[column.encoding] else "dictionary"
+            columns.append(ColumnLayout(path, encoding, column.codec))
     wanted = [name for name in plan.bloom_filters if name.lower() not in absent]
     for name in wanted:
         if name.lower() not in leaves:

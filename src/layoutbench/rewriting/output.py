@@ -36,12 +36,7 @@ class Output:
         """A path to write, which then takes the output's name; and a scratch folder. Both are in
         a hidden folder on the output's disk, whose lock tells others that it is in use."""
         hidden = f".{self.path.name}"
-        for left in self.path.parent.glob(f"{glob.escape(hidden)}.*/scratch"):
-            if PARTIAL.fullmatch(left.parent.name.removeprefix(hidden)):
-                with suppress(filelock.Timeout):
-                    with _lock(left.parent).acquire(blocking=False):
-                        pass  # Windows can't delete a lock that is held
-                    self._clear(left.parent)
+        self._clear_abandoned(hidden)
         self._require_free(None if self.repartitions else (file.folder for file in self.inputs))
         stage = self.path.absolute().with_name(hidden + partial_name())
         stage.parent.mkdir(parents=True, exist_ok=True)
@@ -65,6 +60,16 @@ class Output:
                 (stage / "output").replace(self.path)
         finally:
             self._clear(stage)
+
+    def _clear_abandoned(self, hidden: str) -> None:
+        """What killed rewrites to this name left. Those that still run hold their locks."""
+        for scratch in self.path.parent.glob(f"{glob.escape(hidden)}.*/scratch"):
+            stage = scratch.parent
+            if PARTIAL.fullmatch(stage.name.removeprefix(hidden)):
+                with suppress(filelock.Timeout):
+                    with _lock(stage).acquire(blocking=False):
+                        pass  # Windows can't delete a lock that is held
+                    self._clear(stage)
 
     def _clear(self, stage: Path) -> None:
         """Between the two renames, it holds the only copy of the earlier output."""

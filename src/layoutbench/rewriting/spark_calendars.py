@@ -27,13 +27,16 @@ def require_one_calendar(rows: Rows, footers: Sequence[pq.FileMetaData], name: P
         if any(leaf.physical_type == "INT96" for leaf in footer.schema):
             calendars.add(_calendar(footer.metadata, INT96))
     columns = [field.name for field in rows.schema if any(map(is_time, leaf_kinds(field.type)))]
-    for batch in rows.batches(columns) if len(calendars) > 1 and columns else ():
-        for column in filter(lambda column: _is_old(batch[column]), columns):
-            raise UserError(
-                f"In {name}, {column} has times before 1900, and Spark stored some in its old "
-                "calendar, which one file can't tell from the new. Write the table again in Spark, "
-                "with its rebase modes set to CORRECTED."
-            )
+    if len(calendars) == 1 or not columns:
+        return
+    for batch in rows.batches(columns):
+        for column in columns:
+            if _is_old(batch[column]):
+                raise UserError(
+                    f"In {name}, {column} has times before 1900, and Spark stored some in its old "
+                    "calendar, which one file can't tell from the new. Write the table again in "
+                    "Spark, with its rebase modes set to CORRECTED."
+                )
 
 
 def _calendar(

@@ -2,17 +2,19 @@
 
 import json
 import logging
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..data.batches import Rows, Stream
+from ..data.batches import Rows, Stream, chained
 from ..data.intake.snapshots import DeltaSnapshot, IcebergSnapshot, Snapshot
 from ..errors import UserError
 from ..layouts.partitions import split
+from ..progress import Progress
+from .job import Job
+from .verify import fingerprint
 
 # Others may rest on the input's history or protocol, which a new table doesn't share.
 DELTA_PROPERTIES = (
@@ -33,20 +35,27 @@ ICEBERG_OWN = (
 )
 log = logging.getLogger("layoutbench")
 
-# Into a folder, with the keys that its name holds. It returns the files.
-Write = Callable[[Rows, Path, frozenset[str]], list[Path]]
+
+def write_new_table(job: Job, old: Snapshot, target: Path, final: str, progress: Progress) -> int:
+    """`target` will be moved to the location `final`. Each file is verified against its partition,
+    and then the table as its own library reads it. Returns the number of rows."""
+    progress("Rewriting partitions", 0)
+    with old.explained():
+        if isinstance(old, DeltaSnapshot):
+            rows = _delta(job, old, target)
+        else:
+            assert isinstance(old, IcebergSnapshot)
+            rows = _iceberg(job, old, target, final)
+    expected = fingerprint(rows)
+    progress("Verifying", 0)
+    new = type(old)(target)
+    if new.schema != old.schema or fingerprint(new.staged(job.scratch)) != expected:
+        raise UserError(f"The new table differs from {job.data}, so nothing was kept.")
+    return expected["rows"]
 
 
-def write_like(table: Snapshot, target: Path, final: str, scratch: Path, write: Write) -> Rows:
-    """`target` will be moved to the location `final`. Returns the input's rows."""
-    with table.explained():
-        if isinstance(table, DeltaSnapshot):
-            return _delta(table, target, scratch, write)
-        assert isinstance(table, IcebergSnapshot)
-        return _iceberg(table, target, final, scratch, write)
-
-
-def _delta(old: DeltaSnapshot, target: Path, scratch: Path, write: Write) -> Rows:
+def _delta(job: Job, old: DeltaSnapshot, target: Path) -> Rows:
+    """Returns the input's rows."""
     import deltalake
 
     metadata, schema = old.table.metadata(), old.table.schema()
@@ -59,9 +68,10 @@ def _delta(old: DeltaSnapshot, target: Path, scratch: Path, write: Write) -> Row
     lost = [p for p in properties if p.startswith("delta.") and p not in DELTA_PROPERTIES]
     if lost:
         log.warning(f"The new table doesn't have these properties: {', '.join(lost)}.")
-    rows = old.staged(scratch)
-    for folder, part in split(rows, old.keys, scratch) if old.keys else [(Path(), rows)]:
-        write(part, target / folder, frozenset(old.keys))
+    rows = old.staged(job.scratch)
+    parts = split(rows, old.keys, job.scratch) if old.keys else [(Path(), rows)]
+    for folder, part in parts:
+        job.write(part, [], target / folder, constant=frozenset(old.keys))
     keys = deltalake.Schema([next(f for f in schema.fields if f.name == key) for key in old.keys])
     deltalake.convert_to_deltalake(
         target,
@@ -74,15 +84,18 @@ def _delta(old: DeltaSnapshot, target: Path, scratch: Path, write: Write) -> Row
     # It takes the schema from the files, and so would move the partitions' columns to the end.
     (commit,) = (target / "_delta_log").glob("*.json")
     actions = list(map(json.loads, commit.read_bytes().splitlines()))
-    for action in (action["metaData"] for action in actions if "metaData" in action):
-        action |= {"schemaString": schema.to_json(), "partitionColumns": list(old.keys)}
+    for action in actions:
+        if "metaData" in action:
+            action["metaData"] |= {
+                "schemaString": schema.to_json(),
+                "partitionColumns": list(old.keys),
+            }
     commit.write_text("\n".join(map(json.dumps, actions)), "utf-8")
     return rows
 
 
-def _iceberg(
-    old: IcebergSnapshot, target: Path, location: str, scratch: Path, write: Write
-) -> Rows:
+def _iceberg(job: Job, old: IcebergSnapshot, target: Path, location: str) -> Rows:
+    """Returns the input's rows."""
     from pyiceberg.catalog.memory import InMemoryCatalog
     from pyiceberg.io import pyarrow as arrow_io
     from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
@@ -96,6 +109,7 @@ def _iceberg(
             f"{old.root} has files from before its partitions were changed. Rewrite those with the "
             "tool that wrote it, or name OUT.parquet for its rows alone."
         )
+    parts = old.staged_partitions(job.scratch)
     properties = {k: v for k, v in source.properties.items() if k not in ICEBERG_OWN}
     settings = {
         "location": location,
@@ -115,13 +129,11 @@ def _iceberg(
             parquet_column_mapping=arrow_io.parquet_path_to_id_mapping(schema),
         )
         with table.transaction() as change, change.update_snapshot().fast_append() as append:
-            for (_, partition), part in zip(
-                old.partitions, old.staged_partitions(scratch), strict=True
-            ):
+            for (_, partition), part in zip(old.partitions, parts, strict=True):
                 if not part.rows:
                     continue
                 folder = target / "data" / spec.partition_to_path(partition, schema)
-                for path in write(_with_ids(part, schema.as_arrow()), folder, frozenset()):
+                for path in job.write(_with_ids(part, schema.as_arrow()), [], folder).paths:
                     append.append_data_file(
                         DataFile.from_args(
                             content=DataFileContent.DATA,
@@ -134,7 +146,7 @@ def _iceberg(
                         )
                     )
     (target / "metadata/version-hint.text").write_text(Path(table.metadata_location).name)
-    return old.staged(scratch)
+    return chained(old.schema, parts)
 
 
 def _with_ids(rows: Rows, schema: pa.Schema) -> Rows:

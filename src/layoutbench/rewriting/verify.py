@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..data.batches import Rows, Stream, prefetch
+from ..data.batches import Rows, chained, prefetch
 from ..data.digest import digest
 from ..data.intake.listing import File
 from ..data.intake.metadata import lasting
@@ -33,12 +33,11 @@ def require_keepable(files: list[File], schemas: list[pa.Schema]) -> None:
         copy = empty_footer(with_geometries(schema, [footer]), **options)
         if loss := first_loss(footer, copy, schema.names):
             raise _lost(file.path, loss)
-        for group in map(footer.row_group, range(min(footer.num_row_groups, 1))):
-            for chunk in map(group.column, range(footer.num_columns)):
+        if footer.num_row_groups:
+            for chunk in map(footer.row_group(0).column, range(footer.num_columns)):
                 if chunk.metadata:
-                    raise _lost(
-                        file.path, f"the metadata on the column chunks of {chunk.path_in_schema}"
-                    )
+                    what = f"the metadata on the column chunks of {chunk.path_in_schema}"
+                    raise _lost(file.path, what)
 
 
 def _require_one_metadata(files: list[File], schemas: list[pa.Schema]) -> None:
@@ -56,7 +55,8 @@ def _require_one_metadata(files: list[File], schemas: list[pa.Schema]) -> None:
 def require_one_type(files: list[File], schemas: list[pa.Schema], joint: pa.Schema) -> None:
     """CSV has no types to lose."""
     for file, schema in zip(files, schemas, strict=True):
-        for name in turned_to_text(schema, joint) if file.format != "csv" else ():
+        if file.format != "csv" and (names := turned_to_text(schema, joint)):
+            name = names[0]
             raise UserError(
                 f"In {file.path}, {name} is {schema.field(name).type}, and only text would hold the "
                 "other files' values too. Give it one type first, or rewrite each file on its own."
@@ -84,10 +84,8 @@ def verify_footer(
 
 def verify_rows(written: list[Path], rows: Rows, expected: dict[str, int], name: Path) -> None:
     """The files were written with one schema."""
-    found = Stream(
-        read_parquet(written[0]).schema,
-        lambda columns: (b for path in written for b in read_parquet(path).batches(columns)),
-    )
+    first = read_parquet(written[0])
+    found = chained(first.schema, [first, *map(read_parquet, written[1:])])
     for before, after in zip(rows.schema, found.schema, strict=True):
         if after.type != before.type and after.type != mapped(before.type, _as_in_parquet):
             raise _lost(
@@ -95,9 +93,8 @@ def verify_rows(written: list[Path], rows: Rows, expected: dict[str, int], name:
             )
         if after.nullable != before.nullable or not _holds(after.metadata, before.metadata):
             raise _lost(name, f"the nullability or the metadata of {before.name}")
-        if getattr(before.type, "ordered", False) and _levels(found, before.name) != _levels(
-            rows, before.name
-        ):
+        is_ordered = pa.types.is_dictionary(before.type) and before.type.ordered
+        if is_ordered and _levels(found, before.name) != _levels(rows, before.name):
             raise _lost(name, f"the order of the categories of {before.name}")
     if not _holds(found.schema.metadata, rows.schema.metadata):
         raise _lost(name, "its metadata")
@@ -131,9 +128,9 @@ def _as_in_parquet(kind: pa.DataType) -> pa.DataType:
         return pa.dictionary(kind.index_type, pa.string(), kind.ordered)
     if pa.types.is_timestamp(kind) and kind.unit == "s":
         return pa.timestamp("ms", kind.tz)
-    return (
-        pa.time32("ms") if kind == pa.time32("s") else pa.date32() if kind == pa.date64() else kind
-    )
+    if kind == pa.time32("s"):
+        return pa.time32("ms")
+    return pa.date32() if kind == pa.date64() else kind
 
 
 def _holds(found: dict[bytes, bytes] | None, wanted: dict[bytes, bytes] | None) -> bool:
