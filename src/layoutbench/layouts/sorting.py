@@ -132,7 +132,8 @@ def _sorted(rows: Rows, order: Sorting, scratch: Path) -> Iterator[pa.RecordBatc
                 yield from _through_disk(rows, order, max(bucket_rows, 1), folder)
                 return
         table = _in_one_chunk(held, rows.schema)
-        with sql.connect_spilling(folder) as connection:
+        is_small = len(table) <= BATCH_ROWS  # as many partitions are. Connecting would take longer
+        with sql.shared().cursor() if is_small else sql.connect_spilling(folder) as connection:
             indices = sort_indices(table, order, connection)
         yield from _taken(table, indices)
 
@@ -140,44 +141,58 @@ def _sorted(rows: Rows, order: Sorting, scratch: Path) -> Iterator[pa.RecordBatc
 def _through_disk(
     rows: Rows, order: Sorting, bucket_rows: int, folder: Path
 ) -> Iterator[pa.RecordBatch]:
-    """Find each row's place, deal the rows into buckets of neighbouring places, and sort each."""
-    count, places = _places(rows, order, folder)
+    """Sort the rows' numbers, deal the rows into buckets of neighbours, and arrange each."""
+    count, numbers = _sorted_numbers(rows, order, folder)
     bucket_rows = max(bucket_rows, math.ceil(count / MAX_BUCKETS))
     paths = [folder / f"bucket-{n}" for n in range(math.ceil(count / bucket_rows))]
-    schema = rows.schema.append(pa.field("", pa.int64()))
+
+    def numbers_in(bucket: int) -> np.ndarray:
+        offset = bucket * bucket_rows * np.int64().itemsize
+        return np.fromfile(numbers, np.int64, bucket_rows, offset=offset)
+
+    def loaded(bucket: int) -> tuple[pa.Table, pa.Array]:
+        with pa.OSFile(str(paths[bucket])) as source:
+            table = _in_one_chunk(list(pa.ipc.open_stream(source)), rows.schema)
+        paths[bucket].unlink()
+        # A bucket's rows are in the source's order, so a number's rank is its row's place there.
+        ranks = np.empty(len(table), np.int64)
+        ranks[np.argsort(numbers_in(bucket))] = np.arange(len(table))
+        return table, pa.array(ranks)
+
+    bucket_of_row = np.empty(count, np.uint8)
+    for bucket in range(len(paths)):
+        bucket_of_row[numbers_in(bucket)] = bucket
     require_space(folder, _spilled_row_bytes(rows) * count, "sorting")
+    _deal(rows, bucket_of_row, paths)
+    for table, indices in prefetch(map(loaded, range(len(paths)))):
+        yield from _taken(table, indices)
+
+
+def _deal(rows: Rows, bucket_of_row: np.ndarray, paths: list[Path]) -> None:
     with ExitStack() as stack:
         sinks = (stack.enter_context(pa.OSFile(str(path), "wb")) for path in paths)
-        buckets = [stack.enter_context(pa.ipc.new_stream(s, schema, options=LZ4)) for s in sinks]
-        file = stack.enter_context(places.open("rb"))
+        buckets = [
+            stack.enter_context(pa.ipc.new_stream(sink, rows.schema, options=LZ4)) for sink in sinks
+        ]
         for batch in prefetch(rows.batches()):
-            place = np.fromfile(file, np.int64, len(batch))
-            numbers = (place // bucket_rows).astype(np.uint8)
-            placed = pa.record_batch([*batch.columns, place], schema=schema)
-            dealt = _take(placed, np.argsort(numbers, kind="stable"))
-            ends = np.bincount(numbers).cumsum()
+            own, bucket_of_row = np.split(bucket_of_row, [len(batch)])
+            dealt = _take(batch, np.argsort(own, kind="stable"))
+            ends = np.bincount(own).cumsum()
             for bucket, start, end in zip(buckets, [0, *ends], ends, strict=False):
                 bucket.write(dealt.slice(start, end - start))
-    for path in paths:
-        with pa.OSFile(str(path)) as source:
-            table = _in_one_chunk(list(pa.ipc.open_stream(source)), schema)
-        path.unlink()
-        indices = np.empty(len(table), np.int64)
-        indices[table.columns[-1].to_numpy() % bucket_rows] = np.arange(len(table))
-        yield from _taken(table.remove_column(len(schema) - 1), pa.array(indices))
 
 
 def _spilled_row_bytes(rows: Rows) -> int:
-    """Going by the first rows, and with a place for each."""
+    """Going by the first rows."""
     first, sink = next(regrouped(rows.batches())), pa.MockOutputStream()
     with pa.ipc.new_stream(sink, rows.schema, options=LZ4) as writer:
         writer.write(first)
-    return sink.size() // len(first) + 8
+    return math.ceil(sink.size() / len(first))
 
 
-def _places(rows: Rows, order: Sorting, folder: Path) -> tuple[int, Path]:
-    """The number of rows, and a file that holds each row's place in the order."""
-    keys, places = folder / "keys.parquet", folder / "places"
+def _sorted_numbers(rows: Rows, order: Sorting, folder: Path) -> tuple[int, Path]:
+    """The number of rows, and a file that holds each row's number, in the order."""
+    keys, numbers = folder / "keys.parquet", folder / "numbers"
     columns = columns_holding(rows.schema, order.columns) or rows.schema.names[:1]
     tables = _keys(regrouped(rows.batches(columns)), order)
     first = next(tables)
@@ -186,14 +201,13 @@ def _places(rows: Rows, order: Sorting, folder: Path) -> tuple[int, Path]:
         for table in prefetch(tables):
             writer.write_table(table)
     count = pq.read_metadata(keys).num_rows
-    with sql.connect_spilling(folder) as connection, places.open("wb") as file:
+    with sql.connect_spilling(folder) as connection, numbers.open("wb") as file:
         connection.execute(f"CREATE VIEW keys AS FROM {sql.read_parquet(keys)}")
-        place = f"row_number() OVER (ORDER BY {_sort_terms(order)}) - 1"
-        query = f"SELECT {place} FROM {_ranked(order, count, count)} ORDER BY n"
-        for batch in connection.sql(query).to_arrow_reader(1 << 20):
+        query = f"SELECT n FROM {_ranked(order, count, count)} ORDER BY {_sort_terms(order)}"
+        for batch in connection.sql(query).to_arrow_reader(BATCH_ROWS):
             batch[0].to_numpy().tofile(file)
     keys.unlink()
-    return count, places
+    return count, numbers
 
 
 def _keys(batches: Iterable[pa.RecordBatch | pa.Table], order: Sorting) -> Iterator[pa.Table]:

@@ -1,5 +1,6 @@
 """Delta Lake and Iceberg tables over the very files of a plain folder. Both are extras."""
 
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -22,8 +23,8 @@ class TableFormat(Layout):
     def bind(self, dataset: Dataset) -> Self:
         return replace(self, over=self.over.bind(dataset))
 
-    def files_to_open(self, path: Path, where: Filter) -> int:
-        raise NotImplementedError
+    @abstractmethod
+    def files_to_open(self, path: Path, where: Filter) -> int: ...
 
 
 class Delta(TableFormat):
