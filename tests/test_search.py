@@ -6,15 +6,24 @@ import subprocess
 import sys
 from collections import defaultdict
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from support import FooterTimer, sales
 
 import layoutbench
+from layoutbench.advisor import search
+from layoutbench.advisor.search import Search
 from layoutbench.layouts.plan import load_plan
 
 ONE_CUSTOMER = "SELECT sum(amount) FROM t WHERE customer_id = 432"
 ROWS = 33_000  # enough for several of the smallest row groups that are tried
+COMPACT = {
+    "compression": "zstd",
+    "use_dictionary": ["region", "shop"],
+    "column_encoding": {"sold": "DELTA_BINARY_PACKED"},
+}
 
 
 @pytest.fixture
@@ -57,15 +66,45 @@ def test_two_filters_share_the_order_by_how_often_they_run(advised):
 
 
 def test_balanced_is_no_larger_than_the_input_and_offers_what_is(advised, tmp_path):
-    compact = {
-        "use_dictionary": ["region", "shop"],
-        "column_encoding": {"sold": "DELTA_BINARY_PACKED"},
-    }
-    pq.write_table(sales(ROWS), tmp_path / "t.parquet", compression="zstd", **compact)
+    pq.write_table(sales(ROWS), tmp_path / "t.parquet", **COMPACT)
     fast, balanced = (advised(goal=goal) for goal in ("speed", "balanced"))
     assert (fast.keep, fast.after.bytes > fast.before.bytes, balanced.keep) == (False, True, True)
     (larger,) = balanced.alternatives
     assert re.search(r"faster than your file, but it is \d+% larger", larger.words)
+
+
+def test_a_table_that_there_is_time_to_sort_once_gets_the_offer(advised, tmp_path, monkeypatch):
+    pq.write_table(sales(ROWS), tmp_path / "t.parquet", **COMPACT)
+    monkeypatch.setattr(Search, "write_seconds", 1_000)
+    advice = advised(goal="balanced")
+    assert (len(advice.candidates), [offer.name for offer in advice.alternatives]) == (
+        1,
+        ["larger"],
+    )
+    assert advice.alternatives[0].speedup.low > 1.5
+
+
+def test_a_sample_shows_what_sorting_costs_a_column_that_neighbours_share(
+    advised, tmp_path, monkeypatch
+):
+    draw, rows = np.random.default_rng(1), 600_000
+    shared = draw.random(rows // 20).repeat(20)
+    table = pa.table({"customer_id": draw.integers(0, 500, rows), "amount": shared})
+    pq.write_table(table, tmp_path / "t.parquet")
+    monkeypatch.setattr(search, "SAMPLE_ROWS", 8_000)
+    monkeypatch.setattr(search, "SORTED_SHARE", 0.5)
+    found, likely_groups = [], Search.likely_groups
+
+    def recording(self, neighbours, layout):
+        sample = likely_groups(self, neighbours, layout)
+        found.extend([sample] if layout.order else [])
+        return sample
+
+    monkeypatch.setattr(Search, "likely_groups", recording)
+    advised()
+    assert (
+        max(len(sample["amount"].unique()) / len(sample) for sample in found) > 0.5
+    )  # not 1 in 20
 
 
 def test_no_kind_is_slowed_and_a_trade_that_would_is_offered(advised, tmp_path):

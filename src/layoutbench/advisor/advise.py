@@ -5,9 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ..cluster.setup import Setup
 from ..data.dataset import Dataset, write_table
@@ -15,24 +13,22 @@ from ..data.intake.pandas_index import labels_to_store, with_stored_index
 from ..data.sources import Source, UserTable
 from ..engines import require_s3_client
 from ..errors import Unsupported, UserError
-from ..layouts.parquet import Parquet, WriterDefaults
+from ..layouts.parquet import Parquet
 from ..layouts.sorting import in_memory_bytes
 from ..layouts.uploads import own_folder
-from ..libraries import display
-from ..measure.outcomes import Outcome, outcome_of
 from ..measure.verdicts import ROUGHLY, SAME_WITHIN
 from ..progress import Progress
 from ..resources import available_memory
 from ..storage.files import require_space, size_of
 from ..storage.s3 import delete_own_folder, is_url, require_writable
 from ..workload.kinds import Unusable, Workload, nothing_usable
-from ..workload.statement import Statement
-from .advice import AS_PLAIN_PARQUET, WRITERS, Advice, Candidate
-from .column_encodings import READERS, Clock, EncodingChooser
+from .advice import Advice, Candidate
+from .baselines import timed_input, written_defaults
+from .column_encodings import Clock
 from .conclusion import conclude
 from .for_size import smallest
 from .for_speed import UNSORTED, fastest
-from .inputs import OwnFiles, has_lasting_int96, is_plain_parquet, survey
+from .inputs import Folder, has_lasting_int96, is_plain_parquet, survey
 from .preparation import prepared, random_rows
 from .proof import LEAST_ROUNDS, PLANNED_ROUNDS, Proof
 from .request import Request
@@ -65,10 +61,76 @@ def advise(
     dataset.require_rows_to_measure()
     engines, sitting_out = _with_a_client(request)
     request = replace(request, engines=engines)
+    budget = request.budget_for(dataset, len(workload.kinds))
+    deadline = request.started + budget - CLOSING_SECONDS
     with _with_own_folder(request.setup, dataset) as setup:
-        new_timer = partial(timer_type, setup=setup)
-        advice = _search(source, dataset, workload, request, scratch, progress, new_timer, clock)
+        builders = _builders(dataset, request, scratch)
+        dataset = _as_rewritten(dataset, request, scratch)
+        progress("Finding the right answers", 0)
+        folder, own_files = survey(source, dataset, scratch)
+        sample = random_rows(dataset, folder)
+        workload = prepared(workload, dataset, sample, sorting=not request.keep_order)
+        timeout = max(QUERY_SHARE * budget, LEAST_TIMEOUT)
+        timer = timer_type(dataset, engines, request.threads, scratch, timeout, setup)
+        workload = _answered(workload, timer, ANSWERS_SHARE * budget)
+        runs = [kind.runs for kind in workload.kinds]
+        trials = Trials(timer, runs, clock, builders, folder, has_lasting_int96(source))
+
+        progress("Writing and timing each library's defaults", 0)
+        defaults, untried = written_defaults(trials, clock() + DEFAULTS_SHARE * budget)
+        rounds = searched(workload.kinds, request.search_values)
+        before = timed_input(own_files, trials, rounds, [] if request.goal == "size" else defaults)
+        search = Search(
+            request=request,
+            kinds=workload.kinds,
+            random_rows=sample,
+            trials=trials,
+            before=before,
+            defaults=defaults,
+            deadline=deadline - _proof_seconds(request, trials, defaults) - SPARE_SHARE * budget,
+            progress=progress,
+            script_applies=_script_can_read(source, request, folder),
+            untried=untried,
+        )
+        proof, candidates = _searched_and_proved(search, deadline)
+        overrun = clock() - request.started - budget
+        advice = conclude(source, workload, proof, candidates, overrun)
     return replace(advice, notes=[*sitting_out, *advice.notes])
+
+
+def _searched_and_proved(search: Search, deadline: float) -> tuple[Proof, list[Candidate]]:
+    trials = search.trials
+    if search.request.goal == "size":
+        layout = smallest(search)
+        search.progress("Writing the best layout", 0)
+        finalists = [trials.write("best layout", layout)]
+    else:
+        finalists, layout = fastest(search), Parquet()
+    # Now, as the proof replaces the search's times.
+    candidates = [Candidate(t.label, t.bytes, trials.score(t), t.predicted) for t in search.tried]
+    rivals = _rivals(search, finalists)
+    (proof := Proof(search, [*finalists, *rivals])).run(deadline)
+    if not any(trial.layout for trial in proof.files):  # an answer depends on the rows' order
+        unsorted = trials.write(UNSORTED, replace(layout, order=None))
+        (proof := Proof(search, [unsorted, *rivals])).run(deadline)
+    if not (search.before.rounds and any(trial.layout for trial in proof.files)):
+        raise UserError(
+            f"No layout could be proved: {list(trials.timer.faults.values())[-1]}. Take out what is "
+            "random or depends on the rows' order."
+        )
+    return proof, candidates
+
+
+def _proof_seconds(request: Request, trials: Trials, defaults: list[Trial]) -> float:
+    if request.goal == "size":
+        return LEAST_ROUNDS * trials.round_seconds(2 + len(defaults))
+    rounds = LEAST_ROUNDS if request.link else PLANNED_ROUNDS  # a link's waits vary little
+    return rounds * trials.round_seconds(PROOF_FILES)
+
+
+def _script_can_read(source: Source, request: Request, folder: Folder) -> bool:
+    on_disk = isinstance(source.origin, UserTable) and not is_url(request.arguments[0])
+    return on_disk and is_plain_parquet(source, folder)
 
 
 def _with_a_client(request: Request) -> tuple[list[str], list[str]]:
@@ -97,92 +159,6 @@ def _with_own_folder(setup: Setup, dataset: Dataset) -> Iterator[Setup]:
         yield replace(setup, storage=folder)
     finally:
         delete_own_folder(folder)
-
-
-def _search(
-    source: Source,
-    dataset: Dataset,
-    workload: Workload,
-    request: Request,
-    scratch: Path,
-    progress: Progress,
-    new_timer: partial[Timer],
-    clock: Clock,
-) -> Advice:
-    budget = request.budget_for(dataset, len(workload.kinds))
-    deadline = request.started + budget - CLOSING_SECONDS
-    builders = _builders(dataset, request, scratch)
-    dataset = _as_rewritten(dataset, request, scratch)
-    progress("Finding the right answers", 0)
-    folder, own_files = survey(source, dataset, scratch)
-    sample = random_rows(dataset, folder)
-    workload = prepared(workload, dataset, sample, sorting=not request.keep_order)
-    timeout = max(QUERY_SHARE * budget, LEAST_TIMEOUT)
-    timer = new_timer(dataset, request.engines, request.threads, scratch, timeout)
-    workload = _answered(workload, timer, ANSWERS_SHARE * budget)
-    kinds = workload.kinds
-    trials = Trials(
-        timer,
-        [kind.runs for kind in kinds],
-        clock,
-        builders,
-        folder,
-        has_lasting_int96(source),
-    )
-
-    progress("Writing and timing each library's defaults", 0)
-    defaults, untried = _defaults(trials, clock() + DEFAULTS_SHARE * budget)
-    before = _timed_input(
-        own_files,
-        trials,
-        searched(kinds, request.search_values),
-        defaults if request.goal != "size" else [],
-    )
-    scans = (scan for kind in kinds if kind.runs for scan in kind.examples[0].scans(dataset.schema))
-    queried = {c for scan in scans for c in scan.columns if request.goal != "size"}
-    chooser = EncodingChooser(READERS[request.readers], queried, request.threads, clock)
-    if request.goal == "size":
-        proving = LEAST_ROUNDS * trials.round_seconds(2 + len(defaults))
-    else:
-        # A link's waits vary little.
-        proving = (LEAST_ROUNDS if request.link else PLANNED_ROUNDS) * trials.round_seconds(
-            PROOF_FILES
-        )
-    ready = deadline - proving - SPARE_SHARE * budget
-    is_here = isinstance(source.origin, UserTable) and not is_url(request.arguments[0])
-    script_applies = is_here and is_plain_parquet(source, folder)
-    search = Search(
-        request,
-        kinds,
-        sample,
-        trials,
-        chooser,
-        before,
-        defaults,
-        ready,
-        progress,
-        script_applies,
-        untried=untried,
-    )
-
-    if request.goal == "size":
-        layout = smallest(search)
-        progress("Writing the best layout", 0)
-        finalists = [trials.write("best layout", layout)]
-    else:
-        finalists, layout = fastest(search), Parquet()
-    candidates = [Candidate(t.label, t.bytes, trials.score(t), t.predicted) for t in search.tried]
-    rivals = _rivals(search, finalists)
-    (proof := Proof(search, [*finalists, *rivals])).run(deadline)
-    if not any(trial.layout for trial in proof.files):  # an answer depends on the rows' order
-        unsorted = trials.write(UNSORTED, replace(layout, order=None))
-        (proof := Proof(search, [unsorted, *rivals])).run(deadline)
-    if not (before.rounds and any(trial.layout for trial in proof.files)):
-        raise UserError(
-            f"No layout could be proved: {list(timer.faults.values())[-1]}. Take out what is random "
-            "or depends on the rows' order."
-        )
-    return conclude(source, workload, proof, candidates, overrun=clock() - request.started - budget)
 
 
 def _rivals(search: Search, finalists: list[Trial]) -> list[Trial]:
@@ -234,38 +210,3 @@ def _as_rewritten(dataset: Dataset, request: Request, scratch: Path) -> Dataset:
     indexed = with_stored_index(dataset, labels)
     write_table(path := scratch / "indexed.parquet", indexed.schema, indexed.batches())
     return replace(dataset, path=path)
-
-
-def _defaults(trials: Trials, deadline: float) -> tuple[list[Trial], list[str]]:
-    """Each library's, and what there was no time for. One that can't write the table is a fault."""
-    defaults, untried = [], []
-
-    def write(label: str, writer: Any) -> Outcome:
-        defaults.append(trials.write(label, WriterDefaults(writer)))
-        return Outcome()
-
-    for writer in WRITERS:
-        label = f"{display(writer)} default"
-        if defaults and trials.clock() > deadline:
-            untried.append(f"the {label}")
-        elif outcome_of(partial(write, label, writer)).reason:
-            trials.timer.faults[label] = f"{display(writer)} can't write this table"
-    if defaults:
-        trials.plain_write_seconds = max(trials.plain_write_seconds, defaults[0].write_seconds or 0)
-    return defaults, untried
-
-
-def _timed_input(
-    own: OwnFiles | None, trials: Trials, rounds: dict[int, list[Statement]], beside: list[Trial]
-) -> Trial:
-    """These first timings calibrate the model."""
-    before = own and Trial(own.label, own.stored, own.bytes, partitions=trials.folder.keys)
-    if files := [before, *beside] if before else beside:
-        trials.time(files, rounds)
-    if not (before and before.rounds):
-        before = replace(trials.write(AS_PLAIN_PARQUET, Parquet()), layout=None)
-        if not trials.time([before], rounds):
-            raise UserError(
-                f"Even on plain Parquet, {trials.timer.faults[before.label]}. Leave that query out."
-            )
-    return before

@@ -13,9 +13,9 @@ from ..errors import UserError
 from ..parquet.filter_parser import parse_filter
 from ..parquet.footer import column_bytes
 from ..parquet.predicates import AnyOf, Clause
-from ..parquet.pruning import groups_left_in
+from ..parquet.pruning import groups_left_by
 from ..units import format_bytes
-from ..workload.scans import Condition, TableScan
+from ..workload.scans import Condition, TableScan, filtered_columns
 from .trials import Trial
 
 NOTABLE = 1.3
@@ -44,8 +44,8 @@ def cause(before: Trial, after: Trial, kinds: list[tuple[int, list[TableScan]]])
         parts.append(
             f"{len(before.paths):,} files become {len(after.paths):,}, and each costs a footer"
         )
-    filtered = {condition.column for _, scan in scans for condition in scan.conditions}
-    if times := sorted((_int96(before) - _int96(after)) & filtered):
+    filtered = filtered_columns(scan for _, scan in scans)
+    if times := sorted((_int96(before) - _int96(after)).intersection(filtered)):
         parts.append(f"{', '.join(times)} was INT96, which has no statistics")
     old, new = (_typical_share(trial, scans) for trial in (before, after))
     if new and (old or 1) > NOTABLE * new:
@@ -110,7 +110,7 @@ def _left(trial: Trial, scan: TableScan) -> Left | None:
     kept: Sequence[Sequence[int]] = [range(footer.num_row_groups) for footer in footers]
     try:
         if where := tuple(AnyOf(tuple(map(all_of, sides))) for sides in scan.filters):
-            kept = groups_left_in(where, trial.paths, partition_values(files))
+            kept = groups_left_by(where, footers, partition_values(files))
     except UserError:  # an engine may yet make a range of it, so the count would be a guess
         return None
     groups = [f.row_group(n) for f, numbers in zip(footers, kept, strict=True) for n in numbers]

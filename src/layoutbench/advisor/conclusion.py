@@ -11,6 +11,7 @@ from ..measure.verdicts import ROUGHLY, direction
 from ..storage.files import size_of, write_text
 from ..units import format_ratio
 from ..workload.kinds import Workload
+from ..workload.scans import filtered_columns
 from . import wording
 from .advice import (
     AS_PLAIN_PARQUET,
@@ -297,10 +298,9 @@ def _latest_saving(search: Search, after: Trial) -> float:
 
 
 def _filtered_without_zone(search: Search) -> list[str]:
-    schema = search.dataset.schema
-    scans = (scan for kind in search.kinds if kind.runs for scan in kind.examples[0].scans(schema))
-    filtered = {condition.column for scan in scans for condition in scan.conditions}
-    return [f.name for f in schema if f.name in filtered and not getattr(f.type, "tz", True)]
+    filtered = filtered_columns(search.scans)
+    without_zone = (f for f in search.dataset.schema if not getattr(f.type, "tz", True))
+    return [field.name for field in without_zone if field.name in filtered]
 
 
 def _notes(source: Source, workload: Workload, proof: Proof, overrun: float) -> Iterator[str]:

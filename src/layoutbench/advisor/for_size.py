@@ -27,9 +27,7 @@ def smallest(search: Search) -> Parquet:
     orders: list[Order] = [None]
     if not search.request.keep_order:
         search.progress("Trying orders on a sample", 0)
-        breaker = TieBreaker(
-            (), layout, search.sample(search.unit(), 0.5), search.unit().rows, chooser
-        )
+        breaker = TieBreaker(layout, search.sample(search.unit(), 0.5), search.unit().rows, chooser)
         orders = breaker.orders(search.after_share(ORDERING_SHARE))
     if search.left < FINALISTS_COST * search.write_seconds:
         ordered = search.in_order(sample, replace(layout, order=orders[0]))

@@ -20,6 +20,7 @@ BATCHES, BATCH_FILES = 4, 3
 WORTH_WRITING, TOO_CLOSE, WORTH_OFFERING = 0.04, 0.1, math.log(1.3)
 MOST_NEW_PARTITIONS = 100
 FILE_CUTS, LEAST_FILE_BYTES = 4, 8_000_000
+SLOW_WRITE_SECONDS = 60  # for a sorted file. Then the first batch may be the only one
 UNSORTED = "best unsorted layout"
 
 
@@ -40,10 +41,11 @@ def fastest(search: Search) -> list[Trial]:
             search.untried.append("the layouts that the timings so far would have suggested")
             break
         planner.calibrate()
-        wishes = {w.sketch.planned: w for w in _wishes(search, planner, aim, first=not written)}
-        wishes = {layout: wish for layout, wish in wishes.items() if layout not in written}
-        # Unless the time has all gone, the first batch has all that is always a candidate.
-        always = (3 if aim.partitions else 2) if search.left > 0 else 1
+        # The first batch has all that is always a candidate, unless that would overrun far.
+        is_slow = search.write_seconds > SLOW_WRITE_SECONDS
+        always = 1 if is_slow or search.left <= 0 else 3 if aim.partitions else 2
+        wanted = _wishes(search, planner, aim, first=not written, last=is_slow and not written)
+        wishes = {w.sketch.planned: w for w in wanted if w.sketch.planned not in written}
         count = max(min(search.affordable(), BATCH_FILES), 0 if written else always)
         if chosen := dict(list(wishes.items())[:count]):
             search.progress("Writing and timing the most promising", batch / BATCHES)
@@ -84,16 +86,17 @@ def _try_smaller_files(search: Search, planner: Planner, aim: Aim) -> None:
         search.untried.append("smaller files")
 
 
-def _wishes(search: Search, planner: Planner, aim: Aim, *, first: bool) -> Iterator[Wish]:
+def _wishes(
+    search: Search, planner: Planner, aim: Aim, *, first: bool, last: bool
+) -> Iterator[Wish]:
     """The most wanted first. Nothing is written that the model expects nothing new of."""
-
-    def least(aim: Aim) -> float:
-        return min((planner.measured_cost(t, aim) for t in search.tried), default=math.inf)
-
     best, *others = planner.proposals(aim)
-    if first or (
-        best.bytes <= aim.most_bytes and planner.cost(best, aim) < least(aim) - WORTH_WRITING
-    ):
+    fits = best.bytes <= aim.most_bytes
+    gain = math.log(search.trials.score(search.before) / planner.seconds(best))
+    # If the goal leaves little to gain, the one file that there is time for had better be an offer.
+    if offers_lead := last and not (fits and gain > WORTH_OFFERING):
+        yield from _offers(search, planner, aim, best)
+    if first or (fits and planner.cost(best, aim) < _least(search, planner, aim) - WORTH_WRITING):
         yield Wish(in_words(best.layout.order) if best.layout.order else UNSORTED, best)
     if (best.layout.order or not first) and all(trial.order for trial in search.tried):
         yield Wish(UNSORTED, planner.proposals(replace(aim, sorting=False))[0])
@@ -107,7 +110,16 @@ def _wishes(search: Search, planner: Planner, aim: Aim, *, first: bool) -> Itera
             best, aim
         ) + TOO_CLOSE:
             yield Wish(in_words(rival.layout.order), rival)
-        return
+    if not first or (last and not offers_lead):
+        yield from _offers(search, planner, aim, best)
+
+
+def _least(search: Search, planner: Planner, aim: Aim) -> float:
+    return min((planner.measured_cost(trial, aim) for trial in search.tried), default=math.inf)
+
+
+def _offers(search: Search, planner: Planner, aim: Aim, best: Sketch) -> Iterator[Wish]:
+    """Layouts that give up a part of the goal, and gain much by it."""
     for label, looser in _looser(search, planner, aim).items():
         sketch = planner.proposals(looser)[0]
         expected = planner.cost(best, looser) if best.bytes <= aim.most_bytes else math.inf
@@ -115,7 +127,8 @@ def _wishes(search: Search, planner: Planner, aim: Aim, *, first: bool) -> Itera
         elsewhere = (
             {t.partitions for t in search.tried} if looser.partitions != aim.partitions else ()
         )
-        bar = min(expected, least(looser), *(least(replace(aim, partitions=k)) for k in elsewhere))
+        aims = looser, *(replace(aim, partitions=keys) for keys in elsewhere)
+        bar = min(expected, *(_least(search, planner, each) for each in aims))
         if (
             sketch.bytes <= looser.most_bytes
             and planner.cost(sketch, looser) < bar - WORTH_OFFERING

@@ -89,7 +89,7 @@ class Planner:
         )
         read = {name for scan in scans for name in scan.columns}
         self._queried = [p for p in self._types if any(is_inside(p, name) for name in read)]
-        self._neighbours = cache(lambda keys: search.sample(search.unit(keys)))
+        self._neighbours = cache(search.neighbours)
         self._file_rows = cache(search.file_rows)
         self._options = cache(self._measure_options)
         self._written = cache(self._sketch_of)
@@ -216,9 +216,10 @@ class Planner:
         """On whole groups of the trial's file, or else on a sample in that order."""
         search, layout = self._search, self._layout(arrangement)
         keys = arrangement.partitions
-        rows = (
-            search.whole_groups(trial) if trial else search.in_order(self._neighbours(keys), layout)
-        )
+        if trial:
+            rows = search.whole_groups(trial)
+        else:
+            rows = search.likely_groups(self._neighbours(keys), layout)
         lookups = tuple(name for name in self._lookups if name not in keys)
 
         def sketches(planned: Parquet) -> tuple[ColumnSketch, ...]:

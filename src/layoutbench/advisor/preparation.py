@@ -13,6 +13,7 @@ from ..data.kinds import columns_holding, flattened, is_time, value_type
 from ..resources import available_memory
 from ..units import format_bytes
 from ..workload.kinds import Kind, Unusable, Workload, usual_value
+from ..workload.scans import filtered_columns
 from ..workload.statement import Statement
 from ..workload.values import ValueDrawer
 from .inputs import Folder
@@ -64,7 +65,7 @@ def _memory_for(query: Statement, dataset: Dataset) -> int:
 def _served_by_the_order(kinds: list[Kind], dataset: Dataset, sample: pa.Table) -> Iterator[Kind]:
     """A narrow range of each column that the input is in order of, and that no kind filters."""
     scans = (scan for kind in kinds for scan in kind.examples[0].scans(dataset.schema))
-    filtered = {condition.column for scan in scans for condition in scan.conditions}
+    filtered = filtered_columns(scans)
     served = {name: spread for name, spread in spreads(sample) if spread < SERVED_SPREAD}
     names = [name for name in served if name in dataset.schema.names and name not in filtered]
     for name in sorted(names, key=lambda n: (not is_time(sample[n].type), served[n])):

@@ -22,7 +22,7 @@ GOALS = ("balanced", "speed", "size")
 SQL_ENGINES = tuple(name for name, engine in ENGINES.items() if engine.sql)
 WIDE_ROW_BYTES = 600  # for the budget, a row that is wider counts as several
 BUDGETS = (0, 1.5, 2), (20, 57, 57)  # millions of rows, and their seconds
-BUDGET_GROWTH = 12  # seconds for each million more
+BUDGET_GROWTH, MOST_GROWTH = 12, 260  # seconds for each million more, and for all of them
 FEW_KINDS, KIND_SECONDS = 10, 2.5  # for each kind more
 # For each kind: in each engine over a link like S3's, and in Spark, which also starts slowly.
 LINK_SECONDS, SPARK_SECONDS, SPARK_START_SECONDS = 16, 25, 120
@@ -53,7 +53,7 @@ class Request:
             *(("engine", name, SQL_ENGINES) for name in self.engines),
         ]:
             if value not in known:
-                hint = " pandas reads Parquet through pyarrow." * (value == "pandas")
+                hint = " pandas reads Parquet through pyarrow." if value == "pandas" else ""
                 raise UserError(
                     f"--{option} can't be {value!r}. Choose from {', '.join(known)}.{hint}"
                 )
@@ -84,9 +84,8 @@ class Request:
 
     def budget_for(self, dataset: Dataset, kinds: int) -> float:
         millions = max(dataset.rows, dataset.memory_bytes() / WIDE_ROW_BYTES) / 1e6
-        more = BUDGET_GROWTH * max(millions - BUDGETS[0][-1], 0) + KIND_SECONDS * max(
-            kinds - FEW_KINDS, 0
-        )
+        more = min(BUDGET_GROWTH * max(millions - BUDGETS[0][-1], 0), MOST_GROWTH)
+        more += KIND_SECONDS * max(kinds - FEW_KINDS, 0)
         if self.link:
             slowness = max(self.link.delay / LIKE_S3.delay, LIKE_S3.rate / self.link.rate)
             more += LINK_SECONDS * slowness * kinds * len(self.engines)

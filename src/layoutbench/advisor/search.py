@@ -3,6 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -14,12 +15,15 @@ from ..layouts.sorting import sample_in_order
 from ..progress import Progress
 from ..storage.files import size_of
 from ..workload.kinds import Kind
+from ..workload.scans import TableScan
 from ..workload.statement import Statement
-from .column_encodings import EncodingChooser
+from .column_encodings import READERS, EncodingChooser
 from .request import Request
 from .trials import Trial, Trials
 
 SAMPLE_ROWS, SAMPLE_BYTES = 200_000, 32_000_000
+SORTED_SHARE, SORTED_BYTES = 1 / 30, 400_000_000  # of a large table, to take that sample from
+SAMPLE_RUNS = 4
 SORTING_COST = 3.0  # of a sorted file, over pyarrow's default one
 LEAST_GROUP_ROWS, MOST_GROUP_ROWS, MAX_GROUP_BYTES = 1 << 12, 1 << 21, 400_000_000
 LARGE_PARTITION = 0.9  # of the rows lie in partitions that are no larger
@@ -32,7 +36,6 @@ class Search:
     kinds: list[Kind]
     random_rows: pa.Table  # flattened, in the table's order
     trials: Trials
-    chooser: EncodingChooser
     before: Trial
     defaults: list[Trial]
     deadline: float  # for the proof to start by
@@ -44,6 +47,20 @@ class Search:
     @property
     def dataset(self) -> Dataset:
         return self.trials.dataset
+
+    @cached_property
+    def scans(self) -> list[TableScan]:
+        """Those of one query of each kind that the user gave."""
+        examples = (kind.examples[0] for kind in self.kinds if kind.runs)
+        return [scan for example in examples for scan in example.scans(self.dataset.schema)]
+
+    @cached_property
+    def chooser(self) -> EncodingChooser:
+        request = self.request
+        queried = set() if request.goal == "size" else {c for s in self.scans for c in s.columns}
+        return EncodingChooser(
+            READERS[request.readers], queried, request.threads, self.trials.clock
+        )
 
     @property
     def left(self) -> float:
@@ -121,8 +138,23 @@ class Search:
         rows, file = trial.layout.group_rows, self.rows_of(trial)
         if (count := sample_rows(self.dataset) // rows) < 2 or file.rows <= count * rows:
             return self.sample(file)
-        starts = (2 * np.arange(count) + 1) * (file.rows // rows) // (2 * count) * rows
-        return file.take(np.add.outer(starts, range(rows)).ravel())
+        return file.take(_spread_runs(file.rows, count, rows))
+
+    def neighbours(self, keys: tuple[str, ...]) -> pa.Table:
+        """Rows for `likely_groups`. Neighbours share values, such as times, which a sorted table
+        holds far apart. Too few would keep them in one group, and promise too small a file."""
+        unit = self.unit(keys)
+        fitting = SORTED_BYTES * self.dataset.rows // max(self.dataset.memory_bytes(), 1)
+        rows = min(int(SORTED_SHARE * unit.rows), fitting)
+        return unit.sample(rows) if rows > sample_rows(self.dataset) else self.sample(unit)
+
+    def likely_groups(self, neighbours: pa.Table, layout: Parquet) -> pa.Table:
+        """A sample that compresses about as the layout's groups would."""
+        ordered = self.in_order(neighbours, layout)
+        run_rows = max(sample_rows(self.dataset), LEAST_GROUP_ROWS) // SAMPLE_RUNS
+        if len(ordered) // run_rows <= SAMPLE_RUNS:
+            return ordered
+        return ordered.take(_spread_runs(len(ordered), SAMPLE_RUNS, run_rows))
 
     def encoded(self, layout: Parquet, sample: pa.Table) -> Parquet:
         """With the encodings that suit the sample once it is in the layout's order."""
@@ -130,6 +162,12 @@ class Search:
 
     def in_order(self, sample: pa.Table, layout: Parquet) -> pa.Table:
         return sample_in_order(sample, layout.order, self.unit(layout.partitions).rows)
+
+
+def _spread_runs(rows: int, runs: int, run_rows: int) -> np.ndarray:
+    """The numbers of evenly spread runs of rows. Each starts at a multiple of its length."""
+    starts = (2 * np.arange(runs) + 1) * (rows // run_rows) // (2 * runs) * run_rows
+    return np.add.outer(starts, range(run_rows)).ravel()
 
 
 def in_words(order: Order) -> str:

@@ -1,7 +1,6 @@
 """Keys that shrink a file by bringing equal values together, tried on a sample."""
 
 import math
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ import pyarrow.compute as pc
 
 from ..data.digest import raw
 from ..data.kinds import is_time
-from ..layouts.order import Bands, Order, SortedBy
+from ..layouts.order import Order, SortedBy
 from ..layouts.parquet import Parquet
 from ..layouts.sorting import can_sort, sample_in_order
 from .column_encodings import LIKE_STRONG_CODECS, EncodingChooser, chunk_bytes, size_with
@@ -23,19 +22,14 @@ FINE = 100  # a key with more values than this scatters the other columns
 class TieBreaker:
     def __init__(
         self,
-        first: Sequence[str | Bands],
         layout: Parquet,
         sample: pa.Table,
         table_rows: int,
         chooser: EncodingChooser,
     ) -> None:
-        """`first` are keys that the order must start with."""
-        self._first, self._chooser, self._table_rows = first, chooser, table_rows
-        self._sample = sample
+        self._sample, self._chooser, self._table_rows = sample, chooser, table_rows
         self._layout = replace(layout, codec=LIKE_STRONG_CODECS, columns=(), bloom_filters=())
-        free = [
-            field for field in sample.schema if can_sort(field.type) and field.name not in first
-        ]
+        free = [field for field in sample.schema if can_sort(field.type)]
         self._distinct = {
             f.name: pc.count_distinct(raw(sample[f.name]), "all").as_py() for f in free
         }
@@ -99,5 +93,5 @@ class TieBreaker:
 
     def _order(self, keys: list[str]) -> SortedBy | None:
         """Keys with few values go first, which makes the longest runs."""
-        every = [*self._first, *sorted(keys, key=self._distinct.__getitem__), *self._last]
+        every = [*sorted(keys, key=self._distinct.__getitem__), *self._last]
         return SortedBy(*every) if every else None

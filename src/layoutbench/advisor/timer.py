@@ -18,7 +18,7 @@ from ..engines.operation import Target
 from ..engines.queries import Sql
 from ..layouts.layout import Stored
 from ..layouts.uploads import upload
-from ..libraries import display
+from ..libraries import ENGINES, display
 from ..measure.estimates import lower_quartile
 from ..measure.outcomes import Outcome, other_cores, outcome_of
 from ..measure.remote import open_by
@@ -34,7 +34,6 @@ Pair = tuple[int, str]  # a kind's number, and an engine
 Times = dict[Pair, float]
 TURNS, TURN_SECONDS = 2, 0.004  # for each file, so that a slow moment is no one file's loss
 ONE_TURN_SECONDS, REMOTE_TURN_SECONDS = 0.015, 0.25  # for a query that is slower
-START_SECONDS, JVM_START_SECONDS = 0.6, 15  # of a process, at most
 LEAST_LOAD_SECONDS = 0.1
 SLOW_FILE = 10  # a file may take so many times as long as the prepared table may
 NO_TIME = "The budget left no time for it"
@@ -79,7 +78,7 @@ class Timer:
         self._proven = [query.bind(self.dataset) for query in queries]
         started, count = time.monotonic(), len(queries)
         for engine, worker in self._workers():
-            end = time.monotonic() + _start_seconds(engine) + seconds / len(self.engines)
+            end = time.monotonic() + ENGINES[engine].start_seconds + seconds / len(self.engines)
             for number, query in enumerate(self._proven):
                 if number and time.monotonic() > end and self.pairs and engine == self.engines[0]:
                     count = min(count, number)
@@ -92,7 +91,8 @@ class Timer:
                     self.problems[number, engine] = outcome
                 else:
                     self.pairs.append((number, engine))
-        self.start_seconds = min(time.monotonic() - started, sum(map(_start_seconds, self.engines)))
+        most = sum(ENGINES[engine].start_seconds for engine in self.engines)
+        self.start_seconds = min(time.monotonic() - started, most)
 
     def time(
         self, files: Mapping[str, Stored], rounds: Sequence[Sequence[Statement]]
@@ -136,7 +136,7 @@ class Timer:
                 worker.stop()
 
     def _ask(self, worker: Worker, engine: str, query: Sql, files: list[Stored]) -> list[Outcome]:
-        timeout = self.timeout * (1 + SLOW_FILE * len(files)) + _start_seconds(engine)
+        timeout = self.timeout * (1 + SLOW_FILE * len(files)) + ENGINES[engine].start_seconds
         started = time.monotonic()
         try:
             return worker.ask(
@@ -155,10 +155,6 @@ class Timer:
             status, output = death.args
             reason = f"{display(engine)} ended with status {status}. If memory ran out, take a part of the table with --rows"
             return [Outcome("failed", reason, "".join(output.strip().splitlines()[-1:]))]
-
-
-def _start_seconds(engine: str) -> float:
-    return JVM_START_SECONDS if engine == "spark" else START_SECONDS
 
 
 def _time(request: TimeQuery, caller: Caller) -> list[Outcome]:

@@ -103,7 +103,8 @@ def describe(layout: Parquet) -> str:
         f"{'no codec' if c == 'none' else c} for {_columns(n)}" for c, n in codecs.most_common()
     ]
     parts += [f"{ENCODINGS[e]} encoding for {_columns(n)}" for e, n in encodings.items()]
-    parts += ["a page index"] * layout.page_index
+    if layout.page_index:
+        parts.append("a page index")
     parts += [f"a Bloom filter on {column}" for column in layout.bloom_filters]
     if layout.no_statistics:
         parts.append(

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -98,10 +97,6 @@ def groups_left(where: Clause, file: pq.ParquetFile) -> list[int]:
 
 def rows_left(where: Clause, file: pq.ParquetFile) -> int:
     return sum(file.metadata.row_group(number).num_rows for number in groups_left(where, file))
-
-
-def groups_left_in(where: Clause, paths: Sequence[Path], partitions: pa.Table) -> list[list[int]]:
-    return groups_left_by(where, list(map(pq.read_metadata, paths)), partitions)
 
 
 def groups_left_by(
