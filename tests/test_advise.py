@@ -322,3 +322,8 @@ def test_every_engine_runs_a_filter_on_sparks_times(take, tmp_path):
     timer.find_answers(queries, 120)
     times = timer.time({"input": Stored("parquet", Location.of(spark))}, [queries])
     assert (timer.problems, timer.faults, len(times["input"][0])) == ({}, {}, 4)
+
+
+def test_two_joined_tables_of_one_name_are_refused(tmp_path):
+    joined = "--with=shops=a.csv", "--with=shops=b.csv"
+    assert "the name 'shops'" in command(tmp_path, "advise", "t.csv", *joined, status=2).stderr

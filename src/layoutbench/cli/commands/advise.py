@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ... import api
+from ...errors import UserError
 from ..arguments import (
     HERE,
     Category,
@@ -90,7 +91,7 @@ def advise(
             queries=query or (),
             workload=workload,
             table=table,
-            with_={name: path for name, _, path in (pair.partition("=") for pair in with_ or ())},
+            with_=_joined_tables(with_ or []),
             dialect=dialect,
             engines=engine or (),
             link=link,
@@ -114,3 +115,11 @@ def advise(
         print_json(advice)
     else:
         print_text(advice)
+
+
+def _joined_tables(pairs: list[str]) -> dict[str, str]:
+    tables: dict[str, str] = {}
+    for name, _, path in (pair.partition("=") for pair in pairs):
+        if tables.setdefault(name, path) != path:
+            raise UserError(f"--with gives two tables the name {name!r}. Leave one out.")
+    return tables
