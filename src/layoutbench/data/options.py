@@ -20,7 +20,7 @@ class CsvOptions:
     escape: str | None = None
     encoding: str = "utf-8"
     skip: int | None = None
-    footer: int = 0
+    footer: int | None = None
     header: bool | None = None
     pad: bool = False
     decimal: str | None = None

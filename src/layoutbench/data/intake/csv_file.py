@@ -71,6 +71,8 @@ def _read(path: Path, options: CsvOptions, scratch: Path) -> Stream:
     csv.require_header()
     require_usable_names(names, path)
     values = csv.values(doubtful)
+    if options.footer is None:
+        csv_shape.require_no_totals(file, path)
     return typed_rows(csv.source(csv.types), values, scratch, options.null)
 
 

@@ -25,6 +25,8 @@ TOP_ROWS = 50
 TOP_LINES = 4 * TOP_ROWS  # a quoted value may span several
 NARROW = 2  # columns: in such a table, a title fills as much as a header may
 DIGIT = re.compile(r"\d")
+TOTALS = re.compile(rf'[{BLANK}]*((grand )?totals?|sum):?[" ]*[{DELIMITERS}].*\d', re.IGNORECASE)
+TAIL_BYTES = 1 << 16
 MAX_LINE_BYTES = 16 << 20
 LIMIT = f"the limit of {MAX_LINE_BYTES >> 20} MiB"
 
@@ -97,11 +99,13 @@ class Shape:
         typed = list(map(looks_typed, columns))
         footer = []
         for n, row in reversed(last.items()):
-            if self._fits(row) and not any(map(is_a_word, itertools.compress(row, typed))):
+            has_words = any(map(is_a_word, itertools.compress(row, typed)))
+            if self._fits(row) and not (has_words or TOTALS.match(",".join(row))):
                 break
             footer.append(n)
         end, top = min(footer, default=0), max(self.lower_headers, default=0)
-        below = f"If a footer starts at line {end:,}, give --csv footer={self.options.footer + len(footer)}"
+        count = (self.options.footer or 0) + len(footer)
+        below = f"If a footer starts at line {end:,}, give --csv footer={count}"
         above = f"If line {top} is the header, give --csv skip={top - 1}"
         return {n: (last[n], below) for n in footer} | {
             n: (self.lower_headers.get(n, []), above) for n in range(top + 1)
@@ -206,6 +210,18 @@ def require_short_lines(file: Path, name: Path) -> None:
                     "Shorten it, or save the table as Parquet."
                 )
             start = stream.seek(start + length)
+
+
+def require_no_totals(file: Path, name: Path) -> None:
+    """With its label in a column of text, such a line fits the table, and would double its sums."""
+    with file.open("rb") as stream:
+        stream.seek(max(file.stat().st_size - TAIL_BYTES, 0))
+        tail = stream.read().decode(errors="replace").rstrip(BLANK).splitlines()
+    if tail[1:] and TOTALS.match(tail[-1]):
+        raise UserError(
+            f"The last line of {name} looks like totals. Give --csv footer=1 to leave it out, "
+            "or --csv footer=0 if it is a row like the others."
+        )
 
 
 def _reader(text: Iterable[str], delimiter: str, options: CsvOptions, strict: bool = False) -> Any:
