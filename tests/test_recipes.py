@@ -135,3 +135,10 @@ def test_spark_parses_the_clustering_statements_that_need_no_extension(spark, ta
     assert all(
         key.rpartition(".")[2].split()[-1] in code for key in (order.columns if order else ())
     )
+
+
+def test_a_recipe_says_what_it_loses_and_a_name_stays_in_the_comment():
+    layout = Parquet(bloom_filters=(name := "a\nraise",))
+    scripts = scripts_for(Wanted(layout, pa.schema({name: pa.int64()})))
+    assert scripts["polars"].code.splitlines()[1] == "# It can’t express Bloom filters on a�raise."
+    assert "-- It can’t express a row group’s exact rows." in scripts["iceberg"].code

@@ -1,5 +1,6 @@
 """A layout as code that needs no layoutbench, for the job that writes the table."""
 
+from ...naming import printable
 from . import clustering, for_duckdb, for_polars, for_pyarrow, for_spark
 from .script import TITLE, Script, Wanted, framed, reading_with_pyarrow
 
@@ -22,7 +23,17 @@ DEFAULTS = {
 
 
 def scripts_for(wanted: Wanted) -> dict[str, Script]:
-    return {name: script(wanted) for name, (script, _) in RECIPES.items()}
+    return {
+        name: _with_its_losses(script(wanted), "--" if ending.endswith(".sql") else "#")
+        for name, (script, ending) in RECIPES.items()
+    }
+
+
+def _with_its_losses(script: Script, comment: str) -> Script:
+    """Below its title. A line break in a column's name would end the comment."""
+    title, rest = script.code.split("\n", 1)
+    notes = (f"{comment} It can’t express {printable(loss)}." for loss in script.loses)
+    return script._replace(code="\n".join([title, *notes, rest]))
 
 
 def default_script(writer: str, wanted: Wanted) -> Script:
