@@ -6,6 +6,7 @@ import sys
 import pytest
 from support import DATA, FOUR_CASES, ONE_CASE, RELEASE, ROOT, cli, command, exported, git, installs
 
+import layoutbench
 from layoutbench import suite
 from layoutbench.cases.declare import Unknown
 
@@ -99,7 +100,7 @@ def test_an_install_runs_in_an_empty_folder(clone, tmp_path, from_git):
     empty = tmp_path / "empty"
     empty.mkdir()
     cli(empty, "run", DATA, *FOUR_CASES, "--quick", env={"PYTHONPATH": str(tmp_path / "site")})
-    commit = git(clone, "rev-parse", "HEAD") if from_git else "v0.1.0"
+    commit = git(clone, "rev-parse", "HEAD") if from_git else f"v{layoutbench.__version__}"
     assert [row["commit"] for row in exported(empty)] == [commit] * 4
 
 

@@ -35,7 +35,9 @@ def test_the_example_plan_loads(tmp_path):
 
 
 def test_every_suite_is_described():
-    table = (ROOT / "docs/suites.md").read_text().split("\n\n")[2]
+    (table,) = re.findall(
+        r"^\| Suite \|.*?\n\n", (ROOT / "docs/suites.md").read_text(), re.M | re.S
+    )
     described = re.findall(r"^\| `(\w+)` \|", table, re.M)
     assert sorted(described) == suite_names()
 

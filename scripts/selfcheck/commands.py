@@ -1,6 +1,7 @@
 """Every command's time and memory: `python scripts/selfcheck/commands.py FOLDER PART...`.
 
-PART is a number of rows of a table of orders, `csv`, or `synthetic:ROWS` for past memory.
+PART is `csv`, `synthetic:ROWS` for past memory, or a generated table and its rows, as in
+`orders:1000000`. The tables are `orders`, `survey` (wide), `tickets` (text) and `daily` (partitions).
 Memory is the peak of the sum over the command's processes, sampled ten times a second.
 """
 
@@ -15,7 +16,7 @@ from pathlib import Path
 
 import duckdb
 import psutil
-from tables import orders, saved
+import tables
 
 import layoutbench
 
@@ -62,8 +63,8 @@ def python(label: str, call: str) -> None:
     measure(f"{label}, Python", PYTHON, "-c", f"import layoutbench; layoutbench.{call}")
 
 
-def every_command(rows: int) -> None:
-    table = str(saved(orders, rows, FOLDER))
+def every_command(path: Path) -> None:
+    table, ending = str(path), path.suffix  # a folder is rewritten as a folder
     python("fetch", f"fetch({table!r})")
     python("advise", f"advise({table!r})")
     python("clean", "clean()")
@@ -71,10 +72,10 @@ def every_command(rows: int) -> None:
     cli("advise", "advise", table, "--plan", "plan.json")
     cli("inspect", "inspect", table)
     python("inspect", f"inspect({table!r})")
-    cli("rewrite", "rewrite", table, "plain.parquet")
-    python("rewrite", f"rewrite({table!r}, 'plain2.parquet')")
-    cli("rewrite --plan", "rewrite", table, "advised.parquet", "--plan", "plan.json")
-    python("rewrite --plan", f"rewrite({table!r}, 'advised2.parquet', plan='plan.json')")
+    cli("rewrite", "rewrite", table, f"plain{ending}")
+    python("rewrite", f"rewrite({table!r}, 'plain2{ending}')")
+    cli("rewrite --plan", "rewrite", table, f"advised{ending}", "--plan", "plan.json")
+    python("rewrite --plan", f"rewrite({table!r}, 'advised2{ending}', plan='plan.json')")
     cli("one suite, building its files", "run", table, "--quick", "--suite", "writers")
     cli("one suite", "run", table, "--quick", "--suite", "writers")
     python("one suite", f"run({table!r}, suites=['writers'], quick=True)")
@@ -96,7 +97,8 @@ def past_memory(data: str) -> None:
     cli("fetch of a Parquet file", "fetch", table)
     query = "SELECT avg(fare_amount) FROM t WHERE PULocationID = 43"
     advice = json.loads(cli("advise", "advise", table, "--query", query, "--json"))
-    print(f"    {advice['layout']} {advice['verdict']} {len(advice['candidates'])} candidates")
+    offers = (offer["words"] for offer in advice["alternatives"])
+    print(f"    {advice['layout']} {advice['verdict']}", *offers, *advice["notes"])
     (WORKSPACE / "sort.json").write_text(
         '{"format": 1, "order": ["PULocationID", "tpep_pickup_datetime"]}'
     )
@@ -117,9 +119,12 @@ for part in sys.argv[2:]:
     print(f"== {part}", flush=True)
     shutil.rmtree(WORKSPACE, ignore_errors=True)
     WORKSPACE.mkdir(parents=True)
-    if part.isdecimal():
-        every_command(int(part))
-    elif part == "csv":
-        csv()
-    else:
-        past_memory(part)
+    match part.split(":"):
+        case ["csv"]:
+            csv()
+        case ["synthetic", _]:
+            past_memory(part)
+        case ["daily", rows]:
+            every_command(tables.daily(int(rows), FOLDER))
+        case [shape, rows]:
+            every_command(tables.saved(getattr(tables, shape), int(rows), FOLDER))

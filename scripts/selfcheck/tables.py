@@ -86,6 +86,15 @@ def saved(shape: Shape, rows: int, folder: Path) -> Path:
     return path
 
 
+def daily(rows: int, folder: Path) -> Path:
+    """Orders in a partition for each day, of 4,320 rows."""
+    if not (path := folder / f"daily-{rows}").exists():
+        table = pq.read_table(saved(orders, rows, folder))
+        table = table.append_column("day", table["placed"].cast(pa.date32()))
+        pq.write_to_dataset(table, path, ["day"], preserve_order=True)
+    return path
+
+
 def _named(prefix: str, numbers: np.ndarray) -> pa.Array:
     return pc.binary_join_element_wise(prefix, pa.array(numbers).cast(pa.string()), "")
 
