@@ -68,7 +68,7 @@ NEW_ENGINES = {name: name for name in ("polars", *NEW)} | {
 
 
 class Formats:
-    quick_slice = "time_(columns|everything|filter|group_by|width)|.*_new_.*"
+    quick_slice = "time_(columns|everything|filter|group_by|width)|.*_(new|slice|zstd|snappy)_.*"
 
     track_file_bytes = tracked(FileBytes(), format=WHOLE)
     track_slice_bytes = tracked(FileBytes(), SLICE, format=EVERY)

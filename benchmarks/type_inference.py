@@ -10,6 +10,8 @@ TABLES = {
 
 
 class TypeInference:
+    quick_slice = "time_read"
+
     time_read = timed(
         Csv(), SLICE, types={"told": Read(), "guessed": ReadGuessing()}, engine=FILE_ENGINES
     )

@@ -8,13 +8,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from support import DATA, at_start_up, command, exported, faulty_polars
 
 import layoutbench
 from layoutbench import sql
 from layoutbench.cluster.setup import Setup
+from layoutbench.data.dataset import Dataset
 from layoutbench.data.options import Options
+from layoutbench.data.variants import QuickSlice
 from layoutbench.harness import disk, runner
 from layoutbench.harness.installed import suites_folder
 from layoutbench.harness.messages import Prepare
@@ -182,3 +186,14 @@ def test_a_figure_for_each_row_counts_the_rows_of_the_slice(tmp_path):
         return float(re.search(r"([\d.]+) bits", texts)[1])
 
     assert said("synthetic:400000") == pytest.approx(said("synthetic:131072"), rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("columns", "value", "rows"),
+    [(30, 1, 70_000), (40, 1, 65_536), (1, "x" * 700, 32_768)],
+    ids=["narrow", "many columns", "long text"],
+)
+def test_a_quick_run_takes_fewer_rows_of_a_wide_table(tmp_path, columns, value, rows):
+    table = pa.table({f"c{n}": pa.repeat(value, 70_000) for n in range(columns)})
+    pq.write_table(table, path := tmp_path / "t.parquet")
+    assert QuickSlice().of(Dataset(path, {})).rows == rows

@@ -19,6 +19,8 @@ from .roles import Role
 
 # Raise it when a change to a variant, here or in `generated`, would give other rows.
 VARIANTS_VERSION = 1
+QUICK_ROWS = {80: 32_768, 40: 65_536, 0: 131_072}  # for rows as wide as so many numbers
+NUMBER_BYTES = 8
 SCATTERING = 2_654_435_761  # Knuth's multiplier. Being odd, it never maps two rows to one id
 
 
@@ -47,6 +49,17 @@ class Head(Variant):
         if dataset.rows <= self.rows:
             return dataset
         return self._stored(dataset, lambda: head(dataset.batches(), self.rows))
+
+
+@dataclass(frozen=True)
+class QuickSlice(Variant):
+    """The first rows, and fewer of them if they are wide, since a run's time grows with both."""
+
+    def of(self, dataset: Dataset) -> Dataset:
+        row_bytes = dataset.memory_bytes() / max(dataset.rows, 1)
+        width = max(len(dataset.schema), row_bytes / NUMBER_BYTES)
+        rows = next(rows for least, rows in QUICK_ROWS.items() if width >= least)
+        return Head(rows).of(dataset)
 
 
 @dataclass(frozen=True)

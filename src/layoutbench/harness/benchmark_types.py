@@ -23,7 +23,7 @@ from ..cases.oddities import allowing_for_oddities
 from ..cluster.setup import Setup
 from ..data.dataset import Dataset
 from ..data.roles import Role
-from ..data.variants import Head
+from ..data.variants import Head, QuickSlice
 from ..engines.operation import Operation
 from ..engines.queries import ReadGuessing, Scan, Sql
 from ..errors import Unsupported
@@ -40,7 +40,6 @@ from .messages import OUTCOME_FILE
 
 # Enough to start an engine's threads and lazy imports, and too little to grow its heap.
 WARM_UP_ROWS = 1_000
-QUICK_ROWS = 131_072  # for the benchmarks whose names match their class's `quick_slice`
 
 
 def register() -> None:
@@ -56,7 +55,7 @@ class Cases(Benchmark):
             raise Unsupported(f"This commit doesn't have {case.name}")
         sliced = self._setting("quick") and self._setting("quick_slice")
         if sliced and re.fullmatch(sliced, self.name.rpartition(".")[2]):
-            return replace(case, variants=(Head(QUICK_ROWS), *case.variants))
+            return replace(case, variants=(QuickSlice(), *case.variants))
         return case
 
     def outcome(self) -> Outcome:

@@ -24,7 +24,7 @@ from ..data.fetch import fetch_dataset
 from ..data.profile import has_days
 from ..data.roles import Role
 from ..data.sources import Source, Synthetic, UserTable, parse_source
-from ..data.variants import Head, WithoutViews
+from ..data.variants import QuickSlice, WithoutViews
 from ..engines.queries import ReadGuessing, Sql
 from ..errors import Unsupported, UserError
 from ..layouts.partitioned import Partitioned, require_reach
@@ -36,7 +36,7 @@ from ..resources import available_memory
 from ..results.records import DatasetRecord
 from ..storage.workspace import Workspace
 from ..units import format_bytes
-from .benchmark_types import QUICK_ROWS, TimedCases, TrackedCases
+from .benchmark_types import TimedCases, TrackedCases
 from .disk import DiskPlan
 from .messages import Prepare, Prepared
 from .questions import name_questions
@@ -210,8 +210,8 @@ def _notes(source: Source, dataset: Dataset, quick: bool) -> Iterator[str]:
     with suppress(Unsupported):
         if not has_days(dataset, time := dataset.column(Role.TIME)):
             yield f"“Time” is the column {time}, and “one day” is a range of it that holds about 1% of the rows."
-        elif quick and not has_days(Head(QUICK_ROWS).of(WithoutViews().of(dataset)), time):
-            yield f"On the first {QUICK_ROWS:,} rows, “one day” is a range that holds about 1% of them."
+        elif quick and not has_days(first := QuickSlice().of(WithoutViews().of(dataset)), time):
+            yield f"On the first {first.rows:,} rows, “one day” is a range that holds about 1% of them."
 
 
 def _file_system(path: Path) -> str:
