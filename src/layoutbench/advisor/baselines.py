@@ -20,16 +20,15 @@ def written_defaults(trials: Trials, deadline: float) -> tuple[list[Trial], list
 
     def write(label: str, layout: WriterDefaults) -> Outcome:
         defaults.append(trials.write(label, layout))
+        trials.plain_write_seconds = max(trials.plain_write_seconds, defaults[0].write_seconds or 0)
         return Outcome()
 
     for writer in WRITERS:
         label = f"{display(writer)} default"
-        if defaults and trials.clock() > deadline:
+        if defaults and trials.clock() + trials.plain_write_seconds > deadline:
             untried.append(f"the {label}")
         elif outcome_of(partial(write, label, WriterDefaults(writer))).reason:
             trials.timer.faults[label] = f"{display(writer)} can't write this table"
-    if defaults:
-        trials.plain_write_seconds = max(trials.plain_write_seconds, defaults[0].write_seconds or 0)
     return defaults, untried
 
 
