@@ -104,6 +104,10 @@ def test_datafusion_reads_other_formats(dataset, folder, layout):
     attempt(Case(s.Mean(s.MEASURE), layout, "datafusion", (s.Head(ROWS),)), dataset, folder)
 
 
+def test_datafusion_reads_every_column_of_the_trips_from_csv(dataset, folder):
+    attempt(Case(s.Read(), s.Csv(), "datafusion", (s.Head(ROWS),)), dataset, folder)
+
+
 def test_datafusion_rounds_no_mean_and_declares_empty_text(folder):
     cents = [Decimal(n % 3) / 100 for n in range(ROWS)]
     dataset = dataset_in(folder, kind=[""] * ROWS, **{'it"s': cents})

@@ -161,6 +161,8 @@ def _registration(
             )
     if stored.typed and (empty := first_column_with(dataset, is_text, "{} = ''", inputs)):
         raise Unsupported(f"In CSV, DataFusion can't tell the empty text in {empty} from a null")
+    # Its CSV parser has no large strings.
+    types |= {name: pa.string() for name, kind in types.items() if is_text(kind)}
     options = CsvReadOptions(
         schema=pa.schema(types) if stored.typed else None,
         newlines_in_values=has_line_breaks(dataset),  # which keeps a file to one thread
