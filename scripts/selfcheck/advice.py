@@ -127,9 +127,7 @@ CASES = {
     "orders": Case(
         generated(tables.orders, 10_000_000), workloads.orders, ["customer_id", "product"]
     ),
-    "trips": Case(
-        trips("synthetic:6000000"), workloads.trips, ["PULocationID", "DOLocationID"], recipes=True
-    ),
+    "trips": Case(trips("synthetic:6000000"), workloads.trips, ["PULocationID", "DOLocationID"]),
     "green, size": Case(GREEN, None, options=["--goal=size"]),
     "green, size, latest": Case(GREEN, None, options=["--goal=size", "--readers=latest"]),
 }

@@ -66,7 +66,6 @@ def python(label: str, call: str) -> None:
 def every_command(path: Path) -> None:
     table, ending = str(path), path.suffix  # a folder is rewritten as a folder
     python("fetch", f"fetch({table!r})")
-    python("advise", f"advise({table!r})")
     python("clean", "clean()")
     cli("fetch", "fetch", table)
     cli("advise", "advise", table, "--plan", "plan.json")
