@@ -9,6 +9,6 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = browser.new_page(viewport={"width": 1200, "height": 760})
+    page = browser.new_page(viewport={"width": 1200, "height": 790})
     page.goto((EXAMPLES / "reports/index.html").as_uri())
     page.screenshot(path=EXAMPLES / "report.png")

@@ -130,7 +130,8 @@ def example(tmp_path_factory):
     """A workspace with the first round of the synthetic example, as the machine `first`'s quick run."""
     folder = tmp_path_factory.mktemp("example")
     (run,) = (r for r in read_results(ROOT / "examples/results").runs if r.dataset.synthetic)
-    cases = [replace(case, rounds=case.rounds[:1]) for case in run.cases]
+    usual = (case for case in run.cases if case.suite not in ("queries", "remote"))
+    cases = [replace(c, rounds=c.rounds[:1], together="", pairing_factor=1) for c in usual]
     machine = run.machine | {"machine": "first"}
     save_run(folder, replace(run, machine=machine, cases=cases, quick=True, noise={}))
     shutil.copy(

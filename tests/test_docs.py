@@ -48,9 +48,4 @@ def test_the_examples_open_whole_and_answer_every_question():
     for run in saved.runs:
         assert not run.quick
         assert {case.status for case in run.cases} == {"ok", "skipped"}
-        assert [answered.finding for answered in answer_all([run]) if answered.answer.charts] == [
-            # The examples have no SQL of a user's, and neither Vortex nor Lance.
-            f
-            for f in FINDINGS
-            if f.suite not in ("queries", "spark", "remote") and f.name != "formats-new-formats"
-        ]
+        assert [a.finding for a in answer_all([run]) if a.answer.charts] == list(FINDINGS)

@@ -194,6 +194,7 @@ def test_the_page_compares_two_runs_as_the_command_does(browser, tmp_path):
         replace(c, rounds=[r * factors.get(c.engine, 1 + n % 9 / 10) for r in c.rounds])
         for n, c in enumerate(a.cases)
     ]
+    cases = [replace(case, together="") for case in cases]  # as another run's rounds are no pairs
     cases[0] = replace(cases[0], status="wrong", reason="It lied", rounds=[])
     b = replace(a, commit="b" * 40, cases=cases)
     for run in (a, b):

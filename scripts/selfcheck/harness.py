@@ -37,7 +37,7 @@ FOLDER = Path(sys.argv[1]).resolve()
 RELEASE = "8cd53a7"
 BY_TIME = SortedBy(Role.TIME)
 BARE_PROCESSES = 5
-RUNS, APART_SECONDS = 5, 12 * 60
+RUNS, APART_SECONDS = int(os.environ.get("RUNS", "5")), 12 * 60
 PAIRED_SUITES = os.environ.get("SUITES", "sorting formats").split()
 # With every suite, `--isolate` would take most of an hour.
 ISOLATED_SUITES = "--suite=sorting", "--suite=writers"
