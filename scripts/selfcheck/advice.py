@@ -44,7 +44,7 @@ import json, sys, timeit
 engine, queries, files = json.loads(sys.argv[1])
 if engine == "duckdb":
     import duckdb
-    duckdb.execute("SET TimeZone = 'UTC'")
+    duckdb.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
     def run(query, file):
         file += "" if file.endswith(".parquet") else "/*/*.parquet"
         return duckdb.execute(query.replace(" t ", f" '{file}' ")).fetchall()
