@@ -36,7 +36,7 @@ ROOT = HERE.parents[1]
 FOLDER = Path(sys.argv[1]).resolve()
 RELEASE = "8cd53a7"
 BY_TIME = SortedBy(Role.TIME)
-BARE_PROCESSES = 5
+BARE_PROCESSES = 3
 RUNS, APART_SECONDS = int(os.environ.get("RUNS", "5")), 12 * 60
 PAIRED_SUITES = os.environ.get("SUITES", "sorting formats").split()
 # With every suite, `--isolate` would take most of an hour.
@@ -209,7 +209,7 @@ def isolate(state: str) -> None:
 
 
 def accuracy(state: str) -> None:
-    """Against bare scripts, which run straight after ours."""
+    """Against bare scripts. Ours and theirs take turns, so that a slow spell is no one side's loss."""
     dataset = layoutbench.fetch(workspace=FOLDER / "bare")
     files: list[tuple[str, Layout, str, str, str]] = [
         ("open", Parquet(order=BY_TIME, groups=1), "row_groups", "time_open", "one group"),
@@ -231,16 +231,19 @@ def accuracy(state: str) -> None:
         cases.append((name, "month", database, f"databases time_mean_by_month ({name}, all)"))
     paths = {layout: layout.store(dataset).path for _, _, layout, _ in cases}
     only = "|".join(sorted({rf"{title.split()[0]}.*\.{title.split()[1]}\(" for *_, title in cases}))
-    ours = {case.title: case.value for case in measured("ours", state, f"--only={only}")[0].cases}
-    bare = defaultdict(list)
-    with machine(state):
-        for _, (engine, task, layout, title) in itertools.product(range(BARE_PROCESSES), cases):
-            command = [sys.executable, HERE / "bare.py", engine, task, paths[layout], dataset.path]
-            bare[engine, title].append(float(subprocess.check_output(list(map(str, command)))))
+    turns = defaultdict(list)
+    for number in range(BARE_PROCESSES):
+        run, _ = measured(f"ours-{number}", state, f"--only={only}")
+        ours = {case.title: case.value or math.nan for case in run.cases}
+        with machine(state):
+            for engine, task, layout, title in cases:
+                script = [HERE / "bare.py", engine, task, paths[layout], dataset.path]
+                bare = float(subprocess.check_output([sys.executable, *map(str, script)]))
+                turns[engine, title].append(ours[title] / bare)
     ratios = defaultdict(list)
-    for (engine, title), found in bare.items():
-        ratios[engine].append((ours[title] or math.nan) / statistics.median(found))
-        print(f"  {title}: {ratios[engine][-1]:.2f}× the bare {statistics.median(found):.3g} s")
+    for (engine, title), found in turns.items():
+        ratios[engine].append(statistics.median(found))
+        print(f"  {title}:", *(f"{ratio:.2f}×" for ratio in found))
     for engine, found in ratios.items():
         print(f"{engine}: {statistics.median(found):.2f}× a bare script's, over {len(found)} cases")
 
