@@ -2,6 +2,7 @@
 
 Checks: paired, separate, isolate, accuracy, quick, large. With `+busy` after its name, a check runs
 beside neighbour.py. Runs are kept in FOLDER, so a check that was cut short goes on where it was.
+RUNS sets how many runs `separate` makes, and SUITES and FACTORS what `paired` slows.
 Run nothing else meanwhile.
 """
 
@@ -36,7 +37,7 @@ ROOT = HERE.parents[1]
 FOLDER = Path(sys.argv[1]).resolve()
 RELEASE = "8cd53a7"
 BY_TIME = SortedBy(Role.TIME)
-BARE_PROCESSES = 3
+BARE_TURNS = 3
 RUNS, APART_SECONDS = int(os.environ.get("RUNS", "5")), 12 * 60
 PAIRED_SUITES = os.environ.get("SUITES", "sorting formats").split()
 # With every suite, `--isolate` would take most of an hour.
@@ -232,7 +233,7 @@ def accuracy(state: str) -> None:
     paths = {layout: layout.store(dataset).path for _, _, layout, _ in cases}
     only = "|".join(sorted({rf"{title.split()[0]}.*\.{title.split()[1]}\(" for *_, title in cases}))
     turns = defaultdict(list)
-    for number in range(BARE_PROCESSES):
+    for number in range(BARE_TURNS):
         run, _ = measured(f"ours-{number}", state, f"--only={only}")
         ours = {case.title: case.value or math.nan for case in run.cases}
         with machine(state):
