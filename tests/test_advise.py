@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import busy_machine, command, sales
+from support import busy_machine, command, faulty_polars, sales
 
 import layoutbench
 from layoutbench import UserError
@@ -51,11 +51,10 @@ def test_advice_is_proved_saved_and_can_be_applied(tmp_path):
     advice = json.loads(command(tmp_path, "advise", "t.parquet", *arguments, "--json").stdout)
     assert (advice["keep"], advice["workload"]) == (False, [ONE_CUSTOMER])
     assert "customer_id" in json.dumps(advice["plan"]["order"])
-    assert [d["label"] for d in advice["defaults"]] == [
-        "pyarrow default",
-        "Polars default",
-        "DuckDB default",
-    ]
+    # A slow machine has no time for all of them.
+    untried = [note for note in advice["notes"] if note.startswith("The budget ran out")]
+    accounted_for = " ".join([*(d["label"] for d in advice["defaults"]), *untried])
+    assert all(f"{name} default" in accounted_for for name in ("pyarrow", "Polars", "DuckDB"))
     own = [t for t in advice["timings"] if t["query"] == 1]
     assert sorted(t["engine"] for t in own) == ["duckdb", "polars"]
     assert advice["kinds"][0]["unseen"]
@@ -97,6 +96,15 @@ def timer_for(dataset, query, folder):
     timer = Timer(dataset, ["duckdb"], 1, folder, 120)
     timer.find_answers([Statement(query)], 120)
     return timer
+
+
+def test_a_slow_start_costs_no_query_its_place(take, tmp_path, monkeypatch):
+    for name, value in faulty_polars(tmp_path, "pass", first="time.sleep(3)").items():
+        monkeypatch.setenv(name, value)
+    timer = Timer(take(sales(100), "t.parquet"), ["polars"], 1, tmp_path, timeout=1)
+    timer.find_answers([Statement(ONE_CUSTOMER), Statement("SELECT max(shop) FROM t")], 2)
+    assert (timer.pairs, timer.problems) == ([(0, "polars"), (1, "polars")], {})
+    assert timer.start_seconds > 3
 
 
 def test_the_timer_notices_a_busy_machine(take, tmp_path):

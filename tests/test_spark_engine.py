@@ -4,10 +4,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from servers import free_ports
-from support import DATA, assert_names_no_machine, cli, command, sales
+from support import DATA, assert_names_no_machine, command, sales
 
 import layoutbench
 from layoutbench.engines.operation import Operation
+from layoutbench.harness import runner
 from layoutbench.measure import sampling
 from layoutbench.results.saved import read_results
 
@@ -21,9 +22,12 @@ def test_calls_go_on_until_their_times_stop_falling(monkeypatch):
 
 
 @pytest.mark.slow
-def test_separate_executors_read_what_each_label_says(tmp_path):
-    asked = "run", DATA, "--quick", "--suite=spark", "--only=time_filter|partitions"
-    cli(tmp_path, *asked, "--master=local-cluster[2,1,1024]")
+def test_separate_executors_read_what_each_label_says(tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "TIMEOUT_FOR_A_MILLION_ROWS", 1)  # no JVM starts in that time
+    layoutbench.run(
+        DATA, quick=True, suites=["spark"], only="time_filter|partitions",
+        master="local-cluster[2,1,1024]", workspace=tmp_path,
+    )  # fmt: skip
     (run,) = read_results(tmp_path / "results").runs
     read = {next(iter(case.params.values())): case.details for case in run.cases}
     assert {details["executors"] for details in read.values()} == {2}

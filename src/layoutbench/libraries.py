@@ -22,7 +22,6 @@ class Engine:
     sql: bool = False  # whether it runs users' queries
     remote: bool = False  # whether it reads S3 in place
     jvm: bool = False  # whether it runs on Java
-    start_seconds: float = 0.6  # that a new process needs for its first answer, at most
     # In charts: Okabe and Ito's colours, which colour-blind readers can tell apart, and a shape.
     style: tuple[str, str] | None = None
 
@@ -46,15 +45,7 @@ ENGINES = {
         remote=True,
         style=("#0072b2", "P"),
     ),
-    "spark": Engine(
-        "Spark",
-        "csv parquet",
-        "spark",
-        distribution="pyspark",
-        sql=True,
-        jvm=True,
-        start_seconds=15,
-    ),
+    "spark": Engine("Spark", "csv parquet", "spark", distribution="pyspark", sql=True, jvm=True),
     "sqlite": Engine("SQLite", "sqlite", style=("#cc79a7", "v")),
     "deltalake": Engine("deltalake", "delta", "table-formats"),
     "pyiceberg": Engine("pyiceberg", "iceberg", "table-formats"),

@@ -42,7 +42,7 @@ BUILDER_COPIES, BUILDER_BYTES = 3, 10**9  # each holds copies of the table, and 
 # Shares of the budget: left unplanned; for the first answers, which decides how many kinds are
 # timed; for one query; and for the defaults.
 SPARE_SHARE, ANSWERS_SHARE, QUERY_SHARE, DEFAULTS_SHARE = 0.02, 0.2, 0.2, 0.3
-LEAST_TIMEOUT = 15  # a slow start is no fault of a query
+LEAST_TIMEOUT, LEAST_ANSWERS_SECONDS = 15, 4  # a short budget is no reason to drop a query
 CLOSING_SECONDS = 1.5  # for the advice and its page
 PROOF_FILES = 3  # as a rule: the input, the fastest default and the winner
 log = logging.getLogger("layoutbench")
@@ -72,7 +72,7 @@ def advise(
         workload = prepared(workload, dataset, sample, sorting=not request.keep_order)
         timeout = max(QUERY_SHARE * budget, LEAST_TIMEOUT)
         timer = timer_type(dataset, engines, request.threads, scratch, timeout, setup)
-        workload = _answered(workload, timer, ANSWERS_SHARE * budget)
+        workload = _answered(workload, timer, max(ANSWERS_SHARE * budget, LEAST_ANSWERS_SECONDS))
         runs = [kind.runs for kind in workload.kinds]
         trials = Trials(timer, runs, clock, builders, folder, has_lasting_int96(source))
 

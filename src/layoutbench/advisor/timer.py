@@ -16,9 +16,10 @@ from ..data.dataset import Dataset
 from ..engines.answers import Reference
 from ..engines.operation import Target
 from ..engines.queries import Sql
+from ..errors import UserError
 from ..layouts.layout import Stored
 from ..layouts.uploads import upload
-from ..libraries import ENGINES, display
+from ..libraries import display
 from ..measure.estimates import lower_quartile
 from ..measure.outcomes import Outcome, other_cores, outcome_of
 from ..measure.remote import open_by
@@ -36,6 +37,8 @@ TURNS, TURN_SECONDS = 2, 0.004  # for each file, so that a slow moment is no one
 ONE_TURN_SECONDS, REMOTE_TURN_SECONDS = 0.015, 0.25  # for a query that is slower
 LEAST_LOAD_SECONDS = 0.1
 SLOW_FILE = 10  # a file may take so many times as long as the prepared table may
+# A process may take so many times as long to start as the first ones did, and they so many seconds.
+SLOW_START, MOST_START_SECONDS = 4, 300
 NO_TIME = "The budget left no time for it"
 
 
@@ -68,17 +71,18 @@ class Timer:
     pairs: list[Pair] = field(default_factory=list)  # that can be timed
     problems: dict[Pair, Outcome] = field(default_factory=dict)  # why the others can't
     faults: dict[str, str] = field(default_factory=dict)  # why a file gets no times, by its label
-    start_seconds: float = 0.0  # a round's, besides its queries
+    start_seconds: float = 0.0  # a round's, for starting the engines
     others_share: float = 0.0  # of the CPU, that went to other programs in the last round
     _proven: list[Sql] = field(default_factory=list)  # a query of each kind
     _uploaded: set[str] = field(default_factory=set)
 
     def find_answers(self, queries: Sequence[Statement], seconds: float) -> None:
-        """For as many kinds as `seconds` allow, from the first."""
+        """For as many kinds as `seconds` allow, from the first. The engines' start isn't counted."""
         self._proven = [query.bind(self.dataset) for query in queries]
-        started, count = time.monotonic(), len(queries)
+        count = len(queries)
         for engine, worker in self._workers():
-            end = time.monotonic() + ENGINES[engine].start_seconds + seconds / len(self.engines)
+            self.start_seconds += self._start(worker, engine)
+            end = time.monotonic() + seconds / len(self.engines)
             for number, query in enumerate(self._proven):
                 if number and time.monotonic() > end and self.pairs and engine == self.engines[0]:
                     count = min(count, number)
@@ -91,8 +95,6 @@ class Timer:
                     self.problems[number, engine] = outcome
                 else:
                     self.pairs.append((number, engine))
-        most = sum(ENGINES[engine].start_seconds for engine in self.engines)
-        self.start_seconds = min(time.monotonic() - started, most)
 
     def time(
         self, files: Mapping[str, Stored], rounds: Sequence[Sequence[Statement]]
@@ -135,8 +137,23 @@ class Timer:
             finally:
                 worker.stop()
 
-    def _ask(self, worker: Worker, engine: str, query: Sql, files: list[Stored]) -> list[Outcome]:
-        timeout = self.timeout * (1 + SLOW_FILE * len(files)) + ENGINES[engine].start_seconds
+    def _start(self, worker: Worker, engine: str) -> float:
+        """The seconds until a new process answers a query that reads no rows."""
+        text, started = "SELECT 1", time.monotonic()
+        query = Sql(text, text, (text,), settled=None, filtered=(), asked=time.time())
+        self._ask(worker, engine, query, [], MOST_START_SECONDS)
+        if (seconds := time.monotonic() - started) > MOST_START_SECONDS:
+            raise UserError(
+                f"{display(engine)} didn't start within {MOST_START_SECONDS} s. Close other "
+                "programs, or choose another --engine."
+            )
+        return seconds
+
+    def _ask(
+        self, worker: Worker, engine: str, query: Sql, files: list[Stored], timeout: float = 0
+    ) -> list[Outcome]:
+        if not timeout:
+            timeout = self.timeout * (1 + SLOW_FILE * len(files)) + SLOW_START * self.start_seconds
         started = time.monotonic()
         try:
             return worker.ask(

@@ -188,8 +188,8 @@ class _Job:
             log.warning(f"In {label}, {first}{more}: {said}")
 
     def _question(self, case_id: str, prepared: Prepared) -> Question:
-        settings = settings_for(self.request, prepared, {"file": prepared.files.get(case_id)})
-        process = prepared.plans[case_id].process
+        process, file = prepared.plans[case_id].process, prepared.files.get(case_id)
+        settings = settings_for(self.request, prepared, process, {"file": file})
         entrants = [
             Entrant(_entrant_name(label, case_id), case_id, built.launcher, process, settings)
             for label, built in self.built.items()

@@ -12,7 +12,7 @@ from ..measure.control import control_seconds
 from ..measure.estimates import lower_quartile
 from ..measure.worker import Worker
 from .journal import Journal
-from .turns import Entrant, Question, time_together
+from .turns import Entrant, Question, is_jvm, time_together
 
 CONTROL_EVERY = 1.0  # seconds
 MOST_ROUNDS = 30
@@ -51,7 +51,7 @@ class Rounds:
                     continue
                 report(1 - uses.total() / cases)
                 # A JVM compiles in the background, which would pass for the machine's drift.
-                if not any(entrant.on_jvm for entrant in question.entrants):
+                if not any(is_jvm(entrant.process) for entrant in question.entrants):
                     self._watch_machine()
                 self.journal.add(time_together(question, order))
                 uses.subtract(entrant.worker for entrant in question.entrants)

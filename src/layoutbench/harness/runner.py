@@ -22,12 +22,13 @@ from .request import Request
 from .results import Results
 from .rounds import Rounds
 from .schedule import STOCK_ROUNDS, tighten, time_in_rounds
-from .turns import Entrant, Pace, Question
+from .turns import Entrant, Pace, Question, is_jvm
 
 FULL_PACE = Pace(seconds=0.05, most=10, least=2, slow_seconds=0.15)
 QUICK_PACE = Pace(seconds=0.005, most=2, least=2, slow_seconds=0.02)
 QUICK_SAMPLING = SAMPLING | {"warmup_time": 0.003, "repeat": (1, 5, 0.005), "least_samples": 1}
 TIMEOUT_FOR_A_MILLION_ROWS = 60.0
+JVM_TIMEOUT = 240.0  # more: on a busy runner, its start and warm-up alone take over a minute
 
 
 def run_benchmarks(
@@ -117,13 +118,17 @@ def _needing_no_files(planned: Prepared, pending: Collection[str]) -> list[str]:
     return [case_id for case_id in usable if benchmark_of(case_id) not in unfinished]
 
 
-def settings_for(request: Request, prepared: Prepared, overrides: Settings) -> Settings:
+def settings_for(
+    request: Request, prepared: Prepared, process: str, overrides: Settings
+) -> Settings:
     sampling: Settings = SAMPLING
     if request.quick:
         sampling = QUICK_SAMPLING
     elif request.isolate:
         sampling = {}  # asv's defaults
     timeout = TIMEOUT_FOR_A_MILLION_ROWS * prepared.millions_of_rows
+    if is_jvm(process):
+        timeout += JVM_TIMEOUT
     return {"timeout": timeout, **sampling, **overrides, **prepared.settings}
 
 
@@ -131,9 +136,10 @@ def _questions(
     launcher: Launcher, prepared: Prepared, cases: list[str], overrides: Settings
 ) -> list[Question]:
     request, by_name = launcher.request, defaultdict(list)
-    settings = settings_for(request, prepared, overrides)
     for case_id in cases:
-        entrant = Entrant(case_id, case_id, launcher, prepared.plans[case_id].process, settings)
+        process = prepared.plans[case_id].process
+        settings = settings_for(request, prepared, process, overrides)
+        entrant = Entrant(case_id, case_id, launcher, process, settings)
         by_name[prepared.questions.get(case_id, case_id)].append(entrant)
     pace = QUICK_PACE if request.quick else FULL_PACE
     asvs_way = request.isolate or overrides.keys() & {*SAMPLING, "number"}

@@ -30,6 +30,11 @@ class Pace:
         return len(turns) < self.most and sum(turn.cost for turn in turns) < allowed
 
 
+def is_jvm(process: str) -> bool:
+    """A process that cases share is named ENGINE-THREADS."""
+    return runs_on_jvm(process.partition("-")[0])
+
+
 @dataclass(frozen=True, eq=False)
 class Entrant:
     """A case in one environment."""
@@ -43,11 +48,6 @@ class Entrant:
     @property
     def worker(self) -> Worker:
         return self.launcher.workers[self.process]
-
-    @property
-    def on_jvm(self) -> bool:
-        """A process that cases share is named ENGINE-THREADS."""
-        return runs_on_jvm(self.process.partition("-")[0])
 
     def start(self, kind: type[RunCase], scratch: Path) -> Outcome:
         (folder := scratch / secrets.token_hex(4)).mkdir()
