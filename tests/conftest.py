@@ -23,7 +23,7 @@ from layoutbench.results.saved import read_results
 COSTLY_FIXTURES = ("measured", "site", "broken_run", "spark")
 # The files with the longest tests come first, so that the processes end together.
 LONG_FILES = (
-    "test_own_tables.py",
+    "test_runs_on_own_tables.py",
     "test_advise.py",
     "test_tlc.py",
     "test_faults.py",

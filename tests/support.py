@@ -22,6 +22,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import layoutbench
 from layoutbench.advisor.cost_model import Work
 from layoutbench.advisor.recipes import for_pyarrow
 from layoutbench.advisor.recipes.script import Wanted
@@ -109,6 +110,16 @@ def exported(folder):
 
 def by_engine(folder):
     return {row["params"]["engine"]: row for row in exported(folder)}
+
+
+def rewritten(folder, table, **plan):
+    source, out = folder / "in.parquet", folder / "out.parquet"
+    if table is not None:
+        pq.write_table(table, source, row_group_size=7)
+    (folder / "plan.json").write_text(json.dumps({"format": 1, **plan}))
+    layoutbench.rewrite(source, out, plan=folder / "plan.json", force=True)
+    with pq.ParquetFile(out) as file:  # Windows can't replace a file that is open
+        return file.read()
 
 
 def at_start_up(folder, code):

@@ -24,6 +24,8 @@ from support import (
 )
 
 import layoutbench
+from layoutbench.api import RunResult
+from layoutbench.cli.summary import print_summary
 from layoutbench.reporting.findings import answer_all
 from layoutbench.results.records import Run
 from layoutbench.results.saved import read_results
@@ -53,6 +55,18 @@ def test_the_terminal_gets_the_headline_and_the_report(measured):
         if choice := answered.answer.choice:
             assert f"{answered.finding.chooses}: {choice.pick}" in " ".join(printed.split())
     assert f"Report: {measured / 'reports/index.html'}" in printed
+
+
+def test_the_headline_has_no_column_for_an_engine_that_ran_nothing(example, capsys):
+    (run,) = read_results(example / "results").runs
+    cases = [
+        replace(c, status="skipped", rounds=[]) if c.params.get("engine") == "datafusion" else c
+        for c in run.cases
+    ]
+    print_summary(RunResult(replace(run, cases=cases), cases, {}, example))
+    printed = capsys.readouterr().out
+    assert "Mean of a column pyarrow Polars DuckDB pandas file size" in " ".join(printed.split())
+    assert ".  " not in printed
 
 
 def test_csv_export_has_the_same_rows(measured):

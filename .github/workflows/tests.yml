@@ -27,5 +27,5 @@ jobs:
       - run: python -m pip install -c requirements-dev.lock -e . hypothesis pytest
 
       - run: >-
-          python -m pytest tests/test_every_command.py tests/test_rewrite.py tests/test_csv.py
-          tests/test_inspect.py tests/test_released.py
+          python -m pytest tests/test_every_command.py tests/test_rewrite.py tests/test_plans.py
+          tests/test_csv.py tests/test_inspect.py tests/test_released.py

@@ -57,17 +57,17 @@ def _choices(answers: list[Answered], width: int) -> Iterator[str]:
         yield f"  {answered.finding.chooses}: {choice.pick if choice else 'no choice'}"
         if choice:
             why = f"{choice.words[0].upper()}{choice.words[1:]} ({choice.sureness}). {choice.aside}"
-        indent = " " * 6
-        yield textwrap.fill(
-            f"{why} {answered.caveat}", width, initial_indent=indent, subsequent_indent=indent
-        )
+        text, indent = f"{why.rstrip()} {answered.caveat}", " " * 6
+        yield textwrap.fill(text, width, initial_indent=indent, subsequent_indent=indent)
 
 
 def _headline(results: SuiteResults) -> list[str]:
     times, sizes = results["time_mean"], results["track_file_bytes"]
-    rows = [["Mean of a column", *map(display, times.labels(1)), "file size"]]
+    ran = {engine for (_, engine), case in times.cases.items() if case.status != "skipped"}
+    engines = [engine for engine in times.labels(1) if engine in ran]
+    rows = [["Mean of a column", *map(display, engines), "file size"]]
     for label in times.labels():
-        cases = [*(times.cases.get((label, e)) for e in times.labels(1)), sizes.cases.get((label,))]
+        cases = [*(times.cases.get((label, e)) for e in engines), sizes.cases.get((label,))]
         if any(case and case.status != "skipped" for case in cases):
             rows.append([display(label), *(case.shown if case else "" for case in cases)])
     return aligned(rows, range(1, len(rows[0])))
