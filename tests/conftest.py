@@ -50,10 +50,12 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(autouse=True, scope="session")
 def quick_start_ups():
-    """The tests start hundreds of processes. None need compile the package, or spin BLAS threads."""
+    """The tests start hundreds of processes. None need compile the package, spin BLAS threads,
+    or give a core to the JVM's optimising compiler."""
     compileall.compile_dir(Path(layoutbench.__file__).parent, quiet=2)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OPENBLAS_NUM_THREADS", "1")
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
         yield
 
 

@@ -1,6 +1,6 @@
 """Time one operation as a bare script would: `python bare.py ENGINE TASK FILE TABLE`.
 
-It shares no code with layoutbench, and prints the median of a warmed-up loop in seconds.
+It shares no code with layoutbench, and prints the median and the lower quartile of a warmed-up loop, in seconds.
 """
 
 import itertools
@@ -106,4 +106,5 @@ def times(call: Callable[[], object], seconds: float, least: int) -> list[float]
 operation = globals()[f"{engine}_tasks"]()[task]
 operation()
 times(operation, 0.15, least=2)
-print(statistics.median(times(operation, 0.25, least=3)))
+lower, median, _ = statistics.quantiles(times(operation, 0.25, least=3), method="inclusive")
+print(median, lower)

@@ -239,14 +239,16 @@ def accuracy(state: str) -> None:
         with machine(state):
             for engine, task, layout, title in cases:
                 script = [HERE / "bare.py", engine, task, paths[layout], dataset.path]
-                bare = float(subprocess.check_output([sys.executable, *map(str, script)]))
-                turns[engine, title].append(ours[title] / bare)
+                printed = subprocess.check_output([sys.executable, *map(str, script)]).split()
+                for figure, bare in zip(("median", "lower quartile"), printed, strict=True):
+                    turns[figure, engine, title].append(ours[title] / float(bare))
     ratios = defaultdict(list)
-    for (engine, title), found in turns.items():
-        ratios[engine].append(statistics.median(found))
-        print(f"  {title}:", *(f"{ratio:.2f}×" for ratio in found))
-    for engine, found in ratios.items():
-        print(f"{engine}: {statistics.median(found):.2f}× a bare script's, over {len(found)} cases")
+    for (figure, engine, title), found in sorted(turns.items()):
+        ratios[figure, engine].append(statistics.median(found))
+        print(f"  {title}, over the {figure}:", *(f"{ratio:.2f}×" for ratio in found))
+    for (figure, engine), found in ratios.items():
+        ratio = statistics.median(found)
+        print(f"{engine}: {ratio:.2f}× a bare script's {figure}, over {len(found)} cases")
 
 
 def quick(state: str) -> None:
