@@ -128,6 +128,11 @@ def test_the_smallest_file_is_kept_once_it_is_the_input(tmp_path, replay):
     }
     first = layoutbench.advise(tmp_path / "t.parquet", **options)
     assert not first.keep
+    assert [default.label for default in first.defaults] == [
+        "pyarrow default",
+        "Polars default",
+        "DuckDB default",
+    ]
     assert first.after.bytes < 0.7 * min(default.bytes for default in first.defaults)
     # Another writer's bytes, so that only measuring can tell that it is as good.
     exec(first.code, names := {})

@@ -4,7 +4,6 @@ import json
 from types import SimpleNamespace
 
 import pyarrow as pa
-import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
 from support import pyarrow_code, rewritten, sales

@@ -3,13 +3,16 @@
 import subprocess
 
 import pyarrow as pa
-import pyarrow.feather
-import pyarrow.orc
 import pyarrow.parquet as pq
 import pytest
 from support import at_start_up, command, exported, faulty_polars, sales
 
 ENGINES = "'(pyarrow|polars|duckdb|pandas)'"
+
+
+def run_quickly(folder, only, *suites):
+    named = (f"--suite={suite}" for suite in suites)
+    command(folder, "run", "t.parquet", "--quick", "--only", only, *named)
 
 
 def test_a_run_publishes_no_value_and_no_path(tmp_path):
@@ -52,16 +55,8 @@ def test_what_an_engine_or_format_cannot_hold_is_skipped_and_the_rest_runs(tmp_p
         "^a.*$": pa.array([2**63 + 1] * 300, pa.uint64()),
     }
     pq.write_table(pa.table(table.to_pydict() | odd), tmp_path / "t.parquet")
-    command(
-        tmp_path,
-        "run",
-        "t.parquet",
-        "--quick",
-        "--suite",
-        "formats",
-        "--only",
-        rf"(time_mean\('[^']*|everything\('parquet)', {ENGINES}",
-    )
+    only = rf"(time_mean\('[^']*|everything\('parquet)', {ENGINES}"
+    run_quickly(tmp_path, only, "formats")
     means = {
         tuple(r["params"].values()): r for r in exported(tmp_path) if r["benchmark"] == "time_mean"
     }
@@ -81,18 +76,7 @@ def test_usual_types_run_in_every_engine(tmp_path):
     }
     pq.write_table(pa.table(usual), tmp_path / "t.parquet")
     only = rf"(time_(mean|group_by|filter|everything)\('(csv|parquet)|time_one_day\('by time)', {ENGINES}"
-    command(
-        tmp_path,
-        "run",
-        "t.parquet",
-        "--quick",
-        "--suite",
-        "formats",
-        "--suite",
-        "sorting",
-        "--only",
-        only,
-    )
+    run_quickly(tmp_path, only, "formats", "sorting")
     assert [row["status"] for row in exported(tmp_path)] == ["ok"] * 36
 
 
@@ -132,18 +116,7 @@ def test_views_of_text_run_as_plain_text_does(tmp_path):
         table = table.set_column(place, table.schema.names[place], views)
     pq.write_table(table, tmp_path / "t.parquet")
     only = rf"(time_(filter|group_by)\('(csv|parquet)|time_one_key\('by key)', {ENGINES}|sorting.*track"
-    command(
-        tmp_path,
-        "run",
-        "t.parquet",
-        "--quick",
-        "--only",
-        only,
-        "--suite",
-        "formats",
-        "--suite",
-        "sorting",
-    )
+    run_quickly(tmp_path, only, "formats", "sorting")
     assert {row["status"] for row in exported(tmp_path)} == {"ok"}
 
 
